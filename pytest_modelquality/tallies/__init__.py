@@ -1,0 +1,1 @@
+"""Rows reduced to what metrics need: confusion counts, and rows per distinct score."""

@@ -1,0 +1,1 @@
+"""Validated columns, class identity and derived views."""

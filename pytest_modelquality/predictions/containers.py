@@ -1,0 +1,181 @@
+"""Lists, arrays, series, tensors and frames as columns that their owner can no longer change."""
+
+from collections.abc import Mapping, Set
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..tallies.arrays import Array
+from ..wording import printable
+from .column import Coded, Column
+from .naming import canonical
+from .origin import Origin
+from .table import SAMPLE_ROWS, Table
+
+
+def library_of(value: object) -> str:
+    """The package that a value's type, or the type that it extends, comes from."""
+    packages = (kind.__module__.partition(".")[0] for kind in type(value).__mro__)
+    return next((name for name in packages if name in ("pandas", "polars", "pyarrow")), "")
+
+
+def is_frame(value: object) -> bool:
+    return hasattr(value, "column_names") or (bool(library_of(value)) and hasattr(value, "columns"))
+
+
+def to_column(values: Any, name: str, origin: Origin | None = None, copy: bool = True) -> Column:
+    """A column of `values`, which may be a matrix. Shape (n, 1) counts as (n,)."""
+    cells = _dictionary(values) or _array(values, name, copy)
+    if isinstance(cells, np.ndarray) and cells.ndim == 2 and cells.shape[1] == 1:
+        cells = cells[:, 0]
+    return Column(name, cells, origin or Origin(name))
+
+
+class FrameTable(Table):
+    """A pandas, Polars or Arrow frame, or a mapping from name to array-like."""
+
+    def __init__(self, frame: Any, origin: Origin, copy: bool = True) -> None:
+        series = _series_of(frame)
+        super().__init__([canonical(name) for name, _ in series], origin)
+        self._series = {
+            canonical(name): _snapshot(values, str(name)) if copy else values
+            for name, values in series
+        }
+        self.lengths = {name: len(values) for name, values in self._series.items()}
+
+    def column(self, name: str, numeric: bool = False) -> Column:
+        return to_column(self._series[name], name, self.origin, copy=False)
+
+    def sample(self, name: str) -> Column:
+        series = self._series[name]
+        head = getattr(series, "iloc", series)[:SAMPLE_ROWS]
+        return to_column(head, name, self.origin, copy=False)
+
+
+def refuse_shuffled_indexes(arguments: Mapping[str, Any]) -> None:
+    """pandas objects that index the same rows in different orders cannot pair by position."""
+    indexes = {
+        name: value.index
+        for name, value in arguments.items()
+        if library_of(value) == "pandas" and hasattr(value, "index")
+    }
+    for (one, index), (another, other) in combinations(indexes.items(), 2):
+        if len(index) == len(other) and not index.equals(other) and index.isin(other).all():
+            raise InputError(
+                f"{one} and {another} have the same index values in another order, so pairing "
+                f"them by position may mix rows up. Align them ({another}.loc[{one}.index]), "
+                "or pass .to_numpy() if the positions are right."
+            )
+
+
+def _series_of(frame: Any) -> list[tuple[Any, Any]]:
+    if library_of(frame) == "pandas":
+        levels = [name for name in frame.index.names if name and name not in frame.columns]
+        return [*((name, frame.index.get_level_values(name)) for name in levels), *frame.items()]
+    if isinstance(frame, Mapping):
+        return list(frame.items())
+    if not is_frame(frame):
+        raise InputError(
+            f"Columns come as a data frame or as a mapping from name to values, "
+            f"not as a {type(frame).__name__}."
+        )
+    if library_of(frame) == "pyarrow":
+        return list(zip(frame.column_names, frame.columns, strict=True))
+    return [(name, frame[name]) for name in getattr(frame, "column_names", None) or frame.columns]
+
+
+def _snapshot(values: Any, name: str) -> Any:
+    """A copy that is as cheap as can be, since most columns of a frame are never read."""
+    library = library_of(values)
+    if library == "pandas":
+        return values.copy(deep=True)
+    # Arrow memory cannot change, except for plain numbers, which may be a numpy array's own.
+    if library == "polars" and not (values.dtype.is_numeric() and not values.null_count()):
+        return values.clone()
+    if library == "pyarrow" and (values.null_count or _is_arrow_text(values)):
+        return values
+    return _array(values, name, copy=True)
+
+
+def _is_arrow_text(values: Any) -> bool:
+    return "string" in str(values.type).partition("item")[0]
+
+
+def _dictionary(values: Any) -> Coded | None:
+    """Repeating text is coded by its own library, far faster than through Python's strings."""
+    library = library_of(values)
+    if library == "pandas" and hasattr(values, "factorize"):
+        if values.dtype.kind != "O" or not _repeats(values.array[:SAMPLE_ROWS].tolist()):
+            return None
+        try:
+            codes, distinct = values.factorize()
+        except TypeError:
+            return None
+        return _with_blank(codes, distinct.tolist())
+    if library == "polars" and str(values.dtype).startswith(("String", "Categorical", "Enum")):
+        if not _repeats(values[:SAMPLE_ROWS].to_list()):
+            return None
+        import polars as pl
+
+        distinct = values.drop_nulls().unique().cast(pl.String)
+        codes = values.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
+        return _with_blank(codes.to_numpy(), distinct.to_list())
+    if library == "pyarrow" and hasattr(values, "type") and _is_arrow_text(values):
+        if not _repeats(values[:SAMPLE_ROWS].to_pylist()):
+            return None
+        coded = values.dictionary_encode()
+        coded = coded.combine_chunks() if hasattr(coded, "chunks") else coded
+        codes = coded.indices.cast("int32").fill_null(-1)
+        return _with_blank(codes.to_numpy(), coded.dictionary.to_pylist())
+    return None
+
+
+def _repeats(sample: list[Any]) -> bool:
+    texts = [value for value in sample if isinstance(value, str)]
+    return 0 < 2 * len(set(texts)) <= len(texts)
+
+
+def _with_blank(codes: Array, values: list[Any]) -> Coded:
+    """The libraries give a missing value the code -1."""
+    return Coded(codes + 1, [None, *values]) if codes.min() < 0 else Coded(codes, values)
+
+
+def _array(values: Any, name: str, copy: bool) -> Array:
+    name = printable(name)
+    if isinstance(values, str | bytes | Set | Mapping) or not hasattr(values, "__len__"):
+        raise InputError(
+            f"{name} must be an array-like with one value for each row, not a "
+            f"{type(values).__name__}. To read a file or name a column, use read_predictions."
+        )
+    if isinstance(values, np.ndarray) and hasattr(values, "mask") and np.any(values.mask):
+        return np.where(values.mask, None, values.data)  # type: ignore[call-overload,no-any-return]
+    if isinstance(values, list | tuple):
+        return _array_of_list(values)
+    try:
+        array = np.asarray(values)
+    except (TypeError, RuntimeError, ValueError) as error:
+        raise InputError(
+            f"{name} cannot be read as an array ({printable(error, 200)}). "
+            "For a tensor, pass tensor.detach().float().cpu()."
+        ) from None
+    if array.ndim not in (1, 2) or array.dtype.kind in "cV":
+        raise InputError(
+            f"{name} must hold one value for each row (or one score for each class), but it is "
+            f"a {type(values).__name__} of shape {array.shape} and type {array.dtype}."
+        )
+    return np.array(array) if copy else array
+
+
+def _array_of_list(values: list[Any] | tuple[Any, ...]) -> Array:
+    """numpy alone would turn [1, "a"] into text, and pad all text to the longest."""
+    if values and not isinstance(values[0], str):
+        try:
+            array = np.array(values)
+        except (TypeError, RuntimeError, ValueError):
+            pass
+        else:
+            if array.ndim == 2 or (array.ndim == 1 and array.dtype.kind in "biuf"):
+                return array
+    return np.fromiter(values, object, len(values))

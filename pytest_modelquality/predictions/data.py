@@ -1,0 +1,93 @@
+"""What stands behind a `Predictions`: rows in memory, or a table in an engine."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..tallies.arrays import Array
+from ..tallies.confusion import Joint
+from ..tallies.ranking import Ranking
+from ..tallies.source import Amounts, Tallies
+from ..wording import printable
+from .classes import Classes
+from .layout import ScoreLayout
+from .table import Table
+
+SliceKey = tuple[str, ...]
+
+
+class Data(Tallies, ABC):
+    @property
+    @abstractmethod
+    def classes(self) -> Classes: ...
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The number of rows."""
+
+    @property
+    @abstractmethod
+    def table(self) -> Table:
+        """The columns that slices and costs may name."""
+
+    @property
+    @abstractmethod
+    def has_scores(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def layout(self) -> ScoreLayout:
+        """What the scores are. Raises InputError if there are none, or they cannot be read."""
+
+    @property
+    @abstractmethod
+    def cutoff(self) -> float | None:
+        """The threshold that makes the predictions, if one does."""
+
+    @abstractmethod
+    def curve(self, cls: int, amounts: Amounts | None = None) -> Ranking:
+        """A ranking with a step at every score, on the scale of thresholds."""
+
+    @abstractmethod
+    def split(self, by: Sequence[str]) -> Mapping[SliceKey, Tallies]: ...
+
+    @abstractmethod
+    def where(self, column: str, values: tuple[str, ...]) -> "Data": ...
+
+    @abstractmethod
+    def at_threshold(self, threshold: float) -> "Data": ...
+
+    @abstractmethod
+    def reweighted(self, factors: Array) -> "Data":
+        """With each row's weight multiplied by its true class's factor."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sides:
+    """A baseline and a candidate on the same rows, with one class list."""
+
+    old: Tallies
+    new: Tallies
+    joint: Joint | None = None
+    """Their predictions row by row, if they were asked for and can be had."""
+    aligned: bool = False
+    """Whether the two sides' entries are the same rows in the same order."""
+
+
+class Pair(ABC):
+    old: Data
+    new: Data
+    added: int = 0
+    relabelled: int = 0
+
+    @abstractmethod
+    def sides(
+        self, by: Sequence[str], scores: bool, amounts: Amounts | None = None
+    ) -> Mapping[SliceKey, Sides]:
+        """Each slice's two sides, ready for their scores or for their predictions."""
+
+
+def slice_name(by: Sequence[str], key: SliceKey) -> str:
+    pairs = zip(by, key, strict=True)
+    return ", ".join(f"{printable(name)}={printable(value) or '(blank)'}" for name, value in pairs)

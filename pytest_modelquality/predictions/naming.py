@@ -1,0 +1,69 @@
+"""When two values are the same label, and when two headers are the same column."""
+
+import re
+import unicodedata
+from datetime import datetime
+
+import numpy as np
+
+_PADDING = "\0\ufeff\u200b"
+# Other spellings of a whole number: 1.0, +1, and numpy.savetxt's 1.000e+00. Not 007, nor 1e5.
+_WHOLE = re.compile(r"([+-]?(?:0|[1-9][0-9]*))(?:\.0*)?")
+_SAVETXT = re.compile(r"[+-]?[0-9]\.[0-9]+[eE][+-][0-9]{2}")
+_FRACTION = re.compile(r"[+-]?([0-9]*\.[0-9]+([eE][+-]?[0-9]+)?|[0-9]+[eE]-[0-9]+)")
+_GAP = re.compile(r"na|nan|null|n/a|<na>|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
+_DIGITS = re.compile(r"([0-9]{1,30})")
+
+TRUTH_VALUES = {"0": 0, "false": 0, "1": 1, "true": 1}
+
+
+def canonical(value: object) -> str:
+    """The name that a label, id or slice value goes by. A blank's name is empty."""
+    if isinstance(value, str):
+        return _canonical_text(value)
+    if isinstance(value, float | np.floating):
+        if value != value:
+            return ""
+        return str(int(value)) if value.is_integer() else str(value)
+    if isinstance(value, bytes):
+        return _canonical_text(value.decode(errors="backslashreplace"))
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return ""
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return _canonical_text(str(value))
+
+
+def _canonical_text(text: str) -> str:
+    text = text.strip().strip(_PADDING).strip()
+    if not text.isascii():
+        return unicodedata.normalize("NFC", text)
+    if "." in text or "+" in text:
+        if whole := _WHOLE.fullmatch(text):
+            return whole[1].lstrip("+").replace("-0", "0")
+        if _SAVETXT.fullmatch(text) and abs(value := float(text)) < 2**53 and value.is_integer():
+            return str(int(value))
+    return text
+
+
+def loose(name: str) -> str:
+    """What is left of a name without letter case, width or a final period."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
+def header_key(name: object) -> str:
+    """What is left of a column's name without letter case, and with underscores for spaces."""
+    return "_".join(canonical(name).casefold().split())
+
+
+def is_fraction(name: str) -> bool:
+    return _FRACTION.fullmatch(name) is not None and not float(name).is_integer()
+
+
+def may_be_gap(name: str) -> bool:
+    return _GAP.fullmatch(name) is not None
+
+
+def natural_order(name: str) -> list[str | int]:
+    """A sort key that puts "fold 2" before "fold 10"."""
+    return [int(part) if i % 2 else part for i, part in enumerate(_DIGITS.split(name))]

@@ -1,0 +1,188 @@
+"""A baseline's rows lined up with a candidate's, under today's labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..errors import InputError
+from ..tallies.arrays import Array
+from ..tallies.confusion import INVALID, Joint
+from ..tallies.source import Amounts
+from ..wording import counted, listing, quoted
+from .classes import Classes
+from .data import Pair, Sides, SliceKey
+from .layout import ScoreLayout
+from .rows import Rows
+from .scores import Scores
+
+_MOST_RELABELLED = 0.1
+_LEAST_COVERED = 0.5
+_RENEW = "If that is intended, renew the baseline (for a stored one, with --modelquality-update)."
+
+
+@dataclass(eq=False)
+class RowPair(Pair):
+    old: Rows
+    new: Rows
+    added: int = 0
+    relabelled: int = 0
+    aligned: bool = True
+
+    def sides(
+        self, by: Sequence[str], scores: bool, amounts: Amounts | None = None
+    ) -> Mapping[SliceKey, Sides]:
+        old = self.old.split(by)
+        return {
+            key: Sides(
+                old[key],
+                new,
+                _joint(old[key], new) if self.aligned and not scores else None,
+                self.aligned,
+            )
+            for key, new in self.new.split(by).items()
+        }
+
+
+def pair_rows(old: Rows, new: Rows) -> RowPair:
+    """The last pairing is kept with the candidate, since many gates name one baseline."""
+    kept: dict[Rows, RowPair] = new.cached("pair", dict)
+    if old not in kept:
+        kept.clear()
+        kept[old] = _pair(old, new)
+    return kept[old]
+
+
+def _pair(old: Rows, new: Rows) -> RowPair:
+    classes, translation = shared_classes(old.classes, new.classes)
+    if old.mass.count is not None or new.mass.count is not None:
+        return _pair_counts(old, new, classes, translation)
+    in_sheet = _find_rows(old, new)
+    old_row = np.full(len(new.sheet.truth), -1)
+    old_row[in_sheet] = np.arange(len(in_sheet))
+    covered = np.flatnonzero(new.pick(old_row) >= 0)
+    whole = len(covered) == new.size
+    paired = new if whole else new.take(covered)
+    changed = np.flatnonzero(translation[old.truth[paired.pick(old_row)]] != paired.truth)
+    if len(changed) and (old.ids is None or new.ids is None):
+        row = int(paired.pick(np.arange(len(old_row)))[changed[0]])
+        raise InputError(
+            f"{new.sheet.origin.at(row)}: the label differs from the baseline's, as "
+            f"{counted(len(changed), 'label')} in all. Without ids on both sides, rows pair by "
+            f"position and their labels must be identical. Give both sides ids. {_RENEW}"
+        )
+    check_overlap(new.size, len(covered), len(changed))
+    # The baseline's output is laid out in the candidate's sheet, so one index serves both.
+    source = old_row if old.index is None else old.index[old_row]
+    baseline = _moved(old, source, new, classes, translation)
+    candidate = paired if classes is new.classes else _in_classes(paired, classes)
+    baseline = replace(baseline, index=paired.index)
+    return RowPair(baseline, candidate, new.size - len(covered), len(changed))
+
+
+def shared_classes(old: Classes, new: Classes) -> tuple[Classes, Array]:
+    """One class list for both sides, and the place in it of each of the baseline's classes."""
+    positions = new.find_all(old.names)
+    extra = [name for name, at in zip(old.names, positions, strict=True) if at is None]
+    if len(extra) == len(old):
+        raise InputError(
+            f"The baseline's classes ({listing(old.names)}) are not the candidate's "
+            f"({listing(new.names)}). Give both the same classes=. {_RENEW}"
+        )
+    further = iter(range(len(new), len(new) + len(extra)))
+    translation = np.array([next(further) if at is None else at for at in positions] + [INVALID])
+    if not extra:
+        return new, translation
+    positive = None if new.positive is None else new.names[new.positive]
+    return replace(new, names=[*new.names, *extra], pos_label=positive), translation
+
+
+def translated_layout(layout: ScoreLayout, classes: Classes, translation: Array) -> ScoreLayout:
+    return replace(layout, classes=classes, owners=translation[list(layout.owners)].tolist())
+
+
+def rows_gone(count: int, example: str) -> InputError:
+    return InputError(
+        f"{counted(count, 'row')} of the baseline, such as id {quoted(example)}, cannot be found "
+        f"in the candidate. Dropping hard rows would hide a regression: restore them. {_RENEW}"
+    )
+
+
+def check_overlap(rows: int, covered: int, relabelled: int) -> None:
+    if covered < _LEAST_COVERED * rows:
+        raise InputError(
+            f"The baseline covers {covered:,} of the {rows:,} rows, under half, so a comparison "
+            f"would say little. {_RENEW}"
+        )
+    if relabelled > _MOST_RELABELLED * covered:
+        raise InputError(
+            f"{relabelled:,} of {covered:,} labels differ from the baseline's, over a tenth, so "
+            f"these are not the same rows. Check the ids. {_RENEW}"
+        )
+
+
+def _find_rows(old: Rows, new: Rows) -> Array:
+    """Where each baseline row is in the candidate's sheet. A view hides rows; they are not gone."""
+    everything = np.arange(len(new.sheet.truth))
+    if (old_ids := old.ids) is not None and new.sheet.ids is not None:
+        found = old_ids.find_in(new.sheet.ids)
+        if (gone := found < 0).any():
+            raise rows_gone(int(gone.sum()), old_ids.name(int(np.argmax(gone))))
+        return found
+    if old.size in (new.size, len(everything)):
+        return new.pick(everything) if old.size == new.size else everything
+    raise InputError(
+        f"The baseline has {counted(old.size, 'row')} and the candidate {new.size:,}. Without ids "
+        f"on both sides, rows pair by position. Give both sides ids. {_RENEW}"
+    )
+
+
+def _moved(old: Rows, source: Array, new: Rows, classes: Classes, translation: Array) -> Rows:
+    """The candidate's sheet, holding the baseline's predictions and scores."""
+    given = translation[old.sheet.predictions][source] if old.has_predictions else None
+    scores = _MovedScores(old, source, classes, translation) if old.has_scores else None
+    sheet = replace(new.sheet, classes=classes, given=given, source=scores, threshold=None)
+    return replace(new, sheet=sheet)
+
+
+@dataclass(frozen=True, eq=False)
+class _MovedScores:
+    """A baseline's scores are validated, and moved, only if a comparison needs them."""
+
+    old: Rows
+    source: Array
+    classes: Classes
+    translation: Array
+
+    @cached_property
+    def scores(self) -> Scores:
+        scores = self.old.sheet.scores
+        layout = translated_layout(scores.layout, self.classes, self.translation)
+        return replace(scores.take(self.source), layout=layout)
+
+
+def _in_classes(rows: Rows, classes: Classes) -> Rows:
+    """The same rows under a class list that has more classes at its end."""
+    everything, same = np.arange(len(rows.sheet.truth)), np.r_[: len(rows.classes), INVALID]
+    return _moved(rows, everything, rows, classes, same)
+
+
+def _pair_counts(old: Rows, new: Rows, classes: Classes, translation: Array) -> RowPair:
+    """A confusion matrix has no rows to line up, but its class totals must agree."""
+    truth = translation[old.sheet.truth]
+    moved = _moved(old, np.arange(len(truth)), old, classes, translation)
+    old, new = replace(moved, sheet=replace(moved.sheet, truth=truth)), _in_classes(new, classes)
+    if not np.array_equal(old.census().rows, new.census().rows):
+        raise InputError(
+            "The baseline and the candidate have different numbers of rows in some class, so "
+            "they were not measured on the same test set. Measure both on one."
+        )
+    return RowPair(old, new, aligned=False)
+
+
+def _joint(old: Rows, new: Rows) -> Joint:
+    def build() -> Joint:
+        return Joint.of(new.classes.names, new.truth, old.predictions, new.predictions, new.mass)
+
+    return old.cached("joint", build)

@@ -1,0 +1,1 @@
+"""Tables that stay in their engine, which counts. The counts come back as a few weighted rows."""

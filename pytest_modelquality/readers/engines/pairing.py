@@ -1,0 +1,121 @@
+"""A baseline and a candidate in one engine, joined by id under today's labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import narwhals as nw
+import numpy as np
+
+from ...errors import InputError
+from ...predictions.data import Data, Pair, Sides, SliceKey
+from ...predictions.labels import Labels
+from ...predictions.pairing import RowPair, check_overlap, rows_gone, shared_classes
+from ...predictions.rows import Rows
+from ...tallies.source import Amounts
+from .counting import Grouping, too_many_groups
+from .data import MAX_EXACT, By, EngineData, Scope, score_keys
+from .joins import IdJoin
+
+
+@dataclass(eq=False)
+class EnginePair(Pair):
+    old: EngineData
+    new: EngineData
+    added: int = 0
+    relabelled: int = 0
+    _joint: dict[object, RowPair | None] = field(default_factory=dict)
+
+    def sides(
+        self, by: Sequence[str], scores: bool, amounts: Amounts | None = None
+    ) -> Mapping[SliceKey, Sides]:
+        key = tuple(by), scores, *(amounts or {}).items()
+        if key not in self._joint:
+            self._joint[key] = (
+                self._scores(tuple(by)) if scores else self._predictions(tuple(by), amounts)
+            )
+        if joint := self._joint[key]:
+            return joint.sides(by, scores)
+        old = self.old.split(by)
+        return {key: Sides(old[key], new) for key, new in self.new.split(by).items()}
+
+    def _predictions(self, by: By, amounts: Amounts | None) -> RowPair:
+        frame = self.new.model.predict(self.old.model.predict(self.new.scope.frame, "was"), "now")
+        keys = {name: nw.col(name) for name in ("was", "now")}
+        counted = self.new.count(frame, Grouping(keys), by, True, amounts)
+        if counted is None:
+            raise too_many_groups(self.new.table, "These slices or groups", "Use coarser ones.")
+        return self._pair(
+            self.old.rows_of(counted, by, guess="was"), self.new.rows_of(counted, by, guess="now")
+        )
+
+    def _scores(self, by: By) -> RowPair | None:
+        """Both models' scores together, for a paired test, if their combinations are few."""
+        old, new = self.old, self.new
+        if not (old.layout.owners and new.layout.owners):
+            return None
+        if new.size > MAX_EXACT:
+            distinct = (
+                side.ranking(side.layout.owners[0]).entries.mass.size for side in (old, new)
+            )
+            if max(distinct) > MAX_EXACT // 4:
+                return None
+        keys = score_keys(old.model, "was") | score_keys(new.model, "now")
+        counted = new.count(new.scope.frame, Grouping(keys), by, True, limit=MAX_EXACT)
+        if counted is None:
+            return None
+        before, after = (
+            old.model.exact_scores(counted, "was"),
+            new.model.exact_scores(counted, "now"),
+        )
+        return self._pair(old.rows_of(counted, by, before), new.rows_of(counted, by, after))
+
+    def _pair(self, old: Rows, new: Rows) -> RowPair:
+        factors = self.new.factors
+        return (
+            RowPair(old, new)
+            if factors is None
+            else RowPair(old.reweighted(factors), new.reweighted(factors))
+        )
+
+
+def pair_in_engine(old: Data, new: Data) -> Pair:
+    if not (isinstance(old, EngineData) and isinstance(new, EngineData)):
+        raise InputError(
+            "One of the baseline and the candidate is in an engine and the other in memory, and "
+            "rows are never moved between them. Read the old predictions as the new ones are read."
+        )
+    key = "pair", old.scope, old.model.threshold, new.model.threshold, id(new.factors)
+    if key not in new.scope.counts:
+        new.scope.counts[key] = _pair(old, new)
+    return new.scope.counts[key]  # type: ignore[no-any-return]
+
+
+def _pair(old: EngineData, new: EngineData) -> EnginePair:
+    classes, translation = shared_classes(old.classes, new.classes)
+    # The two may be views of one table, so the baseline's columns need other aliases.
+    table, frame = old.table.prefixed("was_", old.scope.frame)
+    model = replace(old.model, table=table)
+    tables, ids = [new.table, table], [new.model.roles.ids, model.roles.ids]
+    # A view hides rows; they are not gone.
+    if gone := IdJoin.of(tables, [new.table.frame, frame], ids).missing_from(0):
+        raise rows_gone(*gone)
+    joined = IdJoin.of(tables, [new.scope.frame, frame], ids).inner
+    factors = (
+        None
+        if new.factors is None
+        else np.append(new.factors, np.ones(len(classes) - len(new.factors)))
+    )
+    candidate = EngineData(
+        Scope(new.table, joined, True), new.model.among(classes), new.labels, factors
+    )
+    counted = candidate.count(joined, Grouping({"was": table.raw(model.roles.truth)}), ())
+    if counted is None:
+        raise too_many_groups(new.table, "The two sides' labels", "Check the ids.")
+    covered, relabelled = counted.mass.rows, 0
+    if covered:
+        was = Labels.of(table.renamed(counted.result, "was", model.roles.truth), "label")
+        changed = translation[was.encode(old.classes)] != candidate.rows_of(counted, ()).truth
+        relabelled = int(counted.mass.counts[changed].sum())
+    check_overlap(new.size, covered, relabelled)
+    baseline = replace(candidate, model=model.among(classes, translation))
+    return EnginePair(baseline, candidate, new.size - covered, relabelled)

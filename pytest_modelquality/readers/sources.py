@@ -1,0 +1,120 @@
+"""From a path, a glob or a folder to the files that it means, and from those to a table."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+from ..errors import InputError
+from ..predictions.naming import natural_order
+from ..predictions.table import Table
+from ..wording import listing, printable, quoted, suggestion
+from .formats.binary import read_feather, read_numpy, read_parquet, read_workbook
+from .formats.delimited import read_delimited, read_lines
+from .formats.files import is_gzip, no_rows, reading
+from .formats.json_files import read_json, read_json_lines
+from .request import Format
+from .shards import Shards
+
+Reader = Callable[[Path, str, Format], Table]
+
+READERS: dict[str, Reader] = {
+    ".csv": read_delimited,
+    ".tsv": read_delimited,
+    ".txt": read_lines,
+    ".jsonl": read_json_lines,
+    ".ndjson": read_json_lines,
+    ".json": read_json,
+    ".parquet": read_parquet,
+    ".pq": read_parquet,
+    ".feather": read_feather,
+    ".arrow": read_feather,
+    ".xlsx": read_workbook,
+    ".npz": read_numpy,
+    ".npy": read_numpy,
+}
+
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def shown(path: Path) -> str:
+    """A path as short as it can be while it still leads to the file."""
+    path = Path(os.path.normpath(path))
+    return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
+
+
+def extension(path: Path) -> str:
+    return (path.with_suffix("") if is_gzip(path) else path).suffix.lower()
+
+
+def files_of(source: Path) -> list[Path]:
+    """A name that exists is never taken for a pattern, whatever brackets it has."""
+    if os.path.isfile(source):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+        return [source]
+    base = _existing_part(source)
+    if base == source:
+        found = [path for path in base.rglob("*") if extension(path) in READERS]
+    else:
+        pattern = source.relative_to(base).as_posix()
+        found = list(base.glob(pattern)) if set(pattern) & set("*?[") else []
+    # Spark and Hadoop leave markers and checksums beside the shards.
+    files = [
+        path
+        for path in found
+        if path.is_file()
+        and not any(part[0] in "._" and part != ".." for part in path.relative_to(base).parts)
+    ]
+    if not files:
+        beside = [path.name for path in base.iterdir()] if base == source.parent else []
+        raise InputError(
+            f"No file is at {printable(shown(source), 200)}.{suggestion(source.name, beside)} "
+            "Check the path, and that the step which writes the predictions has run."
+        )
+    if len(kinds := sorted(set(map(extension, files)))) > 1:
+        raise InputError(
+            f"{printable(shown(source))} holds files of several formats ({listing(kinds)}). "
+            f"Pick the shards with a pattern, such as *{kinds[0]}."
+        )
+    return sorted(files, key=lambda path: natural_order(path.as_posix()))
+
+
+def open_files(source: Path, files: Sequence[Path], written: Format) -> Table:
+    if files == [source]:
+        return open_file(source, written)
+    base = _existing_part(source)
+    folders = [path.relative_to(base).parts[:-1] for path in files]
+    partitions = [dict(unquote(p).split("=", 1) for p in parts if "=" in p) for parts in folders]
+    return Shards([open_file(path, written) for path in files], partitions, shown(source))
+
+
+def open_file(path: Path, written: Format) -> Table:
+    name = shown(path)
+    with reading(name):
+        return reader_for(path, written)(path, name, written)
+
+
+def reader_for(path: Path, written: Format) -> Reader:
+    name = shown(path)
+    with reading(name), path.open("rb") as stream:
+        start = stream.read(len(_LFS_POINTER))
+    if not start:
+        raise no_rows(name, is_empty=True)
+    if start == _LFS_POINTER:
+        raise InputError(
+            f"{printable(name, 200)} is a Git LFS pointer, not the file. Run `git lfs pull`; "
+            "on GitHub Actions, check out with `lfs: true`."
+        )
+    if reader := READERS.get(extension(path), read_delimited if written.sep else None):
+        return reader
+    raise InputError(
+        f"{printable(name, 200)}: the extension {quoted(extension(path))} is not one of "
+        f"{', '.join(READERS)}. Save it as one of those; or, for delimited text, pass sep=."
+    )
+
+
+def _existing_part(source: Path) -> Path:
+    return next(folder for folder in (source, *source.parents) if os.path.isdir(folder))  # noqa: PTH112

@@ -1,0 +1,155 @@
+"""What a failed gate shows beside its verdict. Counts and names only, and no other cell."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import InputError
+from ..metrics.of_labels import MatrixStatistic
+from ..metrics.statistic import Statistic
+from ..predictions.data import Pair
+from ..predictions.rows import Rows
+from ..results import Check, Matrix, Outcome, Table
+from ..tallies.source import Tallies
+from ..wording import amount, counted, number, printable
+from .explain_labels import explain_labels, focus_of
+from .explain_scores import explain_scores, score_focus, score_tables
+from .matrices import change_matrix, classes_to_show, matrix_of
+from .perfect import beyond_reach
+from .regression import row_changes
+from .slices import Finding, Parts
+
+_ROWS_CITED = 5
+_TABLE_ROWS = 15
+
+
+def with_evidence(
+    outcome: Outcome, findings: Sequence[Finding], whole: Tallies, parts: Parts
+) -> Outcome:
+    """Explain the worst of some findings, which are in order."""
+    check, statistic, part = findings[0]
+    tables = []
+    if part is None:
+        tables = [_slice_values(statistic, parts)] if len(parts) > 1 else []
+    part, where = (whole, "") if part is None else (part, check.slice)
+    statistic = statistic.over(part)
+    with np.errstate(all="ignore"):
+        lines, focus = _explain(
+            check if findings[0].part else replace(check, min=None, max=None), statistic, part
+        )
+        if statistic.metric.needs_scores and check.value is not None:
+            tables += score_tables(statistic, part)
+    if len(findings) > 1 and findings[1].check.failed and lines:
+        lines[0] = f"{check.title}: {lines[0]}"
+    others = (f.statistic.cls for f in findings if f.check.failed and f.check.slice == check.slice)
+    focus = list(dict.fromkeys([*focus, *(cls for cls in others if cls is not None)]))
+    matrices: list[Matrix] = []
+    footnotes: list[str] = []
+    with suppress(InputError):  # Scores may be gated where they give no predictions.
+        confusion = part.confusion()
+        matrices.append(matrix_of(confusion, classes_to_show(confusion, focus), focus, where))
+        if focus and isinstance(part, Rows) and not statistic.metric.needs_scores:
+            footnotes += _first_errors(part, focus[0], check.metric)
+    return replace(
+        outcome, explanation=lines, matrices=matrices, tables=tables, footnotes=footnotes
+    )
+
+
+def with_comparison(outcome: Outcome, findings: Sequence[Finding], pair: Pair) -> Outcome:
+    """Show the baseline beside the candidate."""
+    tables, failed = [_old_against_new(outcome.checks)], [f for f in findings if f.check.failed]
+    try:
+        where = failed[0].check.slice if failed and failed[0].part else ""
+        sides = pair.sides((), scores=False)[()]
+        old, new = sides.old.confusion(), sides.new.confusion()
+    except InputError:
+        return replace(outcome, tables=tables)
+    _, broken, fixed = row_changes(sides)
+    worst = np.argsort(fixed - broken, kind="stable")
+    focus = list(dict.fromkeys(f.statistic.cls for f in failed if f.statistic.cls is not None))
+    shown = classes_to_show(new, focus or worst[:1].tolist())
+    changed = worst[(broken + fixed)[worst] > 0][:_TABLE_ROWS]
+    if len(changed):
+        rows = [
+            [printable(new.classes[k]), *map(amount, (new.rows[k], broken[k], fixed[k]))]
+            for k in changed
+        ]
+        tables.append(Table("rows that changed", ["class", "rows", "broken", "fixed"], rows))
+    matrices = [
+        matrix_of(old, shown, focus, "baseline"),
+        matrix_of(new, shown, focus, "candidate"),
+        change_matrix(old, new, shown),
+    ]
+    if where and (part := failed[0].part):
+        inside = part.confusion()
+        matrices.append(
+            matrix_of(inside, classes_to_show(inside, focus), focus, f"candidate, {where}")
+        )
+    summary = (
+        f"{counted(broken.sum(), 'row')} that the baseline got right went wrong, "
+        f"and {amount(fixed.sum())} went the other way."
+    )
+    return replace(outcome, explanation=[summary], matrices=matrices, tables=tables)
+
+
+def _explain(check: Check, statistic: Statistic, part: Tallies) -> tuple[list[str], list[int]]:
+    if isinstance(statistic, MatrixStatistic):
+        confusion = statistic.tally(part)
+        if not confusion.total:
+            return [], []
+        lines, focus = (
+            [*explain_labels(check, statistic, confusion)],
+            focus_of(statistic, confusion),
+        )
+    elif check.value is None:
+        return [], [] if statistic.cls is None else [statistic.cls]
+    else:
+        lines, focus = [*explain_scores(check, statistic, part)], score_focus(statistic, part)
+    return [
+        *lines,
+        *(beyond_reach(check, statistic, part) if check.value is not None else ()),
+    ], focus
+
+
+def _first_errors(rows: Rows, cls: int, metric: str) -> Iterator[str]:
+    origin = rows.sheet.origin
+    if not origin.unit:
+        return
+    is_own, is_flagged = rows.truth == cls, rows.predictions == cls
+    missed, false = is_own & ~is_flagged, is_flagged & ~is_own
+    wants_alarms = metric in ("precision", "specificity", "fpr") or not missed.any()
+    entries = np.flatnonzero(false if wants_alarms and false.any() else missed)[:_ROWS_CITED]
+    if len(entries):
+        what = "missed rows of" if is_own[entries[0]] else "rows wrongly predicted as"
+        cited = origin.cite((entries if rows.index is None else rows.index[entries]).tolist())
+        yield f"first {what} {printable(rows.classes.names[cls])}: {cited}"
+
+
+def _slice_values(statistic: Statistic, parts: Parts) -> Table:
+    values = {name: statistic.read(part).value for name, part in parts.items()}
+    sign = statistic.metric.direction
+    order = sorted(values, key=lambda name: np.nan_to_num(sign * values[name], nan=-np.inf))
+    shown = order if len(order) <= _TABLE_ROWS else [*order[: _TABLE_ROWS - 3], *order[-3:]]
+    rows = [[name, amount(parts[name].census().rows.sum()), number(values[name])] for name in shown]
+    title = "each slice" if shown == order else f"the worst and the best of {len(order):,} slices"
+    return Table(title, ["slice", "rows", statistic.label], rows)
+
+
+def _old_against_new(checks: Sequence[Check]) -> Table:
+    compared = [check for check in checks if check.baseline is not None]
+    rows = [
+        [
+            check.title,
+            number(check.baseline),
+            number(check.value),
+            "" if check.value is None else f"{check.value - (check.baseline or 0):+,.3f}",
+            check.verdict,
+        ]
+        for check in compared[: 2 * _TABLE_ROWS]
+    ]
+    cut = f" (the worst {len(rows)} of {len(compared):,})" if len(rows) < len(compared) else ""
+    return Table(
+        f"old against new{cut}", ["check", "baseline", "candidate", "change", "verdict"], rows
+    )

@@ -1,0 +1,50 @@
+"""Tables and matrices as aligned plain text."""
+
+import unicodedata
+from collections.abc import Collection, Sequence
+
+from ..results import Matrix, Table
+from ..wording import amount, number, printable
+from .phrases import signed
+
+_NAME_WIDTH = 24
+
+
+def aligned(rows: Sequence[Sequence[str]], left: Collection[int] = (0,)) -> list[str]:
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(cell: str, position: int) -> str:
+        gap = " " * (widths[position] - _width(cell))
+        return cell + gap if position in left else gap + cell
+
+    return ["  ".join(map(padded, row, range(len(row)))).rstrip() for row in rows]
+
+
+def table_lines(table: Table) -> list[str]:
+    return [f"{table.title}:", *(f"  {line}" for line in aligned([table.header, *table.rows]))]
+
+
+def matrix_lines(matrix: Matrix) -> list[str]:
+    margins = ["|", "rows", "recall", "precision", "f1"] if matrix.margins else []
+    rows = [
+        [
+            "true \\ predicted",
+            *(printable(name, _NAME_WIDTH) for name in matrix.predicted),
+            *margins,
+        ]
+    ]
+    for position, (name, cells) in enumerate(zip(matrix.classes, matrix.cells, strict=True)):
+        row = [f"{'>' if position in matrix.marked else ' '} {printable(name, _NAME_WIDTH)}"]
+        row += map(amount if margins else signed, cells)
+        if margins:
+            size, *rates = matrix.margins[position]
+            row += ["|", amount(size or 0), *map(number, rates)]
+        rows.append(row)
+    title, footer = [f"{matrix.title}:"] * bool(matrix.title), [matrix.footer] * bool(matrix.footer)
+    return [*title, *aligned(rows), *footer]
+
+
+def _width(text: str) -> int:
+    """Columns on a terminal, where East Asian characters take two."""
+    wide = 0 if text.isascii() else sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide

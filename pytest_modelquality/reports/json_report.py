@@ -1,0 +1,53 @@
+"""The JSON report, format 1."""
+
+import json
+import platform
+from contextlib import suppress
+from importlib import metadata
+from typing import Any
+
+from ..results import Run
+from .phrases import by_data_set, no_skill_warnings
+
+FORMAT = 1
+_LIBRARIES = ("pytest-modelquality", "pytest", "numpy", "pandas", "scipy", "narwhals")
+
+
+def json_report(run: Run) -> str:
+    groups = by_data_set(run)
+    place = {data.key: position for position, (data, _) in enumerate(groups)}
+    checks: list[dict[str, Any]] = []
+    for entry in run.entries:
+        for check in entry.outcome.checks if entry.outcome else ():
+            where = {"test": entry.test, "file": entry.file, "line": entry.line}
+            state = {
+                "passed": not check.failed and check.verdict != "skipped",
+                "test_outcome": entry.test_outcome,
+                "data": place[entry.outcome.data.key] if entry.outcome else None,
+            }
+            checks.append(where | vars(check) | state)
+    report = {
+        "format": FORMAT,
+        "passed": not run.blocked and bool(checks),
+        "checks": checks,
+        "errors": [{"test": e.test, "message": e.error} for e in run.entries if e.outcome is None],
+        "problems": run.problems,
+        "warnings": list(no_skill_warnings(run)),
+        "data": [{"name": d.name, "rows": d.rows, "columns": d.columns} for d, _ in groups],
+        "inputs": [{"path": path, "sha256": digest} for path, digest in inputs(run).items()],
+        "versions": versions(),
+    }
+    return json.dumps(report, allow_nan=False) + "\n"
+
+
+def inputs(run: Run) -> dict[str, str]:
+    every = (data for outcome in run.outcomes for data in (outcome.data, outcome.baseline) if data)
+    return {path: digest for data in every for path, digest in data.sha256.items()}
+
+
+def versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for library in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            found[library] = metadata.version(library)
+    return found

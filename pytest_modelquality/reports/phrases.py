@@ -1,0 +1,154 @@
+"""A check in words and figures, the same in every report."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..results import ANY_CLASS, Check, DataSet, Entry, Outcome, Run
+from ..wording import amount, counted, digits_to_separate, number, printable
+
+_COUNTS = ("support", "disjoint")
+
+
+class Cells(NamedTuple):
+    """One row of the table of checks."""
+
+    check: str
+    value: str
+    limit: str
+    margin: str
+    verdict: str
+
+
+def digits_for(check: Check) -> int:
+    """Enough decimals that a failing number never looks equal to its limit."""
+    limits = [limit for limit in (check.min, check.max, check.max_drop) if limit is not None]
+    numbers = [check.value, *limits]
+    if check.metric in _COUNTS and all(n is None or n == round(n) for n in numbers):
+        return 0
+    # A limit of 0.0004 must not print as 0.000.
+    digits = max([3, *(digits_to_separate(limit, 0) for limit in limits if limit)])
+    if check.failed and check.margin is not None:
+        for held in (check.value, check.low, check.high, check.drop):
+            for limit in limits if held is not None else ():
+                digits = digits_to_separate(held or 0, limit, digits)
+        return digits_to_separate(check.margin, 0, digits)
+    if check.failed and check.baseline is not None and check.value is not None:
+        return digits_to_separate(check.baseline, check.value, digits)
+    return digits
+
+
+def headline(check: Check) -> str:
+    """`recall[C] = 0.000, needs >= 0.700`"""
+    digits = digits_for(check)
+    subject = f"{check.label} in {check.slice}" if "=" in check.slice else check.title
+    if check.value is None or (check.drop is None and check.min is None and check.max is None):
+        needs = f", needs {_limit(check, digits)}" if _limit(check, digits) else ""
+        state = "is undefined" if check.value is None else f"= {number(check.value, digits)}"
+        return f"{subject} {state}{needs}: {check.note}"
+    note = f"; {check.note}" if check.note else ""
+    if check.drop is None:
+        return f"{subject} = {_value(check, digits)}, needs {_limit(check, digits)}{note}"
+    old, new = number(check.baseline, digits), number(check.value, digits)
+    verb = "fell" if check.value < (check.baseline or 0) else "rose" if old != new else "went"
+    allowed = "" if check.max_drop is None else f", and may drop {number(check.max_drop, digits)}"
+    bound = f" (up to {number(check.high, digits)} at {_level(check)})" if check.confidence else ""
+    return (
+        f"{subject} {verb} from {old} to {new}, "
+        f"a drop of {number(check.drop, digits)}{bound}{allowed}{note}"
+    )
+
+
+def cells(check: Check, entry: Entry | None = None) -> Cells:
+    digits = digits_for(check)
+    value = "" if check.verdict == "skipped" and check.value is None else _value(check, digits)
+    if check.baseline is not None:
+        value = f"{number(check.baseline, digits)} -> {number(check.value, digits)}"
+    limit = _limit(check, digits) or ("no real drop" if check.drop is not None else "")
+    verdict: str = "FAILED" if check.failed else check.verdict
+    if check.failed and entry and not entry.blocks:
+        verdict = f"failed (test {entry.test_outcome})"
+    margin = "" if check.margin is None else f"{check.margin + 0.0:+,.{digits}f}"
+    return Cells(check.title, value, limit, margin, verdict)
+
+
+def abridged(checks: Sequence[Check], limit: int) -> tuple[Sequence[Check], str]:
+    """The worst checks, with room kept for skipped ones; and a line about the rest."""
+    if len(checks) <= limit:
+        return checks, ""
+    skipped = [check for check in checks if check.verdict == "skipped"][: limit // 3]
+    shown = [*[c for c in checks if c.verdict != "skipped"][: limit - len(skipped)], *skipped]
+    rest = Counter(check.verdict for check in checks) - Counter(check.verdict for check in shown)
+    return shown, "and " + ", ".join(f"{count:,} more {verdict}" for verdict, count in rest.items())
+
+
+def data_title(data: DataSet) -> str:
+    return f"{data.name} ({counted(data.rows, 'row')})"
+
+
+def short_name(entry: Entry) -> str:
+    return printable(entry.test.partition("::")[2] or entry.test, 80)
+
+
+def by_data_set(run: Run) -> list[tuple[DataSet, list[tuple[Entry, Outcome]]]]:
+    groups: dict[str, tuple[DataSet, list[tuple[Entry, Outcome]]]] = {}
+    for entry in run.entries:
+        if outcome := entry.outcome:
+            groups.setdefault(outcome.data.key, (outcome.data, []))[1].append((entry, outcome))
+    return list(groups.values())
+
+
+def status(run: Run) -> str:
+    return "blocked" if run.blocked else "passed" if run.outcomes else "nothing was checked"
+
+
+def totals(run: Run) -> str:
+    verdicts = Counter(check.verdict for outcome in run.outcomes for check in outcome.checks)
+    parts = [f"{count:,} {verdict}" for verdict, count in sorted(verdicts.items())]
+    errors = sum(entry.outcome is None for entry in run.entries)
+    unchecked = f"; {counted(errors, 'test')} could not check its gate" if errors else ""
+    return f"{counted(verdicts.total(), 'check')}{': ' * bool(parts)}{', '.join(parts)}{unchecked}"
+
+
+def no_skill_warnings(run: Run) -> Iterator[str]:
+    """The accuracy paradox: gates that a useless model would clear."""
+    families: dict[str, tuple[DataSet, list[Sequence[str]]]] = {}
+    for outcome in run.outcomes:
+        if outcome.no_skill is not None:
+            families.setdefault(outcome.data.family, (outcome.data, []))[1].append(outcome.no_skill)
+    for data, gates in families.values():
+        choosy = [classes for classes in gates if ANY_CLASS not in classes]
+        passing = [name for name in choosy[0] if all(name in c for c in choosy)] if choosy else []
+        if passing or not choosy:
+            model = f"always predicting {printable(passing[0])}" if choosy else "constant scores"
+            yield (
+                f"A no-skill model ({model}) would pass every gate on {data.name}. "
+                "Add a gate on the rarest class, or on macro_f1."
+            )
+
+
+def signed(value: float) -> str:
+    return ("+" if value > 0 else "") + amount(value + 0.0)
+
+
+def _value(check: Check, digits: int) -> str:
+    value = number(check.value, digits)
+    if check.low is None or check.high is None:
+        return value
+    if not check.confidence:
+        digits = max(digits, 7)
+        return f"{number(check.low, digits)} to {number(check.high, digits)} (bucketed)"
+    ends = [f"at least {number(check.low, digits)}"] if check.min is not None else []
+    ends += [f"at most {number(check.high, digits)}"] if check.max is not None else []
+    return f"{value} ({' and '.join(ends)} at {_level(check)})"
+
+
+def _level(check: Check) -> str:
+    return f"{100 * (check.confidence or 0):g}% confidence"
+
+
+def _limit(check: Check, digits: int) -> str:
+    limits = {">=": check.min, "<=": check.max, "drop <=": check.max_drop}
+    return " and ".join(
+        f"{sign} {number(n, digits)}" for sign, n in limits.items() if n is not None
+    )

@@ -1,0 +1,54 @@
+"""The table that closes a run."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from ..results import Entry, Outcome, Run
+from ..wording import printable
+from .grids import aligned
+from .phrases import abridged, by_data_set, cells, data_title, no_skill_warnings, short_name, totals
+
+Style = Literal["", "bold", "red", "yellow"]
+
+_ROWS_PER_GATE = 30
+
+
+def closing_lines(run: Run) -> Iterator[tuple[str, Style]]:
+    for data, gates in by_data_set(run):
+        yield data_title(data), "bold"
+        if data.columns:
+            yield data.columns, ""
+        yield from check_lines(gates)
+        yield "", ""
+    for entry in run.entries:
+        if entry.outcome is None:
+            yield (
+                f"not checked in {short_name(entry)}: {entry.error}",
+                "red" if entry.blocks else "",
+            )
+    for note in [*no_skill_warnings(run), *run.notes]:
+        yield note, "yellow"
+    for problem in run.problems:
+        yield f"ERROR: {problem}", "red"
+    yield totals(run), ""
+
+
+def check_lines(gates: Sequence[tuple[Entry, Outcome]]) -> Iterator[tuple[str, Style]]:
+    rows = [["check", "value", "limit", "margin", "verdict", "test"]]
+    styles: list[Style] = [""]
+    below: dict[int, list[str]] = {}
+    for entry, outcome in gates:
+        shown, rest = abridged(outcome.checks, _ROWS_PER_GATE)
+        for position, check in enumerate(shown):
+            rows.append([*cells(check, entry), "" if position else short_name(entry)])
+            styles.append(
+                "red" if check.failed else "yellow" if check.verdict == "inconclusive" else ""
+            )
+            if check.note and check.drop is None:
+                below[len(rows) - 1] = [printable(check.note, 300)]
+        baseline = [f"baseline: {data_title(outcome.baseline)}"] if outcome.baseline else []
+        below.setdefault(len(rows) - 1, []).extend(filter(None, [rest, *baseline, *outcome.notes]))
+    for position, line in enumerate(aligned(rows, left=(0, 2, 4, 5))):
+        yield line, styles[position]
+        for note in below.get(position, ()):
+            yield f"    {note}", ""

@@ -1,0 +1,50 @@
+"""Which predictions a test gets, and where their paths start."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .. import recording
+from ..errors import InputError
+from ..predictions.predictions import Predictions
+from ..readers.cache import load
+from ..readers.sources import is_path
+
+
+def load_for_test(source: Any, **options: Any) -> Predictions:
+    given: Any = source, options.get("truth")
+    source, truth = (recording.locate(one) if is_path(one) else one for one in given)
+    if (running := recording.current()) and is_path(source):
+        running.sources.append(str(source))
+    return load(source, {**options, "truth": truth})
+
+
+def load_marked(item: pytest.Item) -> Predictions:
+    marker = item.get_closest_marker("predictions")
+    arguments, options = (marker.args, dict(marker.kwargs)) if marker else ((), {})
+    sources = [*arguments, *(options.pop(name) for name in ("path", "source") if name in options)]
+    if len(sources) > 1:
+        raise InputError("The predictions marker takes one path. Give everything else as keywords.")
+    return load_configured(item.config, sources[0] if sources else None, options)
+
+
+def load_configured(config: pytest.Config, source: Any, options: Mapping[str, Any]) -> Predictions:
+    """The source, if there is one; else the command line's, else the ini file's."""
+    if source is None:
+        source = _configured_path(config)
+    return load_for_test(source, **options)
+
+
+def _configured_path(config: pytest.Config) -> Path:
+    if flag := config.option.modelquality_predictions:
+        return config.invocation_params.dir / Path(flag).expanduser()
+    if ini := config.getini("modelquality_predictions"):
+        folder = config.inipath.parent if config.inipath else config.invocation_params.dir
+        return folder / Path(ini).expanduser()
+    raise InputError(
+        'No predictions are named. Add @pytest.mark.predictions("predictions.csv") to the test, or '
+        "`predictions:` to the gate file; or pass --modelquality-predictions=PATH; or set "
+        "modelquality_predictions in the ini file."
+    )

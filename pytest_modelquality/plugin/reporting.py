@@ -1,0 +1,127 @@
+"""What a test's report carries to the session, and how a gate's exception is shown."""
+
+import inspect
+import os
+from contextlib import suppress
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import pytest
+
+from .. import recording
+from ..errors import GateFailed, InputError
+from ..results import Entry, to_json
+from ..wording import printable
+
+_PACKAGE = str(recording.__package__)
+_HOME = str(Path(recording.__file__).parent) + os.sep
+
+
+def hide_own_frames(call: pytest.CallInfo[None]) -> None:
+    """Our frames would bury the message, and pytest would print rows among their arguments."""
+    if call.excinfo and isinstance(call.excinfo.value, GateFailed | InputError | TypeError):
+        traceback = call.excinfo.traceback
+        ours = [
+            at
+            for at, entry in enumerate(traceback)
+            if str(entry.path).startswith(_HOME) and entry.name != "pytest_runtest_protocol"
+        ]
+        if ours and (
+            not isinstance(call.excinfo.value, TypeError) or ours[-1] == len(traceback) - 1
+        ):
+            call.excinfo.traceback = traceback[: ours[0]]
+
+
+def attach(
+    report: pytest.TestReport,
+    item: pytest.Item,
+    call: pytest.CallInfo[None],
+    running: recording.Recording,
+) -> None:
+    """Drain the recording: this hook runs for each phase and each subtest."""
+    error = call.excinfo.value if call.excinfo else None
+    if report.failed and call.excinfo and isinstance(error, GateFailed | InputError):
+        _lead_with_the_message(report, item, call.excinfo)
+    state = "xfailed" if report.skipped and hasattr(report, "wasxfail") else report.outcome
+    file, first_line = workspace_path(item.path), (item.location[1] or 0) + 1
+    found = running.drain()
+    entries = [
+        Entry(item.nodeid, file, line or first_line, outcome, test_outcome=state)
+        for outcome, line in found.pop("outcomes")
+    ]
+    running.has_checked |= bool(entries)
+    is_unchecked = error is not None and not running.has_checked and _is_gate_test(item)
+    if report.failed and (isinstance(error, InputError) or is_unchecked):
+        message = printable(error if isinstance(error, InputError) else type(error).__name__, 1000)
+        entries.append(Entry(item.nodeid, file, first_line, error=message, test_outcome=state))
+    # An xfail that ran its gate was checked; a skip after one gate may have left out another.
+    skipped = report.skipped and (is_unchecked or (state == "skipped" and running.has_checked))
+    if entries or skipped or any(found.values()):
+        setattr(
+            report, recording.ATTRIBUTE, to_json({"entries": entries, "skipped": skipped, **found})
+        )
+
+
+def workspace_path(path: Path) -> str:
+    """As an annotation needs it: from the root of the checkout."""
+    root = Path(os.environ.get("GITHUB_WORKSPACE") or Path.cwd())
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+
+
+def _lead_with_the_message(
+    report: pytest.TestReport, item: pytest.Item, excinfo: pytest.ExceptionInfo[BaseException]
+) -> None:
+    """The one-line summary would start with a module path, and on CI hold the whole message."""
+    message = str(excinfo.value)
+    has_user_code = any(entry.path == item.path for entry in excinfo.traceback)
+    # These attributes are not in pytest's documented API. Without them only the looks suffer.
+    with suppress(AttributeError):
+        longrepr: Any = report.longrepr
+        if not has_user_code:
+            longrepr = report.longrepr = excinfo.getrepr(style="value", chain=False)
+            line = (item.location[1] or 0) + 1
+            place = f"{item.location[0]}:{line}"
+            lead = "" if isinstance(excinfo.value, InputError) else f"{place}: "
+            entry = longrepr.reprtraceback.reprentries[-1]
+            entry.lines = f"{lead}{message}".split("\n")
+            longrepr.reprcrash.path, longrepr.reprcrash.lineno = str(item.path), line
+        longrepr.reprcrash.message = message.partition("\n")[0]
+
+
+def _is_gate_test(item: pytest.Item) -> bool:
+    if {"preds", "load_predictions"} & set(getattr(item, "fixturenames", ())):
+        return True
+    function = getattr(item, "function", None)
+    if function is None:
+        return item.get_closest_marker("predictions") is not None
+    return _mentions_us(inspect.unwrap(function), set())
+
+
+def _mentions_us(function: Any, seen: set[object]) -> bool:
+    """Whether a function names anything of ours, itself or through the helpers beside it."""
+    if not isinstance(function, FunctionType) or function in seen:
+        return False
+    seen.add(function)
+    names = _names_in(function.__code__)
+    values = [function.__globals__.get(name) for name in names]
+    homes = (
+        v.__name__ if isinstance(v, ModuleType) else getattr(v, "__module__", "")
+        for v in values
+        if isinstance(v, ModuleType | FunctionType | type)
+    )
+    if any(str(home).partition(".")[0] == _PACKAGE for home in (*names, *homes)):
+        return True
+    helpers = (
+        v
+        for v in values
+        if isinstance(v, FunctionType) and "site-packages" not in v.__code__.co_filename
+    )
+    return any(_mentions_us(helper, seen) for helper in helpers)
+
+
+def _names_in(code: CodeType) -> list[str]:
+    inner = (
+        name for const in code.co_consts if isinstance(const, CodeType) for name in _names_in(const)
+    )
+    return [*code.co_names, *inner]

@@ -1,0 +1,42 @@
+"""Baselines that tests have staged, written once, by the controller, when the run ends."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from ..errors import InputError
+from ..wording import listing, printable
+
+
+class Updates:
+    def __init__(self) -> None:
+        # For each baseline: each distinct content, and a test that gave it.
+        self._contents: dict[Path, dict[bytes, str]] = defaultdict(dict)
+
+    def add(self, target: Path, staged: Path, test: str, keep: bool) -> None:
+        if keep:
+            self._contents[target].setdefault(staged.read_bytes(), test)
+        staged.unlink()
+
+    def apply(self) -> tuple[list[str], list[str]]:
+        """Returns what was done, and what could not be."""
+        notes, problems = [], []
+        for target, contents in self._contents.items():
+            from ..readers.baselines import check_target, install
+            from ..readers.sources import shown
+
+            name = printable(shown(target), 200)
+            try:
+                if len(contents) > 1:
+                    raise InputError(
+                        f"{listing(sorted(contents.values()))} give the baseline {name} different "
+                        "data, so it was left as it is. Give each its own path."
+                    )
+                check_target(target)
+                (content,) = contents
+                is_new = not target.exists() or target.read_bytes() != content
+                if is_new:
+                    install(content, target)
+                notes.append(f"baseline {name}: {'updated' if is_new else 'unchanged'}")
+            except InputError as error:
+                problems.append(str(error))
+        return notes, problems

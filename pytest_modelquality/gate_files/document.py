@@ -18,6 +18,7 @@ from ..wording import printable, quoted
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH}. Flatten it."
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -97,7 +98,7 @@ def _check_limits(text: str, file: str) -> None:
             more, reach = anchors[event.anchor]
             size += more
         if len(opened) + reach > MAX_DEPTH:
-            raise _error(file, line, f"nested deeper than the limit of {MAX_DEPTH}. Flatten it.")
+            raise _error(file, line, _TOO_DEEP)
         if size > MAX_BYTES:
             raise _error(
                 file, line, "the aliases expand to over 1 MB, which is the limit. Use fewer."
@@ -136,6 +137,8 @@ def _convert(node: yaml.Node, file: str, key_line: int = 0) -> Node:
 
 
 def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> GateFileError:
+    if "nesting depth" in str(error):  # The parser looks ahead, and may meet its own limit first.
+        return _error(file, 1, _TOO_DEEP)
     lines = text.split("\n")
     mark = getattr(error, "problem_mark", None)
     line = min(mark.line + 1, len(text.rstrip().split("\n"))) if mark else 1

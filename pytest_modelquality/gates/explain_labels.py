@@ -120,11 +120,11 @@ def _weakest_members(statistic: ClassStatistic, confusion: Confusion) -> str:
 
 def _dearest_errors(costs: Array, confusion: Confusion) -> str:
     cells = [
-        f"{amount(costs[at])} from {amount(confusion.mass.weights[at])} {_cell(confusion, at)}"
-        for at in _largest(costs)
+        f"{amount(costs[at])} for the {amount(confusion.mass.weights[at])} {_cell(confusion, at)}"
+        for at in _largest(costs, 2)
     ]
-    total = f"The total cost is {amount(costs.sum())} over {counted(confusion.total, 'row')}"
-    return f"{total}: {', '.join(cells)}." if cells else f"{total}."
+    total = f"{counted(confusion.total, 'row')} cost {amount(costs.sum())}"
+    return f"{total}, of which {' and '.join(cells)}." if cells else f"{total}."
 
 
 def focus_of(statistic: MatrixStatistic, confusion: Confusion) -> list[int]:

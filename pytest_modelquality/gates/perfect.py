@@ -34,8 +34,15 @@ class PerfectModel:
         return self.census(keep_groups)
 
     def ranking(self, cls: int | None, lean: Lean = "worst", balanced: bool = False) -> Ranking:
+        """Scores differ from row to row, as real ones do; up to a thousand steps stand for that."""
         census = self.census(keep_groups=True)
-        return Ranking.of(census.truth == cls, 1.0 * (census.truth == cls), census.mass)
+        is_positive = census.truth == cls
+        steps = np.where(is_positive, np.clip(census.mass.counts.round(), 1, 1000), 1).astype(int)
+        entry = np.repeat(np.arange(len(steps)), steps)
+        mass = census.mass.take(entry).repeated(1 / steps[entry])
+        return Ranking.of(
+            is_positive[entry], is_positive[entry] * (1.0 + np.arange(len(entry))), mass
+        )
 
     def scored(self, form: ScoreForm, lean: Lean = "worst") -> Scored:
         census = self.census(keep_groups=True)

@@ -108,7 +108,8 @@ def pytest_runtest_makereport(
         return (yield)
     from .reporting import attach, hide_own_frames
 
-    hide_own_frames(call)
+    if call.excinfo and not item.config.option.fulltrace:
+        hide_own_frames(call.excinfo)
     report = yield
     attach(report, item, call, running)
     return report

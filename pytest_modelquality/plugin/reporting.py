@@ -18,19 +18,15 @@ _PACKAGE = str(recording.__package__)
 _HOME = str(Path(recording.__file__).parent) + os.sep
 
 
-def hide_own_frames(call: pytest.CallInfo[None]) -> None:
+def hide_own_frames(excinfo: pytest.ExceptionInfo[BaseException]) -> None:
     """Our frames would bury the message, and pytest would print rows among their arguments."""
-    if call.excinfo and isinstance(call.excinfo.value, GateFailed | InputError | TypeError):
-        traceback = call.excinfo.traceback
-        ours = [
-            at
-            for at, entry in enumerate(traceback)
-            if str(entry.path).startswith(_HOME) and entry.name != "pytest_runtest_protocol"
-        ]
-        if ours and (
-            not isinstance(call.excinfo.value, TypeError) or ours[-1] == len(traceback) - 1
-        ):
-            call.excinfo.traceback = traceback[: ours[0]]
+    is_ours = [str(entry.path).startswith(_HOME) for entry in excinfo.traceback]
+    is_keyword_mistake = isinstance(excinfo.value, TypeError) and "keyword" in str(excinfo.value)
+    if any(is_ours) and (isinstance(excinfo.value, GateFailed | InputError) or is_keyword_mistake):
+        kept, last = is_ours.index(True), excinfo.tb
+        for _ in range(kept - 1):
+            last = last.tb_next or last
+        last.tb_next, excinfo.traceback = None, excinfo.traceback[:kept]
 
 
 def attach(

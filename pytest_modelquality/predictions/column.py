@@ -197,6 +197,8 @@ class Column:
 
 def concatenate(parts: Sequence[Column], origin: Origin) -> Column:
     """The same column of several shards."""
+    if len({part.decimal for part in parts}) > 1:
+        parts = [replace(part, cells=part.names(), decimal=".") for part in parts]
     cells = [part.cells for part in parts]
     coded = [part for part in cells if isinstance(part, Coded)]
     arrays = [part for part in cells if not isinstance(part, Coded)]
@@ -210,7 +212,7 @@ def concatenate(parts: Sequence[Column], origin: Origin) -> Column:
     else:
         every = (cell for part in parts for cell in part.array)
         joined = np.fromiter(every, object, sum(map(len, parts)))
-    return Column(parts[0].name, joined, origin, min(part.decimal for part in parts))
+    return Column(parts[0].name, joined, origin, parts[0].decimal)
 
 
 def _code(cells: Array | Coded, limit: int | None) -> Coded:
@@ -220,6 +222,12 @@ def _code(cells: Array | Coded, limit: int | None) -> Coded:
         return Coded(whole.codes, [cells.values[code] for code in whole.values])
     if cells.ndim > 1:
         raise TypeError
+    if cells.dtype.kind == "S" and cells.itemsize in (1, 2, 4, 8) and cells.flags.c_contiguous:
+        distinct, codes = factorize(cells.view(f"u{cells.itemsize}"))
+        if limit and len(distinct) > 2 * limit:
+            raise TooManyValues
+        texts = distinct.astype(f"u{cells.itemsize}").view(cells.dtype).tolist()
+        return Coded(narrow(codes, len(texts)), texts)
     if cells.dtype.kind in "biuf" and (small := _code_small_numbers(cells)) is not None:
         return small
     if cells.dtype.kind in "biufM":

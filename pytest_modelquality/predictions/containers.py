@@ -107,7 +107,9 @@ def _dictionary(values: Any) -> Coded | None:
     """Repeating text is coded by its own library, far faster than through Python's strings."""
     library = library_of(values)
     if library == "pandas" and hasattr(values, "factorize"):
-        if values.dtype.kind != "O" or not _repeats(values.array[:SAMPLE_ROWS].tolist()):
+        if values.dtype.kind != "O" or not _repeats(
+            list(getattr(values, "iloc", values)[:SAMPLE_ROWS])
+        ):
             return None
         try:
             codes, distinct = values.factorize()

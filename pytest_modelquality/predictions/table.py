@@ -105,5 +105,6 @@ def refuse_duplicates(names: Sequence[str], origin: Origin) -> None:
         if name and times > 1:
             place = origin.place(origin.first - 1) if origin.first > 1 else printable(origin.name)
             raise InputError(
-                f"{place}: the column name {quoted(name)} is a duplicate. Rename or remove one."
+                f"{place}: the column name {quoted(name)} is a duplicate. Rename or remove one; "
+                "if this is a row of data, put a header above it."
             )

@@ -24,7 +24,7 @@ from .joining import Join, JoinedTable
 from .request import USUAL_NAMES, Format, Request
 from .roles import Finder, Roles
 from .sources import files_of, is_path, open_files
-from .totals import refuse_total_row
+from .stray_rows import refuse_stray_rows
 
 ColumnName = str | int | Literal[False] | None
 
@@ -155,8 +155,8 @@ def _in_memory(
     table.expect(roles.text, roles.numbers)
     declared = Classes.declare(options.classes).names if options.classes is not None else ()
     for part in table.parts:
-        labels = (join.truth if join else roles.truth, roles.prediction or "")
-        refuse_total_row(part, labels, declared)
+        labels = [join.truth if join else roles.truth, roles.prediction or ""]
+        refuse_stray_rows(part, labels, declared)
     sheet = assemble(roles.inputs(table, fetch), options)
     if join and not roles.prediction:
         join.refuse_disguised_predictions(table.column)

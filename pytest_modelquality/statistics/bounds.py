@@ -32,12 +32,13 @@ def bound(statistic: Statistic, data: Tallies, confidence: float, sign: int) -> 
         if low == high:
             return low
         start, span = (low, high - low) if sign < 0 else (high, low - high)
-        shares = [(seen.value - start) / span]
+        shares = []
         for row in seen.extreme_rows(sign, _heaviest_units(statistic, data)):
             stressed = seen.plus(row)
             share, variance = (stressed.value - start) / span, stressed.variance() / span**2
             shares.append(_beta_quantile(share, variance, 1 - confidence))
-        return start + span * max(min(shares), 0)
+        end = start + span * max(min(shares), 0)
+        return min(end, seen.value) if sign < 0 else max(end, seen.value)
 
 
 def largest_drop(statistic: Statistic, sides: Sides, confidence: float) -> float:
@@ -76,7 +77,7 @@ def _beta_quantile(mean: float, variance: float, level: float) -> float:
 
     if not math.isfinite(mean + variance) or mean <= 0:
         return 0.0
-    if mean >= 1 or variance <= 0:
+    if mean >= 1 or variance < 1e-20:  # Nothing but rounding moves it.
         return mean
     size = mean * (1 - mean) / variance
     return float(np.nan_to_num(betaincinv(mean * size, (1 - mean) * size, level)))

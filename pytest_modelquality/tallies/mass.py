@@ -74,7 +74,7 @@ class Mass:
             amounts={name: values * factor for name, values in self.amounts.items()},
         )
 
-    def repeated(self, times: float) -> "Mass":
+    def repeated(self, times: float | Array) -> "Mass":
         """As if every row were there so many times."""
         weight, square = (
             (None, None) if self.weight is None else (self.weight * times, self.squares * times)

@@ -84,7 +84,12 @@ def read_workbook(path: Path, name: str, written: Format) -> Table:
             raise InputError(f"{problem} Its sheets are {listing(book.sheet_names)}.")
         sheets = {
             title: list(
-                enumerate(book.get_sheet_by_name(title).to_python(skip_empty_area=False), 1)
+                enumerate(
+                    book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                        skip_empty_area=False
+                    ),
+                    1,
+                )
             )
             for title in (book.sheet_names if written.sheet is None else [written.sheet])
         }

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ from .grid import data_records, is_blank
 
 _WIDE_TEXT = 64
 _SLICE_COLUMNS_KEPT = 16
+_WORD = re.compile(r"(?!\s*(true|false|nan|inf))\s*[^\W\d_]", re.IGNORECASE)
 _GAPS = ["", "NA", "NaN", "nan", "null", "NULL", "N/A", "n/a"]
 # Leaving a column out with `usecols` would hide rows that are too long. One byte of it does not.
 _IGNORED = "S1"
@@ -98,11 +100,17 @@ class BulkFile(LargeFile):
         return max((len(cell.encode()) for cell in [*self.sample(name).array, *last]), default=0)
 
     def _text_type(self, name: str) -> Any:
-        """Ids are read as bytes, which is as fast as numbers and keeps "007" apart from "7"."""
-        if self._repeats(name):
+        """Bytes are as fast to read as numbers, and keep "007" apart from "7".
+
+        Categories are smaller still, but pandas 3.1 turns them into numbers or booleans unless
+        one of them is a word.
+        """
+        longest, cells = self._longest(name), self.sample(name).array
+        if self._repeats(name) and any(map(_WORD.match, set(cells))):
             return "category"
-        longest = self._longest(name)
-        return object if longest >= _WIDE_TEXT else f"S{longest // 8 * 8 + 8}"
+        if longest >= _WIDE_TEXT:
+            return object
+        return "S4" if longest < 4 and self._repeats(name) else f"S{longest // 8 * 8 + 8}"
 
     def _parse_or_explain(self, types: dict[str, Any]) -> list[Cells]:
         import pandas as pd
@@ -120,7 +128,8 @@ class BulkFile(LargeFile):
             # Some cell is no number. As text, the column can say which if it is ever used.
             return self._parse_or_explain({n: "S32" if t is float else t for n, t in types.items()})
         cut = [name for name in types if _fills_its_width(cells[self._names.index(name)])]
-        return self._parse_or_explain(types | dict.fromkeys(cut, object)) if cut else cells
+        wider = {name: "S16" if types[name] in ("S4", "S8") else object for name in cut}
+        return self._parse_or_explain(types | wider) if cut else cells
 
     def _parse(self, types: Mapping[str, Any]) -> list[Cells]:
         import pandas as pd
@@ -226,8 +235,11 @@ def _blanks(cells: Cells) -> Array:
 
 
 def _holds(cells: Cells, name: str) -> bool:
-    """Whether a column of repeating text has its own name among its values."""
-    return isinstance(cells, Coded) and bool(name) and name in map(canonical, cells.values)
+    """Whether a column of text has its own name among its values."""
+    if isinstance(cells, Coded):
+        return bool(name) and name in map(canonical, cells.values)
+    fits = cells.dtype.kind == "S" and 0 < len(name) < cells.itemsize
+    return fits and bool((cells == name.encode()).any())
 
 
 def _fills_its_width(cells: Cells) -> bool:

@@ -1,0 +1,66 @@
+"""A spreadsheet's row of totals, or of units, is not a prediction."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from ..errors import InputError
+from ..predictions.column import Column
+from ..predictions.labels import Labels
+from ..predictions.naming import canonical
+from ..predictions.table import Table
+from ..wording import printable, quoted
+
+_TOTAL = re.compile(r"(?:grand |sub)?totals?\b\W*(.*)", re.IGNORECASE | re.DOTALL)
+
+
+def refuse_stray_rows(
+    table: Table, label_columns: Collection[str], declared: Collection[str]
+) -> None:
+    if table.last_row and (names := [name for name in label_columns if name in table.names]):
+        columns = list(map(table.column, names))
+        _refuse_totals(table, columns, declared)
+        _refuse_units(table, columns[0], declared)
+
+
+def _refuse_units(table: Table, labels: Column, declared: Collection[str]) -> None:
+    """A first row whose class no other row has, and which has text where the others have numbers."""
+    names = Labels.of(labels, "label").names
+    first = names.codes[0]
+    if len(labels) < 3 or names.values[first] in declared or (names.codes[1:] == first).any():
+        return
+    for sample in map(table.sample, table.names):
+        top, rest = (
+            replace(sample, cells=sample.cells[rows]) for rows in (slice(1), slice(1, None))
+        )
+        if top.floats() is None and rest.holds_fractions() and sample.name != labels.name:
+            raise labels.error(
+                0,
+                f"{sample.title} has text here and numbers below, so this looks like a row of "
+                "units or a second header. Remove it.",
+            )
+
+
+def _refuse_totals(table: Table, columns: Sequence[Column], declared: Collection[str]) -> None:
+    cells = list(filter(None, map(canonical, table.last_row)))
+    if cells[0] in declared or not (total := _TOTAL.match(cells[0])):
+        return
+    names = [column.names() for column in columns]
+    last = [coded.values[coded.codes[-1]] for coded in names]
+    earlier = {name for column in columns for name in _all_but_last(column).names().values}
+    is_class = cells[0] in earlier or last.count(cells[0]) > 1
+    # "Total Energies" may be a customer, and a column of ids or slices may often say "total".
+    first_column = _all_but_last(table.column(table.names[0]))
+    is_data = all(name in earlier for name in last) and (
+        bool(total[1]) or cells[0] in first_column.names().values
+    )
+    if not (is_class or is_data):
+        raise InputError(
+            f"{columns[0].origin.at(len(columns[0]) - 1)}: the last row starts with "
+            f"{quoted(cells[0])}, so it looks like a row of totals. Remove it; or, if "
+            f"{printable(cells[0])} is a class, list it in classes=."
+        )
+
+
+def _all_but_last(column: Column) -> Column:
+    return replace(column, cells=column.cells[:-1])

@@ -1,0 +1,98 @@
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from cases import DATA
+
+from pytest_modelquality import read_predictions
+from pytest_modelquality.metrics.registry import REGISTRY
+from pytest_modelquality.readers.formats import bulk, delimited
+
+
+class Project:
+    """A user's folder, with the document classifier's old.csv and new.csv in it."""
+
+    def __init__(self, root):
+        self.root = root
+        for name in ("old", "new"):
+            shutil.copyfile(DATA / f"documents_{name}.csv", root / f"{name}.csv")
+
+    def write(self, name, text):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+        return path
+
+    def read(self, name):
+        return (self.root / name).read_text(encoding="utf-8")
+
+    def run(self, *command, cwd=".", **env):
+        outer = ("GITHUB_", "PYTEST_", "CI", "BUILD_NUMBER", "FORCE_COLOR", "PY_COLORS")
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith(outer)
+        }
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        return subprocess.run(
+            command,
+            cwd=self.root / cwd,
+            env={**inherited, "COLUMNS": "100", "PATH": path, "PYTHONUTF8": "1", **env},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            timeout=300,
+        )
+
+    def pytest(self, *arguments, **how):
+        return self.run(sys.executable, "-m", "pytest", *arguments, **how)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture
+def worked():
+    """Read one of the synthetic files in tests/data."""
+    return lambda name, **options: read_predictions(DATA / f"{name}.csv", **options)
+
+
+@pytest.fixture(params=["head", "bulk", "bulk-repeating"])
+def csv_reader(request, monkeypatch):
+    """Small files are read whole by the csv module, and large ones by pandas. Test both."""
+    if request.param == "bulk-repeating":
+        monkeypatch.setattr(bulk.BulkFile, "_repeats", lambda self, name: True)
+    if request.param != "head":
+        read_head = delimited.read_head
+
+        def as_if_large(*arguments):
+            head = read_head(*arguments)
+            return replace(head, is_whole=not len(head.table.column(head.table.names[0])))
+
+        monkeypatch.setattr(delimited, "read_head", as_if_large)
+
+
+@pytest.fixture
+def read_text(tmp_path, monkeypatch, csv_reader):
+    """Save some text as a file in the working directory, and read it."""
+    monkeypatch.chdir(tmp_path)
+
+    def read(text, name="p.csv", **options):
+        Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_predictions(name, **options)
+
+    return read
+
+
+@pytest.fixture
+def own_metrics():
+    """Forget the metrics that a test defines."""
+    before = set(REGISTRY)
+    yield
+    for name in set(REGISTRY) - before:
+        del REGISTRY[name]

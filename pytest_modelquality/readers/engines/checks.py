@@ -48,12 +48,10 @@ def check_numbers(
 def score_checks(table: EngineTable, names: Sequence[str]) -> dict[str, nw.Expr]:
     """Expressions whose highest values `score_facts` needs."""
     scores = list(map(table.numbers, names))
-    soft = nw.max_horizontal(*(flag((score != 0) & (score != 1)) for score in scores))
-    return (
-        {"soft": soft, "off": (nw.sum_horizontal(*scores) - 1).abs()}
-        if len(scores) > 1
-        else {"soft": soft}
-    )
+    checks = {"soft": nw.sum_horizontal(*(flag((score != 0) & (score != 1)) for score in scores))}
+    if len(scores) > 1:
+        checks["off"] = (nw.sum_horizontal(*scores) - 1).abs()
+    return checks
 
 
 def score_facts(table: EngineTable, counted: Counted, names: Sequence[str]) -> ScoreFacts:

@@ -69,6 +69,9 @@ class EngineTable(Table):
         aliases = {name: f"{prefix}{position}" for position, name in enumerate(stored)}
         refuse_duplicates(list(map(canonical, stored)), engine.origin)
         named = {canonical(name): alias for name, alias in aliases.items() if canonical(name)}
+        if frame.implementation.is_spark_like():
+            # Spark takes a dot in a name for a path, so there the columns are renamed by position.
+            return cls(nw.from_native(frame.to_native().toDF(*aliases.values())), named, engine)
         return cls(frame.rename(aliases), named, engine, decimal)
 
     def prefixed(self, prefix: str, view: Frame) -> tuple["EngineTable", Frame]:

@@ -51,7 +51,8 @@ def test_gate(data, name):
     assert value >= 0.1
 """
 GATE_FILE = "predictions: {path: p.csv, pos_label: fraud}\ngates:\n" + "".join(
-    f"  - {{metric: {name}, min: 0.1}}\n" for name in ("recall", "precision", "macro_f1", "auc", "average_precision")
+    f"  - {{metric: {name}, min: 0.1}}\n"
+    for name in ("recall", "precision", "macro_f1", "auc", "average_precision")
 )
 PYTEST = "-m", "pytest", "-q", "-p", "no:cacheprovider"
 WITHOUT_US = "-p", "no:modelquality"
@@ -66,16 +67,27 @@ def report(work, peer, ours, theirs, must, goal, show=duration):
 def write_suites(folder, rows):
     y, score = binary_scores(rows, 0.03)
     names = np.array(["legitimate", "fraud"])
-    columns = {"id": np.arange(rows), "label": names[y], "pred": names[1 * (score > 0.5)], "score": score}
+    columns = {
+        "id": np.arange(rows),
+        "label": names[y],
+        "pred": names[1 * (score > 0.5)],
+        "score": score,
+    }
     pd.DataFrame(columns).sample(frac=1, random_state=0).to_csv(folder / "p.csv", index=False)
-    for name, text in {"test_ours.py": OURS, "test_theirs.py": THEIRS, "modelquality.yaml": GATE_FILE}.items():
+    for name, text in {
+        "test_ours.py": OURS,
+        "test_theirs.py": THEIRS,
+        "modelquality.yaml": GATE_FILE,
+    }.items():
         (folder / name).write_text(text)
     printed = python(*PYTEST, *WITHOUT_US, "-s", "test_theirs.py", cwd=folder)
     for suite in ("test_ours.py", "modelquality.yaml"):
         python(*PYTEST, suite, "--modelquality-json=r.json", cwd=folder)
         checks = json.loads((folder / "r.json").read_text())["checks"]
         np.testing.assert_allclose(
-            sorted(check["value"] for check in checks), sorted(map(float, re.findall(r"value=(\S+)", printed))), atol=1e-12
+            sorted(check["value"] for check in checks),
+            sorted(map(float, re.findall(r"value=(\S+)", printed))),
+            atol=1e-12,
         )
 
 
@@ -86,7 +98,14 @@ def whole_runs(folder):
         suites = run("test_ours.py"), run("modelquality.yaml"), run(*WITHOUT_US, "test_theirs.py")
         *ours, theirs = side_by_side(*suites, repeats=9)
         for kind, seconds in zip(("Python gates", "gate file"), ours, strict=True):
-            report(f"`pytest` run, {rows:,} rows, {kind}", "pandas, scikit-learn", seconds, theirs, must, goal)
+            report(
+                f"`pytest` run, {rows:,} rows, {kind}",
+                "pandas, scikit-learn",
+                seconds,
+                theirs,
+                must,
+                goal,
+            )
 
 
 def ranking(rows, share, must, goal):
@@ -122,16 +141,35 @@ def peak_memory(folder):
     write_suites(folder, 10_000_000)
     ours = measured(*PYTEST, "test_ours.py", cwd=folder)[2]
     theirs = measured(*PYTEST, *WITHOUT_US, "test_theirs.py", cwd=folder)[2]
-    report("Peak memory, 10,000,000 rows of CSV", "pandas, scikit-learn", ours, theirs, 1, 2, "{:,.0f} MB".format)
+    report(
+        "Peak memory, 10,000,000 rows of CSV",
+        "pandas, scikit-learn",
+        ours,
+        theirs,
+        1,
+        2,
+        "{:,.0f} MB".format,
+    )
 
 
 def idle_cost(folder):
-    (folder / "test_idle.py").write_text("".join(f"def test_{n}(): assert True\n" for n in range(50)))
+    folder.mkdir()
+    (folder / "test_idle.py").write_text(
+        "".join(f"def test_{n}(): assert True\n" for n in range(50))
+    )
     run = partial(partial, python, *PYTEST, "test_idle.py", cwd=folder)
     loaded, without = side_by_side(run(), run(*WITHOUT_US), repeats=81)
     added = 1000 * (loaded - without)
     verdict = "goal met" if added < 5 else "goal missed" if added < 20 else "BELOW THE FLOOR"
-    row("A suite of 50 tests with no gate", "plugin off", duration(loaded), duration(without), f"{added:+.1f} ms", "20 ms / 5 ms", verdict)
+    row(
+        "A suite of 50 tests with no gate",
+        "plugin off",
+        duration(loaded),
+        duration(without),
+        f"{added:+.1f} ms",
+        "20 ms / 5 ms",
+        verdict,
+    )
 
 
 machine("numpy", "pandas", "pytest", "scikit-learn", "rapidstats")
@@ -142,5 +180,5 @@ with scratch() as name:
         ranking(size, 0.03, 4, 10)
         ranking(size, 0.5, 2, 3)
     auc_interval()
-    idle_cost(Path(name))
+    idle_cost(Path(name) / "idle")
     peak_memory(Path(name))

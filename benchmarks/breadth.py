@@ -50,7 +50,9 @@ def paired_case(title, work):
     @case(title)
     def prepare(rows, folder):
         (y, old), (_, new) = (binary_scores(rows, 0.1, skill=skill) for skill in (2.0, 1.8))
-        return lambda: tolerating_failure(work, mq.Predictions(y, y_score=new), baseline=mq.Predictions(y, y_score=old))
+        return lambda: tolerating_failure(
+            work, mq.Predictions(y, y_score=new), baseline=mq.Predictions(y, y_score=old)
+        )
 
 
 def uniform(y, high):
@@ -63,19 +65,36 @@ def auc(preds):
 
 scores_case("AUC", auc)
 scores_case("AUC, heavy ties", auc, lambda y, score: {"y_score": score.round(2)})
-scores_case("AUC, weights", auc, lambda y, score: {"y_score": score, "sample_weight": uniform(y, 9)})
+scores_case(
+    "AUC, weights", auc, lambda y, score: {"y_score": score, "sample_weight": uniform(y, 9)}
+)
 scores_case("AUC, bound", lambda preds: mq.assert_auc(preds, min=0.5, confidence=0.95))
 paired_case("AUC of two models, paired test", partial(mq.assert_no_regression, metrics=["auc"]))
 scores_case("Macro-F1", lambda preds: mq.measure(preds, "macro_f1"))
 scores_case("Macro-F1, bound", lambda preds: mq.assert_macro_f1(preds, min=0.5, confidence=0.95))
-paired_case("Macro-F1 of two models, paired test", partial(mq.assert_no_regression, metrics=["macro_f1"], tolerance=0))
-scores_case("Macro-F1, bound with groups", lambda preds: mq.interval(preds, "macro_f1"), lambda y, score: {"y_score": score, "groups": uniform(y, len(y) // 10)})
-scores_case("Log loss, Brier, calibration", lambda preds: [mq.measure(preds, name) for name in ("log_loss", "brier", "calibration_error")])
-scores_case("`choose_threshold`, least cost", partial(mq.choose_threshold, minimize="expected_cost", fn=9))
+paired_case(
+    "Macro-F1 of two models, paired test",
+    partial(mq.assert_no_regression, metrics=["macro_f1"], tolerance=0),
+)
+scores_case(
+    "Macro-F1, bound with groups",
+    lambda preds: mq.interval(preds, "macro_f1"),
+    lambda y, score: {"y_score": score, "groups": uniform(y, len(y) // 10)},
+)
+scores_case(
+    "Log loss, Brier, calibration",
+    lambda preds: [mq.measure(preds, name) for name in ("log_loss", "brier", "calibration_error")],
+)
+scores_case(
+    "`choose_threshold`, least cost", partial(mq.choose_threshold, minimize="expected_cost", fn=9)
+)
 scores_case("`threshold_table`", mq.threshold_table)
 scores_case(
     "Recall and AUC in 5,000 slices",
-    lambda preds: [tolerating_failure(mq.assert_metric, preds, name, by="s", min=0.1) for name in ("recall", "auc")],
+    lambda preds: [
+        tolerating_failure(mq.assert_metric, preds, name, by="s", min=0.1)
+        for name in ("recall", "auc")
+    ],
     lambda y, score: {"y_score": score, "columns": {"s": uniform(y, 5000)}},
 )
 
@@ -112,13 +131,17 @@ def each_class(rows, folder):
 @case("20,000 classes: regression check")
 def regression_of_each_class(rows, folder):
     sides = [many_classes(rows, seed) for seed in (0, 1)]
-    return lambda: tolerating_failure(mq.assert_no_regression, *(mq.Predictions(*side) for side in sides))
+    return lambda: tolerating_failure(
+        mq.assert_no_regression, *(mq.Predictions(*side) for side in sides)
+    )
 
 
 @case("Regression check: shuffled text ids, 10 slices")
 def regression_with_slices(rows, folder):
     sides = table(rows, 1.8).sample(frac=1, random_state=0), table(rows)
-    return lambda: tolerating_failure(mq.assert_no_regression, *map(mq.read_predictions, sides), by="region")
+    return lambda: tolerating_failure(
+        mq.assert_no_regression, *map(mq.read_predictions, sides), by="region"
+    )
 
 
 @case("`write_baseline`")
@@ -134,12 +157,17 @@ def format_case(name, write, rows=ROWS):
 
 
 format_case("p.csv", pd.DataFrame.to_csv)
-format_case("p.csv.gz", partial(pd.DataFrame.to_csv, compression={"method": "gzip", "compresslevel": 1}))
+format_case(
+    "p.csv.gz", partial(pd.DataFrame.to_csv, compression={"method": "gzip", "compresslevel": 1})
+)
 format_case("p.parquet", pd.DataFrame.to_parquet)
 format_case("p.feather", pd.DataFrame.to_feather)
 format_case("p.jsonl", partial(pd.DataFrame.to_json, orient="records", lines=True))
 format_case("p.json", partial(pd.DataFrame.to_json, orient="records"))
-format_case("p.npz", lambda frame, path: np.savez(path, **{n: np.array(c.tolist()) for n, c in frame.items()}))
+format_case(
+    "p.npz",
+    lambda frame, path: np.savez(path, **{n: np.array(c.tolist()) for n, c in frame.items()}),
+)
 format_case("p.xlsx", pd.DataFrame.to_excel, ROWS // 10)
 
 
@@ -148,14 +176,21 @@ def run_case(title, gates, *flags):
     def prepare(rows, folder):
         table(rows).to_csv(folder / "p.csv")
         names = ("recall", "auc", "f1", "average_precision")
-        lines = (f"  - {{metric: {names[n % 4]}, cls: fraud, min: {n / 1000}}}\n" for n in range(gates))
+        lines = (
+            f"  - {{metric: {names[n % 4]}, cls: fraud, min: {n / 1000}}}\n" for n in range(gates)
+        )
         (folder / "modelquality.yaml").write_text("predictions: p.csv\ngates:\n" + "".join(lines))
         return partial(python, "-m", "pytest", "-p", "no:cacheprovider", *flags, cwd=folder)
 
 
 run_case("`pytest`, 1 gate in a file", 1)
 run_case("`pytest`, 100 gates in a file", 100)
-run_case("The same, with JSON and Markdown", 100, "--modelquality-json=r.json", "--modelquality-markdown=r.md")
+run_case(
+    "The same, with JSON and Markdown",
+    100,
+    "--modelquality-json=r.json",
+    "--modelquality-markdown=r.md",
+)
 run_case("The same, with HTML", 100, "--modelquality-html=r.html")
 
 

@@ -34,7 +34,9 @@ class Labels:
     def chances(self, skill):
         size = len(self.shares)
         recall = norm.cdf(skill * np.linspace(0.8, 0.5, size))
-        table = np.where(np.eye(size, dtype=bool), recall[:, None], ((1 - recall) / (size - 1))[:, None])
+        table = np.where(
+            np.eye(size, dtype=bool), recall[:, None], ((1 - recall) / (size - 1))[:, None]
+        )
         return table * self.shares[:, None]
 
     def true_value(self, skill):
@@ -65,24 +67,38 @@ class Scores:
         oracle = metrics.roc_auc_score if self.name == "auc" else metrics.average_precision_score
         y, score = np.repeat([0, 1], len(edges) - 1), np.tile(edges[1:], 2)
         chances = np.abs(np.diff(norm.sf(edges))), np.abs(np.diff(norm.sf(edges - skill)))
-        weights = (np.r_[(1 - self.shares[k]) * chances[0], self.shares[k] * chances[1]] for k in self.members)
+        weights = (
+            np.r_[(1 - self.shares[k]) * chances[0], self.shares[k] * chances[1]]
+            for k in self.members
+        )
         return np.mean([oracle(y, score, sample_weight=weight) for weight in weights])
 
     def draw(self, random, rows, skill):
         y = random.choice(len(self.shares), rows, p=self.shares)
         scores = {k: random.normal(size=rows) + skill * (y == k) for k in self.members}
         scores = {k: score.round() if self.tied else score for k, score in scores.items()}
-        return mq.Predictions(y, y_score=scores, classes=range(len(self.shares)), score_type="raw"), (y, scores)
+        return mq.Predictions(
+            y, y_score=scores, classes=range(len(self.shares)), score_type="raw"
+        ), (y, scores)
 
     def resampled(self, random, sample):
         y, scores = sample
-        times = np.array([np.bincount(random.integers(len(y), size=len(y)), minlength=len(y)) for _ in range(RESAMPLES)])
-        return np.mean([self._weighted(y == k, score, times) for k, score in scores.items()], axis=0)
+        times = np.array(
+            [
+                np.bincount(random.integers(len(y), size=len(y)), minlength=len(y))
+                for _ in range(RESAMPLES)
+            ]
+        )
+        return np.mean(
+            [self._weighted(y == k, score, times) for k, score in scores.items()], axis=0
+        )
 
     def _weighted(self, is_positive, score, weights):
         order = np.argsort(-score)
         ends = np.flatnonzero(np.diff(score[order], append=np.inf))
-        tp, fp = ((weights * side)[:, order].cumsum(1)[:, ends] for side in (is_positive, ~is_positive))
+        tp, fp = (
+            (weights * side)[:, order].cumsum(1)[:, ends] for side in (is_positive, ~is_positive)
+        )
         found, false = np.diff(tp, prepend=0), np.diff(fp, prepend=0)
         if self.name == "auc":
             return 1 - (found * (fp - false / 2)).sum(1) / tp[:, -1] / fp[:, -1]
@@ -101,7 +117,9 @@ BOUNDS = {
     "Recall": Labels("recall", lambda matrix: matrix[1, 1] / matrix[1].sum()),
     "F1": Labels("f1", lambda matrix: f1s(matrix)[1]),
     "MCC": Labels("mcc", mcc),
-    "Cost, 50:1": Labels("expected_cost", lambda matrix: (COSTS * matrix).sum() / matrix.sum(), sign=-1, fn=50),
+    "Cost, 50:1": Labels(
+        "expected_cost", lambda matrix: (COSTS * matrix).sum() / matrix.sum(), sign=-1, fn=50
+    ),
     "Macro-F1, 3 classes": Labels("macro_f1", lambda matrix: f1s(matrix).mean(), THREE),
     "AUC": Scores("auc"),
     "AP": Scores("average_precision"),
@@ -166,7 +184,9 @@ def blocks(y, old, new):
         flagged = np.eye(size)[predicted]
         right, actual = times @ (truth * flagged), times @ truth
         f1 = np.nan_to_num(2 * right / (actual + times @ flagged))
-        return np.column_stack([right.sum(1) / len(y), f1.mean(1), np.nan_to_num(right / actual), f1])
+        return np.column_stack(
+            [right.sum(1) / len(y), f1.mean(1), np.nan_to_num(right / actual), f1]
+        )
 
     with np.errstate(all="ignore"):
         drops = values(cells // size % size) - values(cells % size)
@@ -175,7 +195,12 @@ def blocks(y, old, new):
         ours = False
     except mq.GateFailed:
         ours = True
-    return drops[0].max() > 1e-12, drops[0].max() > 0.01, np.quantile(drops[1:], 0.05, axis=0).max() > 0, ours
+    return (
+        drops[0].max() > 1e-12,
+        drops[0].max() > 0.01,
+        np.quantile(drops[1:], 0.05, axis=0).max() > 0,
+        ours,
+    )
 
 
 def simulated_rates(draw, pairs=PAIRS):
@@ -186,11 +211,20 @@ def simulated_rates(draw, pairs=PAIRS):
 def retrained_rates(load, model, seeds=12):
     features, y = load(return_X_y=True)
     features = (features - features.mean(0)) / (features.std(0) + 1e-9)
-    train, test, train_y, test_y = model_selection.train_test_split(features, y, test_size=0.5, stratify=y, random_state=0)
+    train, test, train_y, test_y = model_selection.train_test_split(
+        features, y, test_size=0.5, stratify=y, random_state=0
+    )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         fitted = (model(random_state=seed).fit(train, train_y) for seed in range(seeds))
-        outputs = [{"y_pred": one.predict(test), "y_score": one.predict_proba(test), "score_type": "probabilities"} for one in fitted]
+        outputs = [
+            {
+                "y_pred": one.predict(test),
+                "y_score": one.predict_proba(test),
+                "score_type": "probabilities",
+            }
+            for one in fitted
+        ]
     return np.mean([blocks(test_y, *pair) for pair in permutations(outputs, 2)], axis=0)
 
 
@@ -213,7 +247,10 @@ REGRESSIONS = {
         f"{data}, {model}, new seed": (partial(retrained_rates, DATA[data], MODELS[model]), AT_MOST)
         for data, model in product(DATA, MODELS)
     },
-    "Equal models, 50 unstable classes of 8 rows": (partial(simulated_rates, unstable_classes, 300), NO_TARGET),
+    "Equal models, 50 unstable classes of 8 rows": (
+        partial(simulated_rates, unstable_classes, 300),
+        NO_TARGET,
+    ),
     "Every recall falls 0.03, 1,000 rows": simulated(AT_LEAST, 1000, fall=0.03),
     "The same, also disagreeing on 10% of rows": simulated(NO_TARGET, 1000, fall=0.03, churn=0.1),
     "A 3-row class goes from all right to all wrong": simulated(AT_LEAST, 1000, tiny=3),
@@ -225,11 +262,18 @@ def percents(rates, digits=1):
 
 
 def report_bounds(pool):
-    print(f"False passes in %, at {' / '.join(map(str, POSITIVES))} positives: the worst of {len(SKILLS)} models.\n")
+    print(
+        f"False passes in %, at {' / '.join(map(str, POSITIVES))} positives: "
+        f"the worst of {len(SKILLS)} models.\n"
+    )
     row("Metric", "Bootstrap, 0.95", *(f"Ours, {level}" for level in LEVELS), is_header=True)
     for title in BOUNDS:
         cases = [pool.submit(false_passes, title, *case) for case in product(POSITIVES, SKILLS)]
-        *ours, bootstrap = np.reshape([case.result() for case in cases], (len(POSITIVES), len(SKILLS), -1)).max(1).T
+        *ours, bootstrap = (
+            np.reshape([case.result() for case in cases], (len(POSITIVES), len(SKILLS), -1))
+            .max(1)
+            .T
+        )
         row(title, percents(bootstrap, 0), *map(percents, ours))
         if ours[0].max() > 0.06:
             yield title

@@ -47,7 +47,9 @@ def write_table(folder, rows):
     folder.mkdir()
     for number, start in enumerate(range(0, rows, SHARD)):
         y, score = binary_scores(min(SHARD, rows - start), 0.03, seed=number)
-        region = np.random.default_rng([1, number]).integers(len(REGIONS), size=len(y), dtype=np.int8)
+        region = np.random.default_rng([1, number]).integers(
+            len(REGIONS), size=len(y), dtype=np.int8
+        )
         columns = {
             "id": np.arange(start, start + len(y)),
             "label": y.astype(np.int8),
@@ -68,9 +70,15 @@ def check_values(folder):
     by_hand = json.loads((folder / "by_hand.json").read_text())
     widths = dict.fromkeys(METRICS, 0)
     for check in json.loads((folder / "ours.json").read_text())["checks"]:
-        np.testing.assert_allclose(check["value"], by_hand[f"{check['metric']} {check['slice']}"], atol=1e-4)
-        widths[check["metric"]] = max(widths[check["metric"]], (check["high"] or 0) - (check["low"] or 0))
-    print(f"\nWidest proven interval: AUC {widths['auc']:.1e}, AP {widths['average_precision']:.1e}.")
+        np.testing.assert_allclose(
+            check["value"], by_hand[f"{check['metric']} {check['slice']}"], atol=1e-4
+        )
+        widths[check["metric"]] = max(
+            widths[check["metric"]], (check["high"] or 0) - (check["low"] or 0)
+        )
+    print(
+        f"\nWidest proven interval: AUC {widths['auc']:.1e}, AP {widths['average_precision']:.1e}."
+    )
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from cases import Sample, failure, refusal
 from pyarrow import feather
 
 import pytest_modelquality as mq
-from pytest_modelquality.readers.formats import binary
+from pytest_modelquality.readers.formats import arrow
 
 NAMES = [
     "007",
@@ -94,7 +94,7 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_any_predictions_survive_any_format(tmp_path, monkeypatch, csv_reader, name):
     for seed in range(6):
-        monkeypatch.setattr(binary, "_SMALL_ARROW_FILE", (seed % 2) << 20)
+        monkeypatch.setattr(arrow, "_SMALL_ARROW_FILE", (seed % 2) << 20)
         frame, preds = random_frame(seed)
         WRITERS[name](frame, tmp_path / name)
         # A workbook keeps 16 digits; everything else is exact.

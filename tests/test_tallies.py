@@ -35,9 +35,9 @@ def test_factorize(keys):
 
 def test_combine_survives_many_large_codes():
     keys = np.random.default_rng(0).choice([-1, 0, 1, 2**30], (5, 4000))
-    examples, codes = combine(*keys)
-    assert len(examples) == np.unique(keys, axis=1).shape[1]
-    assert np.array_equal(keys[:, examples][:, codes], keys)
+    combinations, codes = combine(*keys)
+    assert len(combinations[0]) == np.unique(keys, axis=1).shape[1]
+    assert np.array_equal(np.array(combinations)[:, codes], keys)
 
 
 def test_ids_that_share_a_hash_stay_apart(monkeypatch):

@@ -12,8 +12,8 @@ from ..predictions.data import Data, Pair
 from ..predictions.pairing import pair_rows
 from ..predictions.predictions import Predictions, unwrap
 from ..predictions.rows import Rows
-from ..readers.baselines import check_target, is_stored_baseline, serialize
-from ..readers.cache import load
+from ..readers.baselines import check_target, is_stored_baseline, read_baseline, serialize
+from ..readers.cache import load, remembered
 from ..readers.sources import shown
 from ..wording import counted, printable
 from .gate import Baseline
@@ -52,7 +52,9 @@ def compare_with(baseline: Baseline, preds: Predictions, compare: Compare) -> Co
 
 
 def _load(path: Path, preds: Predictions) -> Predictions:
-    """Read as the candidate was; but weights and groups are the candidate's own."""
+    if is_stored_baseline(path):
+        return remembered(path.resolve(), [path], lambda: read_baseline(path))
+    # An ordinary file is read as the candidate was; but weights and groups are the candidate's.
     options = {**unwrap(preds)[1].options, "sample_weight": False, "groups": False}
     return load(path, options, is_baseline=True)
 

@@ -75,7 +75,8 @@ def sides_of(pair: Pair, slicing: Slicing, statistic: Statistic) -> Mapping[str,
     return by_name(by, pair.sides(by, statistic.metric.needs_scores, statistic.amounts))
 
 
-def drop_findings(gate: Gate, max_drop: Allowance, pair: Pair) -> Iterator[Finding]:
+def drop_findings(gate: Gate, pair: Pair) -> Iterator[Finding]:
+    max_drop = gate.max_drop or Allowance(0)
     statistics, slicing = gate.query.statistics(pair.new), gate.slicing
     every = sides_of(pair, slicing, statistics[0])
     for statistic in statistics:

@@ -9,16 +9,14 @@ import numpy as np
 from ..errors import InputError
 from ..metrics.of_labels import MatrixStatistic
 from ..metrics.statistic import Statistic
-from ..predictions.data import Pair
 from ..predictions.rows import Rows
 from ..results import Check, Matrix, Outcome, Table
 from ..tallies.source import Tallies
-from ..wording import amount, counted, number, printable
+from ..wording import amount, number, printable
 from .explain_labels import explain_labels, focus_of
 from .explain_scores import explain_scores, score_focus, score_tables
-from .matrices import change_matrix, classes_to_show, matrix_of
+from .matrices import classes_to_show, matrix_of
 from .perfect import beyond_reach
-from .regression import row_changes
 from .slices import Finding, Parts
 
 _ROWS_CITED = 5
@@ -55,43 +53,6 @@ def with_evidence(
     return replace(
         outcome, explanation=lines, matrices=matrices, tables=tables, footnotes=footnotes
     )
-
-
-def with_comparison(outcome: Outcome, findings: Sequence[Finding], pair: Pair) -> Outcome:
-    """Show the baseline beside the candidate."""
-    tables, failed = [_old_against_new(outcome.checks)], [f for f in findings if f.check.failed]
-    try:
-        where = failed[0].check.slice if failed and failed[0].part else ""
-        sides = pair.sides((), scores=False)[()]
-        old, new = sides.old.confusion(), sides.new.confusion()
-    except InputError:
-        return replace(outcome, tables=tables)
-    _, broken, fixed = row_changes(sides)
-    worst = np.argsort(fixed - broken, kind="stable")
-    focus = list(dict.fromkeys(f.statistic.cls for f in failed if f.statistic.cls is not None))
-    shown = classes_to_show(new, focus or worst[:1].tolist())
-    changed = worst[(broken + fixed)[worst] > 0][:_TABLE_ROWS]
-    if len(changed):
-        rows = [
-            [printable(new.classes[k]), *map(amount, (new.rows[k], broken[k], fixed[k]))]
-            for k in changed
-        ]
-        tables.append(Table("rows that changed", ["class", "rows", "broken", "fixed"], rows))
-    matrices = [
-        matrix_of(old, shown, focus, "baseline"),
-        matrix_of(new, shown, focus, "candidate"),
-        change_matrix(old, new, shown),
-    ]
-    if where and (part := failed[0].part):
-        inside = part.confusion()
-        matrices.append(
-            matrix_of(inside, classes_to_show(inside, focus), focus, f"candidate, {where}")
-        )
-    summary = (
-        f"{counted(broken.sum(), 'row')} that the baseline got right went wrong, "
-        f"and {amount(fixed.sum())} went the other way."
-    )
-    return replace(outcome, explanation=[summary], matrices=matrices, tables=tables)
 
 
 def _explain(check: Check, statistic: Statistic, part: Tallies) -> tuple[list[str], list[int]]:
@@ -135,21 +96,3 @@ def _slice_values(statistic: Statistic, parts: Parts) -> Table:
     rows = [[name, amount(parts[name].census().rows.sum()), number(values[name])] for name in shown]
     title = "each slice" if shown == order else f"the worst and the best of {len(order):,} slices"
     return Table(title, ["slice", "rows", statistic.label], rows)
-
-
-def _old_against_new(checks: Sequence[Check]) -> Table:
-    compared = [check for check in checks if check.baseline is not None]
-    rows = [
-        [
-            check.title,
-            number(check.baseline),
-            number(check.value),
-            "" if check.value is None else f"{check.value - (check.baseline or 0):+,.3f}",
-            check.verdict,
-        ]
-        for check in compared[: 2 * _TABLE_ROWS]
-    ]
-    cut = f" (the worst {len(rows)} of {len(compared):,})" if len(rows) < len(compared) else ""
-    return Table(
-        f"old against new{cut}", ["check", "baseline", "candidate", "change", "verdict"], rows
-    )

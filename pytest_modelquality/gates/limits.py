@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from ..metrics.statistic import Reading, Statistic
 from ..results import Verdict
-from ..statistics.bounds import bound
 from ..tallies.source import Tallies
 from .gate import Gate
 from .slices import Finding, Parts, check_of, readings, reduced, reduced_name, skipped, too_small
@@ -40,6 +39,8 @@ def _judge(
         return Finding(check_of(statistic, name, "failed", reading.value, **facts), statistic, part)
     low, high = reading.ends
     if gate.confidence and part:
+        from ..statistics.bounds import bound
+
         low = low if gate.min is None else bound(statistic, part, gate.confidence, -1)
         high = high if gate.max is None else bound(statistic, part, gate.confidence, 1)
     if gate.confidence or reading.best is not None:

@@ -13,10 +13,12 @@ from ..metrics.probabilities import calibration_bins
 from ..metrics.statistic import Statistic
 from ..metrics.sweep import sweep
 from ..predictions.data import Data, Pair
-from ..results import Chart, Line, Matrix, Portrait
+from ..recording import Recording
+from ..results import Chart, Line, Matrix, Outcome, Portrait
 from ..tallies.arrays import Array
 from ..tallies.ranking import Ranking
 from ..wording import printable
+from .gate import Gate, RegressionGate
 from .matrices import change_matrix, classes_to_show, matrix_of
 
 _POINTS = 160
@@ -24,7 +26,20 @@ _CLASSES_IN_MATRIX = 24
 _CLASSES_IN_CURVES = 6
 
 
-def portray(key: str, data: Data, pair: Pair | None, statistic: Statistic | None) -> Portrait:
+def portray_once(
+    running: Recording, outcome: Outcome, gate: Gate | RegressionGate, data: Data, pair: Pair | None
+) -> None:
+    """Each picture is drawn once in a process, however many gates look at its data."""
+    cost = None
+    if isinstance(gate, Gate) and "costs" in gate.query.metric.parameters:
+        (cost,) = gate.query.statistics(data)
+    subject = outcome.data.key, outcome.baseline and outcome.baseline.key, cost and cost.label
+    if subject not in running.settings.portrayed:
+        running.settings.portrayed.add(subject)
+        running.portraits.append(portray(outcome.data.key, data, pair, cost))
+
+
+def portray(key: str, data: Data, pair: Pair | None, cost: Statistic | None) -> Portrait:
     """Whatever can be drawn: a picture is never a reason for a gate to fail."""
     sides = {"": data} if pair is None else {"candidate": pair.new, "baseline": pair.old}
     matrices: list[Matrix] = []
@@ -42,9 +57,9 @@ def portray(key: str, data: Data, pair: Pair | None, statistic: Statistic | None
         for draw in (_ranking_charts, _cutoff_charts, _calibration_charts):
             with suppress(InputError):
                 charts += draw({name: side for name, side in sides.items() if side.has_scores})
-        if statistic and "costs" in statistic.parameters:
+        if cost:
             with suppress(InputError):
-                charts.append(_cost_chart(data, statistic))
+                charts.append(_cost_chart(data, cost))
     return Portrait(key, matrices, charts)
 
 

@@ -135,7 +135,8 @@ def regression_notes(
     gate: RegressionGate, findings: Sequence[Finding], pair: Pair
 ) -> Iterator[str]:
     """Where the comparison could not protect the model, or had to be stricter than usual."""
-    metrics = dict.fromkeys(finding.statistic.metric for finding in findings)
+    compared = {finding.statistic.metric for finding in findings}
+    metrics = [metric for metric in REGISTRY.values() if metric in compared]
     whole = {scores: pair.sides((), scores)[()] for scores in {m.needs_scores for m in metrics}}
     untested = [metric.name for metric in metrics if not can_test(whole[metric.needs_scores])]
     if untested and not gate.max_drop:

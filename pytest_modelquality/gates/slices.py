@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from statistics import stdev
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,6 +12,8 @@ from ..results import Check, Verdict
 from ..tallies.source import Tallies
 from ..wording import counted, number, printable
 from .gate import Slicing
+
+_VERDICTS = ("failed", "inconclusive", "updated", "passed", "skipped")
 
 T = TypeVar("T")
 Parts = Mapping[str, Tallies]
@@ -101,7 +102,9 @@ def reduced(by_slice: Mapping[str, Reading], reduce: str | None) -> Reading:
 def spread(by_slice: Mapping[str, Reading]) -> str:
     values = {name: reading.value for name, reading in by_slice.items()}
     low, high = min(values, key=values.__getitem__), max(values, key=values.__getitem__)
-    deviation = f", sd {number(stdev(values.values()))}" if len(values) > 1 else ""
+    deviation = (
+        f", sd {number(float(np.std(list(values.values()), ddof=1)))}" if len(values) > 1 else ""
+    )
     return (
         f"{counted(len(values), 'slice')} from {number(values[low])} ({low}) "
         f"to {number(values[high])} ({high}){deviation}"
@@ -116,13 +119,11 @@ def fail_if_all_skipped(findings: list[Finding]) -> list[Finding]:
     return [Finding(check_of(statistic, "", "failed", math.nan, note=note), statistic), *findings]
 
 
+def badness(check: Check) -> tuple[int, bool, float]:
+    """A sort key that puts the worst check first."""
+    margin = -(check.drop or 0) if check.margin is None else check.margin
+    return _VERDICTS.index(check.verdict), check.value is not None, margin
+
+
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    def badness(finding: Finding) -> tuple[int, bool, float]:
-        check = finding.check
-        margin = -(check.drop or 0) if check.margin is None else check.margin
-        return _VERDICTS.index(check.verdict), check.value is not None, margin
-
-    return sorted(findings, key=badness)
-
-
-_VERDICTS = ("failed", "inconclusive", "updated", "passed", "skipped")
+    return sorted(findings, key=lambda finding: badness(finding.check))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,11 +17,26 @@ if TYPE_CHECKING:
     from ..predictions.predictions import Predictions
     from .session import Session
 
+
+class _PlainImports:
+    """Keeps pytest from rewriting this package's modules, which have no assert to explain.
+
+    A rewritten module ignores its compiled bytecode: a third of a second on a fresh CI machine.
+    """
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+        is_ours = name.startswith(f"{recording.__package__}.")
+        return PathFinder.find_spec(name, path) if is_ours else None
+
+
 _SETTINGS = pytest.StashKey[recording.Settings]()
 _REPORTS = ("json", "markdown", "html")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    # The earliest hook: a conftest.py that uses the library is imported only after it.
+    sys.meta_path[:] = [_PlainImports, *(one for one in sys.meta_path if one is not _PlainImports)]
     group = parser.getgroup("modelquality", "model quality gates")
     predictions = "the predictions for the `preds` fixture and for gate files that name none"
     require = "fail the run if no gate was checked, or if a gate's test was skipped"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..tallies.arrays import Array, factorize, narrow
+from ..tallies.arrays import Array, factorize, narrow, sum_by
 from ..wording import printable, quoted
 from .naming import canonical, is_fraction, may_be_gap
 from .origin import Origin
@@ -264,7 +264,7 @@ def _code_small_numbers(cells: Array) -> Coded | None:
         ones = int(np.count_nonzero(codes))
         present = np.array([ones < len(codes), ones > 0])
     else:
-        present = np.bincount(codes) > 0
+        present = sum_by(codes, None, int(high) + 1) > 0
     values = np.flatnonzero(present).astype(cells.dtype).tolist()
     return Coded(Coded(codes, values).recoded(np.cumsum(present) - 1), values)
 

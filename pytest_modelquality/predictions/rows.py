@@ -172,14 +172,15 @@ class Rows(Data):
 
     def _split(self, by: Sequence[str]) -> dict[SliceKey, "Rows"]:
         columns = [self._slices(name) for name in by]
-        codes = [self.pick(column.codes) for column in columns]
-        examples, slice_of = combine(*codes)
-        if len(examples) > MAX_SLICES:
+        codes, slice_of = combine(*(self.pick(column.codes) for column in columns))
+        sizes = np.bincount(slice_of)
+        if len(occupied := np.flatnonzero(sizes)) > MAX_SLICES:
             raise too_many_slices(by)
-        order = np.argsort(narrow(slice_of, len(examples)), kind="stable")
-        members = np.split(order, np.cumsum(np.bincount(slice_of))[:-1])
+        order = np.argsort(narrow(slice_of, len(sizes)), kind="stable")
+        members = np.split(order, np.cumsum(sizes[occupied])[:-1])
         names = [
-            [c.values[at] for at in code[examples]] for c, code in zip(columns, codes, strict=True)
+            [column.values[code] for code in its_codes[occupied]]
+            for column, its_codes in zip(columns, codes, strict=True)
         ]
         parts = zip(zip(*names, strict=True), map(self.take, members), strict=True)
         return dict(sorted(parts, key=lambda part: list(map(natural_order, part[0]))))

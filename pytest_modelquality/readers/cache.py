@@ -1,12 +1,11 @@
 """A file is parsed once per process, unless it changes."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..predictions.predictions import Predictions, unwrap, with_threshold, wrap
-from .baselines import is_stored_baseline, read_baseline
 from .formats.files import stamp
 from .read import read
 from .sources import files_of, is_path
@@ -21,24 +20,23 @@ def load(source: Any, keywords: Mapping[str, Any], is_baseline: bool = False) ->
         return read(source, keywords, is_baseline)
     if (threshold := keywords.get("threshold")) is not None:
         return _at_threshold(load(source, {**keywords, "threshold": None}, is_baseline), threshold)
-    files = [path for one in (source, truth) if one for path in files_of(Path(one))]
-    stamps = [(path, stamp(path)) for path in files]
-    is_stored = is_baseline and is_stored_baseline(files[0])
     given = {name: _frozen(value) for name, value in keywords.items() if value is not None}
-    options = () if is_stored else (*sorted(given.items()), is_baseline and truth is not None)
-    key = Path(source).resolve(), options
+    key = Path(source).resolve(), is_baseline and truth is not None, *sorted(given.items())
+    files = [path for one in (source, truth) if one for path in files_of(Path(one))]
+    return remembered(key, files, lambda: read(source, keywords, is_baseline))
+
+
+def remembered(
+    key: Hashable, files: Sequence[Path], read_anew: Callable[[], Predictions]
+) -> Predictions:
+    stamps = [(path, stamp(path)) for path in files]
     if key not in _loaded or _loaded[key][0] != stamps:
-        _loaded[key] = (
-            stamps,
-            read_baseline(files[0]) if is_stored else read(source, keywords, is_baseline),
-        )
+        _loaded[key] = stamps, read_anew()
     return _loaded[key][1]
 
 
 def _at_threshold(preds: Predictions, threshold: float) -> Predictions:
     data, provenance = unwrap(preds)
-    if provenance.is_stored_baseline:
-        return preds  # Its predictions are the ones that were accepted, whatever the cut-off now.
     options = {**provenance.options, "threshold": threshold}
     return wrap(with_threshold(data, threshold), replace(provenance, options=options))
 

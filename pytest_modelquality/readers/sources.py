@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -9,29 +10,25 @@ from ..errors import InputError
 from ..predictions.naming import natural_order
 from ..predictions.table import Table
 from ..wording import listing, printable, quoted, suggestion
-from .formats.binary import read_feather, read_numpy, read_parquet, read_workbook
-from .formats.delimited import read_delimited, read_lines
 from .formats.files import is_gzip, no_rows, reading
-from .formats.json_files import read_json, read_json_lines
 from .request import Format
 from .shards import Shards
 
-Reader = Callable[[Path, str, Format], Table]
-
-READERS: dict[str, Reader] = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".txt": read_lines,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-    ".json": read_json,
-    ".parquet": read_parquet,
-    ".pq": read_parquet,
-    ".feather": read_feather,
-    ".arrow": read_feather,
-    ".xlsx": read_workbook,
-    ".npz": read_numpy,
-    ".npy": read_numpy,
+# From an extension to the function in `formats` that reads it, imported only when it is needed.
+READERS = {
+    ".csv": "delimited.read_delimited",
+    ".tsv": "delimited.read_delimited",
+    ".txt": "delimited.read_lines",
+    ".jsonl": "json_files.read_json_lines",
+    ".ndjson": "json_files.read_json_lines",
+    ".json": "json_files.read_json",
+    ".parquet": "arrow.read_parquet",
+    ".pq": "arrow.read_parquet",
+    ".feather": "arrow.read_feather",
+    ".arrow": "arrow.read_feather",
+    ".xlsx": "workbook.read_workbook",
+    ".npz": "numpy_files.read_numpy",
+    ".npy": "numpy_files.read_numpy",
 }
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -97,7 +94,7 @@ def open_file(path: Path, written: Format) -> Table:
         return reader_for(path, written)(path, name, written)
 
 
-def reader_for(path: Path, written: Format) -> Reader:
+def reader_for(path: Path, written: Format) -> Callable[[Path, str, Format], Table]:
     name = shown(path)
     with reading(name), path.open("rb") as stream:
         start = stream.read(len(_LFS_POINTER))
@@ -108,8 +105,9 @@ def reader_for(path: Path, written: Format) -> Reader:
             f"{printable(name, 200)} is a Git LFS pointer, not the file. Run `git lfs pull`; "
             "on GitHub Actions, check out with `lfs: true`."
         )
-    if reader := READERS.get(extension(path), read_delimited if written.sep else None):
-        return reader
+    if reader := READERS.get(extension(path), READERS[".csv"] if written.sep else None):
+        module, _, function = reader.partition(".")
+        return getattr(import_module(f".formats.{module}", __package__), function)  # type: ignore[no-any-return]
     raise InputError(
         f"{printable(name, 200)}: the extension {quoted(extension(path))} is not one of "
         f"{', '.join(READERS)}. Save it as one of those; or, for delimited text, pass sep=."

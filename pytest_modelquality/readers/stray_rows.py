@@ -24,7 +24,7 @@ def refuse_stray_rows(
 
 
 def _refuse_units(table: Table, labels: Column, declared: Collection[str]) -> None:
-    """A first row whose class no other row has, and which has text where the others have numbers."""
+    """A first row whose class no other row has, with text where the others have numbers."""
     names = Labels.of(labels, "label").names
     first = names.codes[0]
     if len(labels) < 3 or names.values[first] in declared or (names.codes[1:] == first).any():

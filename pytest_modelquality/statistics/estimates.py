@@ -117,7 +117,7 @@ class MatrixEstimate(Estimate):
         truth, prediction = self.gradient.extremes()
         if not self.statistic.metric.needs_predictions:
             truth = prediction = np.arange(len(heaviest))
-        elif np.ptp(self.gradient.at(truth, prediction)) == 0:
+        elif np.ptp(self.gradient.at(truth, prediction)) * self.confusion.total < 1e-12:
             # No valid answer differs from another: there is one class, or this is invalid_rate.
             truth = np.append(truth, np.argmax(heaviest))
             prediction = np.append(prediction, INVALID)

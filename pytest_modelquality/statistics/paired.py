@@ -58,11 +58,9 @@ def class_standard_errors(statistic: ClassStatistic, sides: Sides) -> Array | No
     if mass.groups is None:
         squares = mass.squares[entries] * change**2
     else:
-        examples, units = combine(classes, mass.groups[entries])
-        classes, squares = (
-            classes[examples],
-            np.bincount(units, mass.weights[entries] * change) ** 2,
-        )
+        (classes, _), units = combine(classes, mass.groups[entries])
+        squares = np.bincount(units, mass.weights[entries] * change, len(classes)) ** 2
+        classes = np.maximum(classes, 0)  # A combination that no row has adds nothing anywhere.
     return np.sqrt(np.bincount(classes, squares, len(joint.new.classes)))
 
 

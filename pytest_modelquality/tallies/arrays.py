@@ -1,11 +1,39 @@
-"""Faster forms of `numpy.unique` and `numpy.searchsorted` for the cases that tallies meet."""
+"""Faster forms of some numpy functions, for the cases that tallies meet."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+# numpy widens codes and masks to 8 bytes a row on the way. In pieces, that stays in the cache.
+_PIECE = 1 << 16
+
+
+def sum_by(codes: Array, values: Array | None, size: int) -> Array:
+    """`numpy.bincount`, as floats."""
+    if len(codes) <= _PIECE or size > _PIECE // 8:
+        return np.bincount(codes, values, size).astype(float, copy=False)
+    totals = np.zeros(size)
+    for start in range(0, len(codes), _PIECE):
+        piece = slice(start, start + _PIECE)
+        totals += np.bincount(codes[piece], None if values is None else values[piece], size)
+    return totals
+
+
+def select(values: Array, mask: Array, wanted: bool) -> Array:
+    """A new array of the values where the mask is `wanted`."""
+    marked = int(np.count_nonzero(mask))
+    chosen, filled = np.empty(marked if wanted else len(mask) - marked, values.dtype), 0
+    for start in range(0, len(mask), _PIECE):
+        rows = np.flatnonzero(mask[start : start + _PIECE] == wanted)
+        values[start : start + _PIECE].take(
+            rows, out=chosen[filled : filled + len(rows)], mode="clip"
+        )
+        filled += len(rows)
+    return chosen
 
 
 def factorize(keys: Array) -> tuple[Array, Array]:
@@ -19,22 +47,23 @@ def factorize(keys: Array) -> tuple[Array, Array]:
     return np.flatnonzero(present) + low, codes
 
 
-def combine(first: Array, *others: Array) -> tuple[Array, Array]:
-    """Number the distinct combinations of some codes.
+def combine(*keys: Array) -> tuple[list[Array], Array]:
+    """Number the combinations of some codes, which may include a few that no row has.
 
-    Returns one row that shows each combination, and the combination of every row.
+    Returns each key's code in every combination, and the combination of every row.
     """
-    keys = first.astype(np.int64)
-    for other in others:
-        span = int(other.max(initial=0)) + 2  # Codes start at -1.
-        if int(keys.max(initial=0)) * span >= 2**62:
-            keys = factorize(keys)[1]
-        keys *= span
-        keys += other
-    distinct, codes = factorize(keys)
-    examples = np.empty(len(distinct), np.intp)
-    examples[codes] = np.arange(len(codes))
-    return examples, codes
+    spans = [int(key.max(initial=0)) + 2 for key in keys]  # Codes start at -1.
+    if (size := math.prod(spans)) >= 2**62:
+        firsts, codes = combine(*keys[:2])
+        (inner, *others), codes = combine(codes, *keys[2:])
+        return [*(first[inner] for first in firsts), *others], codes
+    codes = np.zeros(len(keys[0]), np.min_scalar_type(-size - 1))
+    for key, span in zip(keys, spans, strict=True):
+        codes *= span
+        np.add(codes, key, out=codes, casting="unsafe")
+        codes += 1
+    distinct, codes = (np.arange(size), codes) if size <= 1024 else factorize(codes)
+    return [column - 1 for column in np.unravel_index(distinct, spans)], codes
 
 
 def narrow(codes: Array, count: int) -> Array:

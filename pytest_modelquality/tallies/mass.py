@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Array, combine, factorize
+from .arrays import Array, combine, factorize, sum_by
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,26 +83,28 @@ class Mass:
 
     def total_by(self, codes: Array, size: int) -> Array:
         """The weight of each code."""
-        weights = None if self.is_plain else self.weights
-        return np.bincount(codes, weights, size).astype(float, copy=False)
+        return sum_by(codes, None if self.is_plain else self.weights, size)
 
-    def pooled(self, codes: Array, size: int, groups: Array | None = None) -> "Mass":
+    def pooled(self, codes: Array, size: int) -> "Mass":
         """One entry for each code."""
-        count = np.bincount(codes, self.count, size).astype(float, copy=False)
-        amounts = {name: np.bincount(codes, sums, size) for name, sums in self.amounts.items()}
+        count = sum_by(codes, self.count, size)
+        amounts = {name: sum_by(codes, sums, size) for name, sums in self.amounts.items()}
         if self.weight is None:
-            return Mass(size, count, groups=groups, amounts=amounts)
+            return Mass(size, count, amounts=amounts)
         heaviest = np.zeros(size)
         np.maximum.at(heaviest, codes, self.heaviest_rows)
-        square = np.bincount(codes, self.squares, size)
-        return Mass(size, count, self.total_by(codes, size), square, heaviest, groups, amounts)
+        square = sum_by(codes, self.squares, size)
+        return Mass(size, count, self.total_by(codes, size), square, heaviest, None, amounts)
 
     def merged(self, *keys: Array, keep_groups: bool = False) -> tuple[list[Array], "Mass"]:
         """One entry for each combination of the keys, with those combinations."""
-        groups = self.groups if keep_groups else None
-        examples, codes = combine(*keys) if groups is None else combine(groups, *keys)
-        mass = self.pooled(codes, len(examples), None if groups is None else groups[examples])
-        return [key[examples].astype(np.intp) for key in keys], mass
+        groups = [self.groups] if keep_groups and self.groups is not None else []
+        columns, codes = combine(*groups, *keys)
+        mass = self.pooled(codes, len(columns[0]))
+        occupied = np.flatnonzero(mass.counts)
+        columns = [column[occupied] for column in columns]
+        mass = mass.take(occupied)
+        return (columns[1:], replace(mass, groups=columns[0])) if groups else (columns, mass)
 
     def plus(self, weight: float) -> "Mass":
         """With one more row, in a group of its own, as the last entry."""

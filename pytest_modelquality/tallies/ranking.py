@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, count_at_most
+from .arrays import Array, count_at_most, select
 from .mass import Mass
 
 _WORTH_THREADS = 200_000
@@ -133,8 +133,7 @@ def _count_by_sorting(is_positive: Array, score: Array, mass: Mass) -> Ranking:
     """Unweighted rows need no indices, and sorting bare values is several times faster."""
 
     def in_order(rows: slice, positive: bool) -> Array:
-        wanted = is_positive[rows]
-        values = score[rows].compress(wanted if positive else ~wanted)
+        values = select(score[rows], is_positive[rows], positive)
         values.sort()
         return values
 

@@ -14,7 +14,7 @@ from ...errors import InputError, import_extra
 from ...predictions.naming import canonical
 from ...predictions.origin import Origin
 from ...wording import printable
-from ..formats.binary import read_parquet
+from ..formats.arrow import read_parquet
 from ..formats.delimited import read_delimited, read_head
 from ..formats.files import reading
 from ..request import Format

@@ -1,0 +1,33 @@
+"""One gate of a gate file, as a test."""
+
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from ..enforcing import enforce
+from ..errors import GateFailed
+from ..gate_files.parsing import FileGate, GateFile
+from ..gates.evaluation import evaluate
+from ..wording import printable
+from .loading import load_configured
+
+
+class GateItem(pytest.Item):
+    def __init__(self, *, file: GateFile, gate: FileGate, **node: Any) -> None:
+        super().__init__(**node)
+        self._file, self._gate = file, gate
+        self.add_marker("predictions")
+        if gate.xfail is not None:
+            # Only the gate may fail: bad input must not hide behind the mark.
+            self.add_marker(pytest.mark.xfail(reason=printable(gate.xfail, 200), raises=GateFailed))
+
+    def runtest(self) -> None:
+        with self._file.source.blamed():
+            preds = load_configured(self.config, self._file.path, self._file.options)
+        with self._gate.node.blamed():
+            outcome = evaluate(self._gate.gate, self._gate.view_of(preds))
+        enforce(outcome)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self._gate.node.line - 1, self.name

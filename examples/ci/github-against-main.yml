@@ -1,0 +1,36 @@
+# Compares a pull request's predictions with those of the branch that it would merge into.
+# modelquality.yaml has this gate, and absolute limits beside it so that quality cannot erode:
+#   - {metric: no_regression, baseline: main.csv}
+name: model quality against main
+
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  gates:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          path: candidate
+      - uses: actions/checkout@v5
+        with:
+          ref: ${{ github.event.pull_request.base.sha }}
+          path: main
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - name: Predict with main's model and main's dependencies
+        working-directory: main
+        run: |
+          python -m venv .venv
+          .venv/bin/pip install -r requirements.txt
+          .venv/bin/python predict.py --out ../candidate/main.csv
+      - name: Predict with the candidate, and gate it
+        working-directory: candidate
+        run: |
+          pip install -r requirements.txt
+          python predict.py --out predictions.csv
+          pytest --modelquality-require-gates

@@ -1,0 +1,16 @@
+# Add to .gitlab-ci.yml, and turn on "Pipelines must succeed" in the merge request settings.
+# requirements.txt names pytest-modelquality[html] by its git URL; predict.py is yours.
+model-quality:
+  image: python:3.13
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - pip install -r requirements.txt
+    - python predict.py --out predictions.csv
+    - pytest --modelquality-require-gates --junitxml=junit.xml --modelquality-html=model-quality.html
+  artifacts:
+    when: always
+    expose_as: model quality
+    paths: [model-quality.html]
+    reports:
+      junit: junit.xml

@@ -1,0 +1,118 @@
+"""The docs' examples run, and print what the docs show. Run this file to renew the metric table.
+
+In a page, a block with a title is saved under that name; a `pycon` block is a doctest; and each
+command of a `console` block is run, and must print the lines below it, in a row.
+"""
+
+import doctest
+import re
+import shlex
+import shutil
+
+import pandas as pd
+import pytest
+from cases import DATA, ROOT, Sample, parameters_of
+
+import pytest_modelquality as mq
+from pytest_modelquality.metrics.registry import REGISTRY
+from pytest_modelquality.predictions.binding import PREFIXES
+from pytest_modelquality.readers.read import KEYWORDS
+from pytest_modelquality.readers.request import ROLE_OF
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+METRIC_TABLE = re.compile(r"^\| Metric \| Class .*?\n\n", re.MULTILINE | re.DOTALL)
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_examples_and_links(path, project, monkeypatch, own_metrics):
+    shutil.copytree(DATA, project.root, dirs_exist_ok=True)
+    for target in (project.root, project.root / "examples" / "documents"):
+        shutil.copytree(ROOT / "examples" / "documents", target, ignore=shutil.ignore_patterns(*["*.py", "*.ini"] * (target == project.root)), dirs_exist_ok=True)
+    monkeypatch.chdir(project.root)
+    text, names = path.read_text(encoding="utf-8"), {"__name__": "docs"}
+    for language, title, body in BLOCK.findall(text):
+        if title:
+            project.write(title, body)
+            if language == "python":
+                compile(body, title, "exec")
+        elif language == "pycon":
+            example = doctest.DocTestParser().get_doctest(body, names, path.name, str(path), 0)
+            assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example, clear_globs=False).failed
+            names = example.globs
+        elif language == "console":
+            for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*?)(?=^\$|\Z)", body, re.MULTILINE):
+                assert f"\n{shown}" in "\n" + project.run(*shlex.split(command)).stdout
+        else:
+            assert (path.name, language) == ("README.md", "sh")
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+        linked = path.parent / (target or path.name)
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_ci_runs_the_readmes_test_command():
+    commands = BLOCK.search((ROOT / "README.md").read_text(encoding="utf-8"))[3].splitlines()
+    assert commands[1] in (ROOT / ".ci" / "run").read_text().splitlines()
+
+
+@pytest.mark.parametrize("name", ["documents", "digits", "screening", "fraud"])
+def test_example_suite(project, name):
+    shutil.copytree(ROOT / "examples" / name, project.root / name)
+    run = project.pytest(name, "-W", "error")
+    assert (run.returncode, "no-skill" in run.stdout) == (0, False)
+
+
+def test_what_other_tools_write(tmp_path):
+    section = page("loading.md").partition("## What other tools write")[2]
+    tools = re.findall(r"^\| (.+?) \| `(.+?)` \| (?:none|`(.+?)`) \|", section.partition("##")[0], re.MULTILINE)
+    assert len(tools) == 8
+    for tool, header, options in tools:
+        is_confidence = "pipeline" in tool or tool == "PyCaret"
+        frame = pd.DataFrame({name: [0, 1] for name in header.split(",")})
+        for name in frame.columns[1:]:
+            if name[-1] in "01" or "score" in name.lower():
+                frame[name] = [0.9, 0.8] if is_confidence else [0.8, 0.3] if name[-1] == "0" else [0.2, 0.7]
+            elif name == "logits":
+                frame[name] = [[3, -1], [0, 2]]
+        frame.to_csv(tmp_path / "p.csv", index=False)
+        preds = mq.read_predictions(tmp_path / "p.csv", **dict(re.findall(r'(\w+)="(\w+)"', options)))
+        assert (tool, mq.measure(preds, "accuracy"), mq.measure(preds, "auc")) == (tool, 1, 1)
+
+
+def test_every_name_is_documented():
+    loading = page("loading.md")
+    assert [name for name in (*ROLE_OF, *PREFIXES, *KEYWORDS) if name and f"`{name}`" not in loading] == []
+    others = (name for name in mq.__all__ if name.removeprefix("assert_") not in REGISTRY)
+    assert [name for name in others if f"`{name}" not in page("reference.md")] == []
+
+
+def metric_table():
+    def has_bound(metric):
+        try:
+            return bool(mq.interval(Sample.draw(0, 2).preds(), metric, **parameters_of(metric)))
+        except mq.InputError:
+            return False
+
+    lines = ["| Metric | Class | Better | Bound | Parameters | Definition |", "|---|---|---|---|---|---|"]
+    for name, metric in sorted(REGISTRY.items(), key=lambda item: (item[1].needs_scores, item[0])):
+        better = {True: "higher", False: "lower", None: ""}[metric.higher_is_better]
+        parameters = ", ".join(f"`{parameter}`" for parameter in metric.parameters)
+        cells = f"`{name}`", "yes" * metric.has_class, better, "yes" * has_bound(metric), parameters, metric.summary
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines) + "\n\n"
+
+
+def test_the_metric_table_is_the_registrys():
+    assert METRIC_TABLE.search(page("reference.md"))[0] == metric_table()
+
+
+if __name__ == "__main__":
+    renewed = METRIC_TABLE.sub(lambda _: metric_table(), page("reference.md"))
+    (ROOT / "docs" / "reference.md").write_text(renewed, encoding="utf-8")

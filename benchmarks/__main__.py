@@ -34,7 +34,8 @@ from sklearn import metrics
 @pytest.fixture(scope="module")
 def data():
     frame = pd.read_csv("p.csv")
-    return (frame.label == "fraud").to_numpy(), (frame.pred == "fraud").to_numpy(), frame.score.to_numpy()
+    y, pred = ((frame[name] == "fraud").to_numpy() for name in ("label", "pred"))
+    return y, pred, frame.score.to_numpy()
 
 GATES = {
     "recall": lambda y, pred, score: metrics.recall_score(y, pred),

@@ -27,10 +27,15 @@ def case(title, rows=ROWS):
 def table(rows, skill=2.0):
     y, score = binary_scores(rows, 0.1, skill=skill)
     random, names = np.random.default_rng(1), np.array(["ok", "fraud"])
-    return pd.DataFrame({
-        "id": np.char.add("user-", random.permutation(rows).astype(str)), "label": names[y],
-        "pred": names[1 * (score > 0.5)], "p_fraud": score, "region": random.choice(list("abcdefghij"), rows),
-    })  # fmt: skip
+    return pd.DataFrame(
+        {
+            "id": np.char.add("user-", random.permutation(rows).astype(str)),
+            "label": names[y],
+            "pred": names[1 * (score > 0.5)],
+            "p_fraud": score,
+            "region": random.choice(list("abcdefghij"), rows),
+        }
+    )
 
 
 def tolerating_failure(assertion, *arguments, **keywords):

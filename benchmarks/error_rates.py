@@ -1,6 +1,7 @@
-"""How often the bounds pass falsely, and the regression rule blocks: `python benchmarks/error_rates.py`.
+"""False passes of the bounds, and blocks by the regression rule.
 
-Everything of ours goes through the public functions. It is seeded, and exits 1 if a target is missed.
+Run `python benchmarks/error_rates.py`. Everything of ours goes through the public functions. It is
+seeded, and exits 1 if a target is missed.
 """
 
 import sys
@@ -131,7 +132,7 @@ BOUNDS = {
 
 
 def false_passes(title, positives, skill):
-    """How often a gate set just beyond the true value would pass: ours at each level, then the bootstrap."""
+    """How often a gate just beyond the true value passes: ours at each level, then bootstrap."""
     model, random = BOUNDS[title], np.random.default_rng([positives, int(10 * skill)])
     true, passed = model.true_value(skill), np.zeros(len(LEVELS) + 1)
     for trial in range(TRIALS):

@@ -30,7 +30,7 @@ regions = counts["region"].dictionary_encode().combine_chunks()
 values = {}
 for code, region in enumerate(regions.dictionary.to_pylist()):
     mine = regions.indices.to_numpy() == code
-    y, pred, bucket, n = (counts[name].to_numpy()[mine] for name in ("label", "pred", "bucket", "n"))
+    y, pred, bucket, n = (column.to_numpy()[mine] for column in counts.columns[1:])
     tn, fp, fn, tp = np.bincount(2 * y + pred, n)
     step = np.unique(-bucket, return_inverse=True)[1]
     positive, negative = np.bincount(step, n * y), np.bincount(step, n * (1 - y))

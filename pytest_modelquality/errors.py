@@ -15,6 +15,15 @@ class InputError(ValueError):
 
     __module__ = "pytest_modelquality"
 
+    def __init__(self, message: str, cell: str = "") -> None:
+        """`cell` is an id or other value, as the message quotes it, that no report may hold."""
+        super().__init__(message)
+        self.cell = cell
+
+    @property
+    def for_reports(self) -> str:
+        return str(self).replace(self.cell, '"..."') if self.cell else str(self)
+
 
 def import_extra(module: str, extra: str, purpose: str) -> Any:
     """Import an optional dependency, or say how to install it."""

@@ -87,7 +87,9 @@ def _statistic(data: Data, metric: str | Metric, keywords: dict[str, Any]) -> St
         )
     query = Query.of(metric, **keywords)
     if query.per_class:
-        raise InputError("This gives one result, so per_class=True cannot be. Ask for each cls=.")
+        raise InputError(
+            "per_class=True is for assertions. Measure one class at a time, with cls=."
+        )
     return query.statistics(data)[0]
 
 

@@ -30,6 +30,8 @@ class Check:
     baseline: float | None = None
     drop: float | None = None
     max_drop: float | None = None
+    # The drop that a regression check allows without asking whether it is noise.
+    tolerance: float | None = None
     # How far inside its limits the check is; negative when outside.
     margin: float | None = None
     note: str = ""

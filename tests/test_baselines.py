@@ -58,7 +58,7 @@ def test_a_baseline_is_exact_and_the_same_bytes_every_time(tmp_path, csv_reader,
     assert mq.threshold_table(stored, cls="NA").equals(mq.threshold_table(preds, cls="NA"))
     mq.write_baseline(stored, path)
     assert path.read_bytes() == first
-    assert os.listdir(path.parent) == [path.name]
+    assert list(path.parent.iterdir()) == [path]
 
 
 def test_a_baseline_holds_nothing_else(tmp_path):
@@ -157,3 +157,9 @@ def test_a_baseline_that_changes_is_read_again(tmp_path, worked):
         assert (
             passes(mq.assert_no_regression, worked("documents_new"), tmp_path / "b.csv") == verdict
         )
+
+
+def test_confidence_among_several_classes_is_stored(tmp_path):
+    preds = mq.Predictions(list("abc"), list("abb"), y_confidence=[0.9, 0.8, 0.4])
+    mq.write_baseline(preds, tmp_path / "b.csv")
+    assert passes(mq.assert_calibration_error, preds, baseline=tmp_path / "b.csv", max_drop=0)

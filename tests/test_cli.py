@@ -47,16 +47,40 @@ def test_init_passes_today_and_catches_shuffled_scores(name):
     assert "auc[1]" in failed_gates()
 
 
-@pytest.mark.parametrize(("columns", "options"), [
-    ({"label": ["no", "010", "a: b", "#c", "x\ny", "false", "\u732b"] * 5, "Pred": ["no", "010", "a: b", "#c", "x\ny", "false", "z"] * 5}, []),
-    ({"label": ["ok", "bad"] * 9, "pred": ["ok", "bad"] * 9, "score": [0.9, 0.8] * 9}, []),
-    ({"label": ["ok", "bad"] * 9, "score": [-2, 3] * 9}, ["--pos-label", "bad"]),
-    ({"label": ["ok", "bad"] * 9, "p_bad": [0.1, 0.8] * 9}, []),
-    ({"label": [True, False] * 9, "pred": [1, 0] * 9, "confidence": [0.9, 0.8] * 9}, []),
-    ({"label": ["a", "b", "a"] * 9, "answer": ["a", "b", "hm"] * 9}, ["--y-pred", "answer", "--allow-invalid"]),
-    ({"label": [0, 1, 2] * 9, **{f"logit_{k}": np.tile(np.eye(3)[k] * 4 - 1, 9) for k in range(3)}}, []),
-    ({"label": [0, 1, 2] * 9, **{f"logit_{k}": np.tile(np.eye(3)[k] * 4 - 1, 9) for k in range(3)}}, ["--score-type", "logits"]),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        (
+            {
+                "label": ["no", "010", "a: b", "#c", "x\ny", "false", "\u732b"] * 5,
+                "Pred": ["no", "010", "a: b", "#c", "x\ny", "false", "z"] * 5,
+            },
+            [],
+        ),
+        ({"label": ["ok", "bad"] * 9, "pred": ["ok", "bad"] * 9, "score": [0.9, 0.8] * 9}, []),
+        ({"label": ["ok", "bad"] * 9, "score": [-2, 3] * 9}, ["--pos-label", "bad"]),
+        ({"label": ["ok", "bad"] * 9, "p_bad": [0.1, 0.8] * 9}, []),
+        ({"label": [True, False] * 9, "pred": [1, 0] * 9, "confidence": [0.9, 0.8] * 9}, []),
+        (
+            {"label": ["a", "b", "a"] * 9, "answer": ["a", "b", "hm"] * 9},
+            ["--y-pred", "answer", "--allow-invalid"],
+        ),
+        (
+            {
+                "label": [0, 1, 2] * 9,
+                **{f"logit_{k}": np.tile(np.eye(3)[k] * 4 - 1, 9) for k in range(3)},
+            },
+            [],
+        ),
+        (
+            {
+                "label": [0, 1, 2] * 9,
+                **{f"logit_{k}": np.tile(np.eye(3)[k] * 4 - 1, 9) for k in range(3)},
+            },
+            ["--score-type", "logits"],
+        ),
+    ],
+)
 def test_init_on_awkward_files(columns, options):
     pd.DataFrame(columns).to_csv("my predictions.csv", index=False)
     assert main(["init", "my predictions.csv", *options]) == 0

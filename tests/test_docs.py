@@ -31,8 +31,10 @@ def page(name):
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_examples_and_links(path, project, monkeypatch, own_metrics):
     shutil.copytree(DATA, project.root, dirs_exist_ok=True)
-    for target in (project.root, project.root / "examples" / "documents"):
-        shutil.copytree(ROOT / "examples" / "documents", target, ignore=shutil.ignore_patterns(*["*.py", "*.ini"] * (target == project.root)), dirs_exist_ok=True)
+    for name in ("old.csv", "new.csv"):
+        shutil.copy(ROOT / "examples" / "documents" / name, project.root)
+    if path.name == "README.md":
+        shutil.copytree(ROOT / "examples", project.root / "examples")
     monkeypatch.chdir(project.root)
     text, names = path.read_text(encoding="utf-8"), {"__name__": "docs"}
     for language, title, body in BLOCK.findall(text):
@@ -42,10 +44,16 @@ def test_examples_and_links(path, project, monkeypatch, own_metrics):
                 compile(body, title, "exec")
         elif language == "pycon":
             example = doctest.DocTestParser().get_doctest(body, names, path.name, str(path), 0)
-            assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example, clear_globs=False).failed
+            assert (
+                not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+                .run(example, clear_globs=False)
+                .failed
+            )
             names = example.globs
         elif language == "console":
-            for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*?)(?=^\$|\Z)", body, re.MULTILINE):
+            for command, shown in re.findall(
+                r"^\$ (.*)\n((?:[^$].*\n|\n)*?)(?=^\$|\Z)", body, re.MULTILINE
+            ):
                 assert f"\n{shown}" in "\n" + project.run(*shlex.split(command)).stdout
         else:
             assert (path.name, language) == ("README.md", "sh")
@@ -71,24 +79,32 @@ def test_example_suite(project, name):
 
 def test_what_other_tools_write(tmp_path):
     section = page("loading.md").partition("## What other tools write")[2]
-    tools = re.findall(r"^\| (.+?) \| `(.+?)` \| (?:none|`(.+?)`) \|", section.partition("##")[0], re.MULTILINE)
+    tools = re.findall(
+        r"^\| (.+?) \| `(.+?)` \| (?:none|`(.+?)`) \|", section.partition("##")[0], re.MULTILINE
+    )
     assert len(tools) == 8
     for tool, header, options in tools:
         is_confidence = "pipeline" in tool or tool == "PyCaret"
         frame = pd.DataFrame({name: [0, 1] for name in header.split(",")})
         for name in frame.columns[1:]:
             if name[-1] in "01" or "score" in name.lower():
-                frame[name] = [0.9, 0.8] if is_confidence else [0.8, 0.3] if name[-1] == "0" else [0.2, 0.7]
+                frame[name] = (
+                    [0.9, 0.8] if is_confidence else [0.8, 0.3] if name[-1] == "0" else [0.2, 0.7]
+                )
             elif name == "logits":
                 frame[name] = [[3, -1], [0, 2]]
         frame.to_csv(tmp_path / "p.csv", index=False)
-        preds = mq.read_predictions(tmp_path / "p.csv", **dict(re.findall(r'(\w+)="(\w+)"', options)))
+        preds = mq.read_predictions(
+            tmp_path / "p.csv", **dict(re.findall(r'(\w+)="(\w+)"', options))
+        )
         assert (tool, mq.measure(preds, "accuracy"), mq.measure(preds, "auc")) == (tool, 1, 1)
 
 
 def test_every_name_is_documented():
     loading = page("loading.md")
-    assert [name for name in (*ROLE_OF, *PREFIXES, *KEYWORDS) if name and f"`{name}`" not in loading] == []
+    assert [
+        name for name in (*ROLE_OF, *PREFIXES, *KEYWORDS) if name and f"`{name}`" not in loading
+    ] == []
     others = (name for name in mq.__all__ if name.removeprefix("assert_") not in REGISTRY)
     assert [name for name in others if f"`{name}" not in page("reference.md")] == []
 
@@ -100,11 +116,21 @@ def metric_table():
         except mq.InputError:
             return False
 
-    lines = ["| Metric | Class | Better | Bound | Parameters | Definition |", "|---|---|---|---|---|---|"]
+    lines = [
+        "| Metric | Class | Better | Bound | Parameters | Definition |",
+        "|---|---|---|---|---|---|",
+    ]
     for name, metric in sorted(REGISTRY.items(), key=lambda item: (item[1].needs_scores, item[0])):
         better = {True: "higher", False: "lower", None: ""}[metric.higher_is_better]
         parameters = ", ".join(f"`{parameter}`" for parameter in metric.parameters)
-        cells = f"`{name}`", "yes" * metric.has_class, better, "yes" * has_bound(metric), parameters, metric.summary
+        cells = (
+            f"`{name}`",
+            "yes" * metric.has_class,
+            better,
+            "yes" * has_bound(metric),
+            parameters,
+            metric.summary,
+        )
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) + "\n\n"
 

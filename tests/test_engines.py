@@ -17,7 +17,8 @@ import pytest_modelquality as mq
 from pytest_modelquality import recording
 from pytest_modelquality.gates.evaluation import evaluate
 from pytest_modelquality.gates.gate import Gate, RegressionGate
-from pytest_modelquality.readers.engines import buckets, data, pairing, progress, table
+from pytest_modelquality.predictions.predictions import unwrap
+from pytest_modelquality.readers.engines import buckets, checks, counter, pairing, progress, table
 
 CLUSTERS = [
     pytest.param(name, marks=[pytest.mark.cluster, pytest.mark.filterwarnings("default")])
@@ -75,20 +76,32 @@ def lazy(request, tmp_path_factory):
 def three_classes(seed=0, skill=1.2):
     s = Sample.draw(seed, weighted=True, skill=skill)
     rows = np.arange(len(s.y))
-    return pd.DataFrame({
-        "id": rows, "label": s.y, "pred": s.pred.astype(str), "sample_weight": s.weights, "user": rows // 3,
-        "region": np.array(["EU", " EU", "NA", None], object)[rows % 4], **{f".pred_{k}": s.scores[:, k] for k in range(3)},
-    })  # fmt: skip
+    return pd.DataFrame(
+        {
+            "id": rows,
+            "label": s.y,
+            "pred": s.pred.astype(str),
+            "sample_weight": s.weights,
+            "user": rows // 3,
+            "region": np.array(["EU", " EU", "NA", None], object)[rows % 4],
+            **{f".pred_{k}": s.scores[:, k] for k in range(3)},
+        }
+    )
 
 
 def two_classes(rows=3000, skill=1.5, spread=1.0, shift=0.0):
     random = np.random.default_rng(0)
     y = random.random(rows) < 0.2
     logit = spread * (random.normal(size=rows) + skill * y) + shift
-    return pd.DataFrame({
-        "id": np.arange(rows), "label": np.where(y, "fraud", "ok"), "p_fraud": 1 / (1 + np.exp(-logit)),
-        "region": random.choice(["EU", "US"], rows), "amount": random.integers(1, 99, rows),
-    })  # fmt: skip
+    return pd.DataFrame(
+        {
+            "id": np.arange(rows),
+            "label": np.where(y, "fraud", "ok"),
+            "p_fraud": 1 / (1 + np.exp(-logit)),
+            "region": random.choice(["EU", "US"], rows),
+            "amount": random.integers(1, 99, rows),
+        }
+    )
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +120,7 @@ def ordinary(both):
 @pytest.fixture
 def few_exact(monkeypatch):
     """Make a few thousand rows count as too many to tally score by score."""
-    for module in (data, pairing):
+    for module in (counter, pairing):
         monkeypatch.setattr(module, "MAX_EXACT", 200)
 
 
@@ -269,13 +282,21 @@ def test_labels_join_by_id(lazy):
     assert "never moved" in refusal(mq.read_predictions, lazy(scores), truth=labels)
 
 
-@pytest.mark.parametrize(("change", "cause"), [
-    ({"label": ["a", None, "b"]}, "blank"), ({"pred": ["a", "A", "b"]}, "letter case"),
-    ({"label": ["a", "NA", "b"]}, "classes="), ({"id": ["1", "1.0 ", "01"]}, 'id "1" is repeated'),
-    ({"id": [1, 2, 1]}, 'id "1" is repeated'), ({"id": ["1", None, "2"]}, "blank"), ({"p_a": [0.1, np.nan, 0.2]}, "NaN"),
-    ({"p_a": ["0.1", "x", "0.2"]}, "numbers"), ({"p_a": [0.0, 1, 1]}, "hard predictions"),
-    ({"sample_weight": [1, -1, 1]}, "negative"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"label": ["a", None, "b"]}, "blank"),
+        ({"pred": ["a", "A", "b"]}, "letter case"),
+        ({"label": ["a", "NA", "b"]}, "classes="),
+        ({"id": ["1", "1.0 ", "01"]}, 'id "1" is repeated'),
+        ({"id": [1, 2, 1]}, 'id "1" is repeated'),
+        ({"id": ["1", None, "2"]}, "blank"),
+        ({"p_a": [0.1, np.nan, 0.2]}, "NaN"),
+        ({"p_a": ["0.1", "x", "0.2"]}, "numbers"),
+        ({"p_a": [0.0, 1, 1]}, "hard predictions"),
+        ({"sample_weight": [1, -1, 1]}, "negative"),
+    ],
+)
 def test_the_input_rules_hold(lazy, change, cause):
     frame = pd.DataFrame(
         {"id": [1, 2, 3], "label": list("aab"), "pred": list("abb"), "p_a": [0.9, 0.4, 0.1]}
@@ -284,6 +305,21 @@ def test_the_input_rules_hold(lazy, change, cause):
     assert cause in refusal(lambda: mq.measure(mq.read_predictions(lazy(frame)), "auc"))
     if "p_a" in change:
         assert mq.measure(mq.read_predictions(lazy(frame)), "accuracy") == 2 / 3
+
+
+def test_row_numbers_are_cleared_cheaply_and_no_repeat_slips_through(lazy, monkeypatch):
+    monkeypatch.setattr(checks, "_MANY_IDS", 0)
+    numbers = np.random.default_rng(0).permutation(400)[:300].tolist()
+    for extra, is_clear in (
+        ([], True),
+        (numbers[:1], False),
+        ([47] * 64, False),
+        ([500, 500], False),
+    ):
+        frame = pd.DataFrame({"id": numbers + extra, "label": 1, "pred": 1})
+        source = unwrap(mq.read_predictions(lazy(frame), ids=False))[0].table
+        assert checks._are_distinct_row_numbers(source, "id", len(frame)) == is_clear
+    assert 'id "500" is repeated' in refusal(mq.read_predictions, lazy(frame))
 
 
 def test_rows_are_never_collected_and_twenty_gates_are_not_twenty_scans(

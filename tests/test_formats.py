@@ -125,6 +125,23 @@ def test_any_predictions_survive_any_frame(container):
         )
 
 
+@pytest.mark.parametrize(
+    "container",
+    [
+        np.array,
+        pd.Series,
+        pa.array,
+        lambda ids: pa.chunked_array([ids[:7], ids[7:]]),
+        lambda ids: pa.array(["x", *ids])[1:],
+    ],
+)
+@pytest.mark.parametrize("odd", ["8-letter", "\u732b ", "x" * 65])
+def test_many_text_ids_stay_exact_in_any_container(container, odd):
+    ids = [odd, *(f"{n:0{n % 9}d}" for n in range(2000))]
+    preds = mq.Predictions([0] * len(ids), [0] * len(ids), ids=container(ids))
+    assert "3 of the 2,001" in failure(mq.assert_disjoint, [odd.strip(), "0000007", 7, 1999], preds)
+
+
 def test_a_list_column_of_logits(tmp_path):
     table = {"labels": [0, 1, 1], "logits": [[2.0, -1], [0, 3], [1, 0.5]]}
     pd.DataFrame(table).to_parquet(tmp_path / "p.parquet")
@@ -135,21 +152,32 @@ def test_a_list_column_of_logits(tmp_path):
         assert (mq.measure(preds, "recall"), mq.measure(preds, "auc")) == (0.5, 1)
 
 
-@pytest.mark.parametrize(("name", "text", "cause"), [
-    ("p.jsonl", '{"label": 1, "pred": 1}\n\n{"label": 0}\n', "p.jsonl, line 3: the prediction"),
-    ("p.jsonl", '{"label": 1, "pred": 1}\n{"label": 0, "pred": 0},\n', "line 2: not valid JSON"),
-    ("p.jsonl", '{"label": 1, "pred": 1}\n7\n', "line 2: each line must be an object"),
-    ("p.jsonl", '{"label": 1, "pred": 1, "pred": 0}\n', "duplicate"),
-    ("p.jsonl", '{"label": [1, 2], "pred": [1]}\n', "ultilabel"),
-    ("p.jsonl", '{"label": 1, "score": 0.5}\n{"label": 0, "score": NaN}\n', "line 2"),
-    ("p.jsonl", "\n", "empty"),
-    ("p.json", '[{"label": 1, "pred": 1},\n {"label": 0, "pred": null}]', "record 2"),
-    ("p.json", '{"label": [1, 0], "pred": [1]}', "differ in length"),
-    ("p.json", "[1, 2]", "not a table"),
-    ("p.json", "[" * 100_000, "nested"),
-    ("p.json", "[]", "empty"),
-    *((f"p.{kind}", "label,pred\n1,1\n", "p." + kind) for kind in ("parquet", "feather", "xlsx", "npz", "npy")),
-], ids=lambda value: value[:20])  # fmt: skip
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("p.jsonl", '{"label": 1, "pred": 1}\n\n{"label": 0}\n', "p.jsonl, line 3: the prediction"),
+        (
+            "p.jsonl",
+            '{"label": 1, "pred": 1}\n{"label": 0, "pred": 0},\n',
+            "line 2: not valid JSON",
+        ),
+        ("p.jsonl", '{"label": 1, "pred": 1}\n7\n', "line 2: each line must be an object"),
+        ("p.jsonl", '{"label": 1, "pred": 1, "pred": 0}\n', "duplicate"),
+        ("p.jsonl", '{"label": [1, 2], "pred": [1]}\n', "ultilabel"),
+        ("p.jsonl", '{"label": 1, "score": 0.5}\n{"label": 0, "score": NaN}\n', "line 2"),
+        ("p.jsonl", "\n", "empty"),
+        ("p.json", '[{"label": 1, "pred": 1},\n {"label": 0, "pred": null}]', "record 2"),
+        ("p.json", '{"label": [1, 0], "pred": [1]}', "differ in length"),
+        ("p.json", "[1, 2]", "not a table"),
+        ("p.json", "[" * 100_000, "nested"),
+        ("p.json", "[]", "empty"),
+        *(
+            (f"p.{kind}", "label,pred\n1,1\n", "p." + kind)
+            for kind in ("parquet", "feather", "xlsx", "npz", "npy")
+        ),
+    ],
+    ids=lambda value: value[:20],
+)
 def test_doubtful_file(project, name, text, cause):
     assert cause in refusal(
         lambda: mq.measure(mq.read_predictions(project.write(name, text + " ")), "accuracy")
@@ -234,13 +262,16 @@ def test_labels_join_by_id(project, csv_reader):
     )
 
 
-@pytest.mark.parametrize(("text", "cause"), [
-    ("id,pred\n8,B\n007,A\n", 'labels.csv, line 3: the id "7" has no prediction'),
-    ("id,pred\n8,B\n007,A\n7,A\n9,A\n", 'p.csv, line 5: the id "9" has no label'),
-    ("id,pred\n8,B\n007,A\n7,A\n7,A\n7,A\n", 'the id "7" is repeated'),
-    ("pred\nA\nA\nB\n", "ids=False"),
-    ("id,label,prob_A\n8,A,.6\n007,A,.9\n7,A,.8\n", 'y_pred="label"'),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,pred\n8,B\n007,A\n", 'labels.csv, line 3: the id "7" has no prediction'),
+        ("id,pred\n8,B\n007,A\n7,A\n9,A\n", 'p.csv, line 5: the id "9" has no label'),
+        ("id,pred\n8,B\n007,A\n7,A\n7,A\n7,A\n", 'the id "7" is repeated'),
+        ("pred\nA\nA\nB\n", "ids=False"),
+        ("id,label,prob_A\n8,A,.6\n007,A,.9\n7,A,.8\n", 'y_pred="label"'),
+    ],
+)
 def test_a_join_is_one_to_one(project, csv_reader, text, cause):
     assert cause in refusal(
         mq.read_predictions, project.write("p.csv", text), truth=project.write("labels.csv", LABELS)
@@ -265,3 +296,21 @@ def test_without_ids_labels_join_by_position(project):
     for scores in ([0.2, 0.7], [[0.8, 0.2], [0.3, 0.7]]):
         np.save(np_file, scores)
         assert mq.measure(mq.read_predictions(np_file, truth=[0, 1]), "auc") == 1
+
+
+def test_labels_in_another_index_order_are_refused():
+    shuffled = pd.DataFrame({"pred": [0, 1]}, index=[1, 0])
+    assert "another order" in refusal(mq.read_predictions, shuffled, truth=pd.Series([0, 1]))
+
+
+def test_a_pattern_takes_every_file_that_it_names(project):
+    for name in ("a", "_unknown"):
+        project.write(f"shards/{name}.csv", "label,pred\n1,1\n")
+    assert len(mq.read_predictions(project.root / "shards" / "*.csv")) == 2
+
+
+def test_a_pipelines_confidence_is_not_taken_for_a_score():
+    frame = pd.DataFrame({"gold": ["POS", "NEG"], "label": ["NEG", "NEG"], "score": [0.99, 0.6]})
+    assert 'y_confidence="score"' in refusal(
+        mq.read_predictions, frame, y_true="gold", pos_label="POS"
+    )

@@ -90,6 +90,7 @@ MISTAKES = {
     "bare-word": ("gates:\n  - accuracy\n", 2, "mapping"),
     "flag": ("gates:\n  - {metric: recall, per_class: maybe, min: 1}\n", 2, "true or false"),
     "xfail-without-reason": (GATE + "    xfail: false\n", 4, "reason"),
+    "xfail-empty": (GATE + "    xfail: ''\n", 4, "empty"),
     "repeated-name": ("gates:\n" + "  - {metric: mcc, min: 0, name: x}\n" * 2, 3, "repeated"),
     "tab": (GATE + "\tmax: 1\n", 4, "tabs"),
     "two-documents": (GATE + "---\n" + GATE, 4, "YAML"),

@@ -46,6 +46,7 @@ def regions():
     ("accuracy", {"baseline": "old.csv", "max_drop": 2}, '"2%"'),
     ("accuracy", {"baseline": "old.csv", "max_drop": -0.1}, "max_drop"),
     ("accuracy", {"baseline": "old.csv", "max_drop": "two%"}, "max_drop"),
+    ("accuracy", {"baseline": "old.csv", "max_drop": "200%"}, "max_drop"),
     ("fbeta", {"cls": "C", "min": 0.1}, "needs beta="),
     ("fbeta", {"cls": "C", "min": 0.1, "beta": 0}, "above 0"),
     ("precision_at_k", {"cls": "C", "min": 0.1, "k": 2.5}, "whole number"),
@@ -224,3 +225,16 @@ def test_disjoint():
     assert "real ids" in refusal(mq.assert_disjoint, [1], mq.Predictions([0], [0]))
     assert "empty" in refusal(mq.assert_disjoint, [], [1])
     assert "blank" in refusal(mq.assert_disjoint, [1, None], [2])
+
+
+def test_a_class_that_every_slice_skips_fails():
+    preds = mq.Predictions(["a"] * 20 + ["b"] * 8, ["a"] * 28, columns={"r": ["x", "y"] * 14})
+    assert "recall[b] is undefined" in failure(
+        mq.assert_recall, preds, per_class=True, by="r", skip_below=5, min=0.9
+    )
+
+
+def test_invalid_rate_cannot_pass_for_want_of_a_list():
+    answers = ["spam", "ham"], ["spam", "Sorry"]
+    assert "allow_invalid" in refusal(mq.assert_invalid_rate, mq.Predictions(*answers), max=0)
+    assert not passes(mq.assert_invalid_rate, mq.Predictions(*answers, allow_invalid=True), max=0)

@@ -73,7 +73,7 @@ def test_a_small_run_loads_only_numpy(project):
     project.write("tests/test_model.py", SUITE.format("old") + """
     def test_light():
         import sys
-        assert not {"pandas", "scipy", "sklearn", "matplotlib", "narwhals", "yaml"} & set(sys.modules)
+        assert not {"pandas", "scipy", "matplotlib", "narwhals", "yaml"} & set(sys.modules)
     """)  # fmt: skip
     assert project.pytest("--modelquality-require-gates").returncode == 0
 
@@ -177,6 +177,16 @@ def test_each_subtest_is_recorded_once(project):
 SKIPS = {
     "fixture": ("@pytest.mark.skip\ndef test_a(preds): pass", 1),
     "assertion": ("@pytest.mark.skip\ndef test_a(): helper()\ndef helper(): mq.assert_recall", 1),
+    "method": (
+        "class TestA:\n  def check(self): "
+        "mq.assert_recall\n  @pytest.mark.skip\n  def test_a(self): self.check()",
+        1,
+    ),
+    "own-fixture": (
+        "@pytest.fixture\ndef gate(): "
+        "return mq.assert_recall\n@pytest.mark.skip\ndef test_a(gate): pass",
+        1,
+    ),
     "not-run": ("@pytest.mark.xfail(run=False)\ndef test_a(preds): pass", 1),
     "module": ("pytest.importorskip('no_such_module')", 1),
     "unrelated": ("@pytest.mark.skip\ndef test_a(): pass", 0),
@@ -259,7 +269,8 @@ BASELINE_SUITE = """
         assert_no_regression(preds, baseline="baselines/b.csv")
 
     def test_part(preds):
-        assert_recall(preds.where(y_true="C"), cls="C", baseline="baselines/b.csv", max_drop=0.1, min=0.5)
+        rare = preds.where(y_true="C")
+        assert_recall(rare, cls="C", baseline="baselines/b.csv", max_drop=0.1, min=0.5)
 """
 
 

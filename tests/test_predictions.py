@@ -33,70 +33,122 @@ class Tensor:
         return self.values
 
 
-@pytest.mark.parametrize(("y", "pred", "accuracy"), [
-    ([1, 2], [1.0, "2"], 1), (["1.0", "+2"], [1, 2], 1), (["1.000e+00", "-0.0"], [1, 0], 1),
-    ([True, False], ["true", 0], 1), (["TRUE", "FALSE"], [1.0, 0.0], 1), ([" a", "b\t"], ["a", "b"], 1),
-    (["caf\u00e9", "x"], ["cafe\u0301", "x"], 1), ([b"a", b"b"], ["a", "b"], 1),
-    (["007", "7"], ["7", "007"], 0), (["1.1", "1.10"], ["1.10", "1.1"], 0),
-    (["None", "Mild"], ["None", "None"], 0.5), (np.float32([1.1, 2.5]), [1.1, 2.5], 1),
-    ([1, 0, 1, 0], [[1], [0], [1], [0]], 1), ([2**63, 2**63 + 1], [2**63, 2**63], 0.5),
-    (Tensor([1, 0]), Tensor([1, 1]), 0.5), (pd.array([1, 0], "Int64"), pd.array([True, False], "boolean"), 1),
-    (["true", "false", "true"], ["true", "false", "unsure"], 2 / 3), (range(3), (0, 1, 2), 1),
-    (pd.Series([0, 1], index=[7, 9]), pd.Series([0, 1]), 1),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("y", "pred", "accuracy"),
+    [
+        ([1, 2], [1.0, "2"], 1),
+        (["1.0", "+2"], [1, 2], 1),
+        (["1.000e+00", "-0.0"], [1, 0], 1),
+        ([True, False], ["true", 0], 1),
+        (["TRUE", "FALSE"], [1.0, 0.0], 1),
+        ([" a", "b\t"], ["a", "b"], 1),
+        (["caf\u00e9", "x"], ["cafe\u0301", "x"], 1),
+        ([b"a", b"b"], ["a", "b"], 1),
+        (["007", "7"], ["7", "007"], 0),
+        (["1.1", "1.10"], ["1.10", "1.1"], 0),
+        (["None", "Mild"], ["None", "None"], 0.5),
+        (np.float32([1.1, 2.5]), [1.1, 2.5], 1),
+        ([1, 0, 1, 0], [[1], [0], [1], [0]], 1),
+        ([2**63, 2**63 + 1], [2**63, 2**63], 0.5),
+        (Tensor([1, 0]), Tensor([1, 1]), 0.5),
+        (pd.array([1, 0], "Int64"), pd.array([True, False], "boolean"), 1),
+        (["true", "false", "true"], ["true", "false", "unsure"], 2 / 3),
+        (range(3), (0, 1, 2), 1),
+        (pd.Series([0, 1], index=[7, 9]), pd.Series([0, 1]), 1),
+    ],
+)
 def test_class_identity(y, pred, accuracy):
     assert measure(Predictions(y, pred), "accuracy") == accuracy
 
 
-@pytest.mark.parametrize(("arguments", "cause"), [
-    ({"y_true": ["a", ""], "y_pred": ["a", "a"]}, "row 1 (counting from 0): the label"),
-    ({"y_true": [1, np.nan], "y_pred": [1, 1]}, "blank"),
-    ({"y_true": ["a", "a"], "y_pred": ["a", None]}, "allow_invalid"),
-    ({"y_true": pd.Series(["a", "a", "a", pd.NA], dtype="string"), "y_pred": list("aaaa")}, "row 3"),
-    ({"y_true": pl.Series(["a", "a", None, "a"]), "y_pred": list("aaaa")}, "row 2"),
-    ({"y_true": pa.array(["a", None, "a", "a"]), "y_pred": list("aaaa")}, "row 1"),
-    ({"y_true": np.ma.array([1, 0], mask=[0, 1]), "y_pred": [1, 0]}, "blank"),
-    *(({"y_true": ["a", gap], "y_pred": ["a", "a"]}, "classes=") for gap in ("NA", "NaN", "null", "N/A", "#N/A")),
-    *(({"y_true": ["cat", "dog"], "y_pred": [twin, "dog"]}, f'"{twin}" and "cat"') for twin in ("Cat", "cat.", "\uff43at")),
-    ({"y_true": ["cat", "dog"], "y_pred": [0, 1]}, "share no class"),
-    ({"y_true": np.arange(21) / 7, "y_pred": np.arange(21) / 7}, "regression"),
-    ({"y_true": [0, 1], "y_pred": [0.0, 0.7]}, "y_score="),
-    ({"y_true": [0, 1], "y_pred": [[0.9, 0.1], [0.2, 0.8]]}, "y_score="),
-    ({"y_true": [[0, 1], [1, 1]], "y_pred": [0, 1]}, "multilabel"),
-    ({"y_true": [["a"], ["a", "b"]], "y_pred": ["a", "b"]}, "multilabel"),
-    ({"y_true": [("a",), ("a", "b")], "y_pred": ["a", "b"]}, "multilabel"),
-    ({"y_true": [0, 1], "y_pred": [0]}, "2 true labels"),
-    ({"y_true": [0, 1], "y_pred": [0, 1], "columns": {"s": [1]}}, "2 true labels"),
-    ({"y_true": [], "y_pred": []}, "no rows"),
-    ({"y_true": "label", "y_pred": "pred"}, "read_predictions"),
-    ({"y_true": {0, 1}, "y_pred": [0, 1]}, "array-like"),
-    ({"y_true": [0, 1]}, "neither predictions nor scores"),
-    ({"y_true": [0, 1], "y_score": Tensor([0.1, 0.9], RuntimeError("requires grad"))}, "detach"),
-    ({"y_true": ["a", "b"], "y_pred": ["a", "c"], "classes": ["a", "b"]}, "not in classes="),
-    ({"y_true": ["a", "c"], "y_pred": ["a", "a"], "classes": ["a", "b"], "allow_invalid": True}, "not in classes="),
-    ({"y_true": [1], "y_pred": [1], "classes": [1, 1.0]}, "repeats"),
-    ({"y_true": ["a", "b"], "y_pred": ["a", "b"], "pos_label": "A"}, 'Did you mean "a"'),
-    ({"y_true": [0, 1], "y_pred": [0, 1], "sample_weight": [1, -1]}, "negative"),
-    ({"y_true": [0, 1], "y_pred": [0, 1], "sample_weight": [0, 0]}, "above 0"),
-    ({"y_true": [0, 1], "y_pred": [0, 1], "sample_weight": [1, np.inf]}, "infinite"),
-    ({"y_true": [0, 1], "y_pred": [0, 1], "groups": ["a", None]}, "group"),
-    ({"y_true": [0, 1], "y_pred": [0, 1], "ids": [7, "7.0"]}, "ids="),
-    ({"y_true": [0, 1], "y_pred": [0, 1], "ids": [7, np.nan]}, "blank"),
-    ({"y_true": pd.Series([0, 1]), "y_pred": pd.Series([1, 0], index=[1, 0])}, "another order"),
-    ({"y_true": pd.Series([0, 1]), "y_pred": [0, 1], "columns": pd.DataFrame({"s": [1, 2]}, [1, 0])}, "another order"),
-    ({"y_true": [0, 1], "y_pred": [0, 1], "y_score": [0.1, np.nan]}, "row 1"),
-    ({"y_true": [0, 1], "y_score": [-2.0, 3.0]}, "threshold="),
-    ({"y_true": [0, 1], "y_score": [-2.0, 3.0], "score_type": "probabilities"}, "not probabilities"),
-    ({"y_true": [0, 1], "y_score": [0.1, 0.9], "score_type": "logit"}, "logits"),
-    ({"y_true": [-1, 1], "y_score": [0.1, 0.9]}, "pos_label="),
-    ({"y_true": [0, 1, 2], "y_score": [0.1, 0.9, 0.3], "pos_label": 1}, "3 classes"),
-    ({"y_true": ["a", "b"], "y_score": [[0.9, 0.1], [0.1, 0.9]]}, "classes="),
-    ({"y_true": [1, 2, 3], "y_score": np.eye(3) * 0.7 + 0.1}, "classes="),
-    ({"y_true": [1, 2, 3], "y_score": pd.DataFrame(np.eye(3) * 0.7 + 0.1)}, "classes="),
-    ({"y_true": [0, 1], "y_score": [[0.9, 0.1], [0.1, 0.9]], "classes": [0, 1, 2]}, "one class for each score"),
-    ({"y_true": list("abc"), "y_score": {"a": [3, 1, 1], "b": [1, 3, 0]}}, 'no score for class "c"'),
-    ({"y_true": [0, 1], "y_pred": [0, 1], "y_score": [0.1, 0.9], "y_confidence": [0.9, 0.9]}, "not both"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"y_true": ["a", ""], "y_pred": ["a", "a"]}, "row 1 (counting from 0): the label"),
+        ({"y_true": [1, np.nan], "y_pred": [1, 1]}, "blank"),
+        ({"y_true": ["a", "a"], "y_pred": ["a", None]}, "allow_invalid"),
+        (
+            {"y_true": pd.Series(["a", "a", "a", pd.NA], dtype="string"), "y_pred": list("aaaa")},
+            "row 3",
+        ),
+        ({"y_true": pl.Series(["a", "a", None, "a"]), "y_pred": list("aaaa")}, "row 2"),
+        ({"y_true": pa.array(["a", None, "a", "a"]), "y_pred": list("aaaa")}, "row 1"),
+        ({"y_true": np.ma.array([1, 0], mask=[0, 1]), "y_pred": [1, 0]}, "blank"),
+        *(
+            ({"y_true": ["a", gap], "y_pred": ["a", "a"]}, "classes=")
+            for gap in ("NA", "NaN", "null", "N/A", "#N/A")
+        ),
+        *(
+            ({"y_true": ["cat", "dog"], "y_pred": [twin, "dog"]}, f'"{twin}" and "cat"')
+            for twin in ("Cat", "cat.", "\uff43at")
+        ),
+        ({"y_true": ["cat", "dog"], "y_pred": [0, 1]}, "share no class"),
+        ({"y_true": np.arange(21) / 7, "y_pred": np.arange(21) / 7}, "regression"),
+        ({"y_true": [0, 1], "y_pred": [0.0, 0.7]}, "y_score="),
+        ({"y_true": [0, 1], "y_pred": [[0.9, 0.1], [0.2, 0.8]]}, "y_score="),
+        ({"y_true": [[0, 1], [1, 1]], "y_pred": [0, 1]}, "multilabel"),
+        ({"y_true": [["a"], ["a", "b"]], "y_pred": ["a", "b"]}, "multilabel"),
+        ({"y_true": [("a",), ("a", "b")], "y_pred": ["a", "b"]}, "multilabel"),
+        ({"y_true": [0, 1], "y_pred": [0]}, "2 true labels"),
+        ({"y_true": [0, 1], "y_pred": [0, 1], "columns": {"s": [1]}}, "2 true labels"),
+        ({"y_true": [], "y_pred": []}, "no rows"),
+        ({"y_true": "label", "y_pred": "pred"}, "read_predictions"),
+        ({"y_true": {0, 1}, "y_pred": [0, 1]}, "array-like"),
+        ({"y_true": [0, 1]}, "neither predictions nor scores"),
+        ({"y_true": [0, 1], "y_score": Tensor([0.1, 0.9], TypeError("not on the CPU"))}, ".cpu()"),
+        ({"y_true": ["a", "b"], "y_pred": ["a", "c"], "classes": ["a", "b"]}, "not in classes="),
+        (
+            {
+                "y_true": ["a", "c"],
+                "y_pred": ["a", "a"],
+                "classes": ["a", "b"],
+                "allow_invalid": True,
+            },
+            "not in classes=",
+        ),
+        ({"y_true": [1], "y_pred": [1], "classes": [1, 1.0]}, "repeats"),
+        ({"y_true": ["a", "b"], "y_pred": ["a", "b"], "pos_label": "A"}, 'Did you mean "a"'),
+        ({"y_true": [0, 1], "y_pred": [0, 1], "sample_weight": [1, -1]}, "negative"),
+        ({"y_true": [0, 1], "y_pred": [0, 1], "sample_weight": [0, 0]}, "above 0"),
+        ({"y_true": [0, 1], "y_pred": [0, 1], "sample_weight": [1, np.inf]}, "infinite"),
+        ({"y_true": [0, 1], "y_pred": [0, 1], "groups": ["a", None]}, "group"),
+        ({"y_true": [0, 1], "y_pred": [0, 1], "ids": [7, "7.0"]}, "ids="),
+        ({"y_true": [0, 1], "y_pred": [0, 1], "ids": [7, np.nan]}, "blank"),
+        ({"y_true": pd.Series([0, 1]), "y_pred": pd.Series([1, 0], index=[1, 0])}, "another order"),
+        (
+            {
+                "y_true": pd.Series([0, 1]),
+                "y_pred": [0, 1],
+                "columns": pd.DataFrame({"s": [1, 2]}, [1, 0]),
+            },
+            "another order",
+        ),
+        ({"y_true": [0, 1], "y_pred": [0, 1], "y_score": [0.1, np.nan]}, "row 1"),
+        ({"y_true": [0, 1], "y_score": [-2.0, 3.0]}, "threshold="),
+        (
+            {"y_true": [0, 1], "y_score": [-2.0, 3.0], "score_type": "probabilities"},
+            "not probabilities",
+        ),
+        ({"y_true": [0, 1], "y_score": [0.1, 0.9], "score_type": "logit"}, "logits"),
+        ({"y_true": [-1, 1], "y_score": [0.1, 0.9]}, "pos_label="),
+        ({"y_true": [0, 1, 2], "y_score": [0.1, 0.9, 0.3], "pos_label": 1}, "3 classes"),
+        ({"y_true": ["a", "b"], "y_score": [[0.9, 0.1], [0.1, 0.9]]}, "classes="),
+        ({"y_true": [1, 2, 3], "y_score": np.eye(3) * 0.7 + 0.1}, "classes="),
+        ({"y_true": [1, 2, 3], "y_score": pd.DataFrame(np.eye(3) * 0.7 + 0.1)}, "classes="),
+        (
+            {"y_true": [0, 1], "y_score": [[0.9, 0.1], [0.1, 0.9]], "classes": [0, 1, 2]},
+            "one class for each score",
+        ),
+        (
+            {"y_true": list("abc"), "y_score": {"a": [3, 1, 1], "b": [1, 3, 0]}},
+            'no score for class "c"',
+        ),
+        (
+            {"y_true": [0, 1], "y_pred": [0, 1], "y_score": [0.1, 0.9], "y_confidence": [0.9, 0.9]},
+            "not both",
+        ),
+    ],
+)
 def test_doubtful_arrays_are_refused(arguments, cause):
     assert cause in refusal(lambda: measure(Predictions(**arguments), "accuracy"))
 
@@ -122,21 +174,30 @@ def test_classes_as_a_mapping_from_code_to_name():
         1,
     ]
     assert measure(preds, "auc") == 1
+    label2id = Predictions([0, 1], y_score=[[0.8, 0.2], [0.1, 0.9]], classes={"yes": 1, "no": 0})
+    assert measure(label2id, "accuracy") == 1
     stars = Predictions([0, 1, 2], [0, 1, 1], classes={0: 1, 1: 2, 2: 3})
     assert [measure(stars, "recall", cls=cls) for cls in (1, 2, 3)] == [1, 1, 0]
 
 
-@pytest.mark.parametrize(("arguments", "name", "cause"), [
-    ({"y_true": [0, 1], "y_score": [0, 1]}, "auc", "hard predictions"),
-    ({"y_true": [0, 1], "y_score": [[1, 0], [0, 1]]}, "log_loss", "one-hot"),
-    ({"y_true": [0, 1], "y_score": [[2.0, -1], [0, 3]]}, "auc", 'score_type="logits"'),
-    ({"y_true": [0, 1], "y_score": [[0.9, 0.3], [0.1, 0.9]]}, "auc", "sum"),
-    ({"y_true": [0, 1], "y_pred": [0, 1], "y_score": [0.8, 0.7]}, "auc", "y_confidence="),
-    ({"y_true": [0, 1], "y_score": [-2.0, 3]}, "brier", "needs probabilities"),
-    ({"y_true": [0, 1], "y_confidence": [0.8, 0.7]}, "auc", "y_pred"),
-    ({"y_true": [0, 1], "y_pred": [0, 1], "y_confidence": [80, 70]}, "auc", "from 0 to 1"),
-    ({"y_true": [0, 1, 2], "y_pred": [0, 1, 2], "y_confidence": [0.8, 0.7, 0.9]}, "log_loss", "each class"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("arguments", "name", "cause"),
+    [
+        ({"y_true": [0, 1], "y_score": [0, 1]}, "auc", "hard predictions"),
+        ({"y_true": [0, 1], "y_score": [[1, 0], [0, 1]]}, "log_loss", "one-hot"),
+        ({"y_true": [0, 1], "y_score": [[2.0, -1], [0, 3]]}, "auc", 'score_type="logits"'),
+        ({"y_true": [0, 1], "y_score": [[0.9, 0.3], [0.1, 0.9]]}, "auc", "sum"),
+        ({"y_true": [0, 1], "y_pred": [0, 1], "y_score": [0.8, 0.7]}, "auc", "y_confidence="),
+        ({"y_true": [0, 1], "y_score": [-2.0, 3]}, "brier", "needs probabilities"),
+        ({"y_true": [0, 1], "y_confidence": [0.8, 0.7]}, "auc", "y_pred"),
+        ({"y_true": [0, 1], "y_pred": [0, 1], "y_confidence": [80, 70]}, "auc", "from 0 to 1"),
+        (
+            {"y_true": [0, 1, 2], "y_pred": [0, 1, 2], "y_confidence": [0.8, 0.7, 0.9]},
+            "log_loss",
+            "each class",
+        ),
+    ],
+)
 def test_doubtful_scores_give_no_score_metric(arguments, name, cause):
     assert cause in refusal(lambda: measure(Predictions(**arguments), name))
 

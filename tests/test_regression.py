@@ -70,22 +70,39 @@ def test_all_classes_at_once_equal_one_at_a_time(name, groups):
     assert class_standard_errors(*each[0][1:]) == pytest.approx([error for error, *_ in each])
 
 
-@pytest.mark.parametrize(("new_and_old", "title", "verdict"), [
-    (changed(1000, 11, 0, 100), "accuracy", "failed"),
-    (changed(1000, 10, 0, 100), "accuracy", "passed"),
-    (changed(1000, 60, 40, 100), "accuracy", "inconclusive"),
-    (changed(100_000, 600, 0, 100), "accuracy", "failed"),
-    (changed(100, 41, 30), "accuracy", "failed"),
-    (changed(100, 40, 30), "accuracy", "inconclusive"),
-    (changed(3, 3, 0, 0, 1000), "recall[1]", "failed"),
-    (changed(2, 2, 0, 0, 1000), "recall[1]", "inconclusive"),
-    (changed(6, 3, 0, 0, 1000), "recall[1]", "failed"),
-    (changed(7, 3, 0, 0, 1000), "recall[1]", "inconclusive"),
-    (changed(8, 5, 1, 0, 1000), "recall[1]", "inconclusive"),
-    (changed(1000, 50, 0, 100, 9000), "recall[1]", "passed"),
-    (changed(1000, 51, 0, 100, 9000), "recall[1]", "failed"),
-], ids=["real", "at-tolerance", "noise", "near-perfect", "ceiling", "at-ceiling", "collapse", "two-rows",
-        "half-lost", "under-half-lost", "unsure-collapse", "at-detail-tolerance", "detail"])  # fmt: skip
+@pytest.mark.parametrize(
+    ("new_and_old", "title", "verdict"),
+    [
+        (changed(1000, 11, 0, 100), "accuracy", "failed"),
+        (changed(1000, 10, 0, 100), "accuracy", "passed"),
+        (changed(1000, 60, 40, 100), "accuracy", "inconclusive"),
+        (changed(100_000, 600, 0, 100), "accuracy", "failed"),
+        (changed(100, 41, 30), "accuracy", "failed"),
+        (changed(100, 40, 30), "accuracy", "inconclusive"),
+        (changed(3, 3, 0, 0, 1000), "recall[1]", "failed"),
+        (changed(2, 2, 0, 0, 1000), "recall[1]", "inconclusive"),
+        (changed(6, 3, 0, 0, 1000), "recall[1]", "failed"),
+        (changed(7, 3, 0, 0, 1000), "recall[1]", "inconclusive"),
+        (changed(8, 5, 1, 0, 1000), "recall[1]", "inconclusive"),
+        (changed(1000, 50, 0, 100, 9000), "recall[1]", "passed"),
+        (changed(1000, 51, 0, 100, 9000), "recall[1]", "failed"),
+    ],
+    ids=[
+        "real",
+        "at-tolerance",
+        "noise",
+        "near-perfect",
+        "ceiling",
+        "at-ceiling",
+        "collapse",
+        "two-rows",
+        "half-lost",
+        "under-half-lost",
+        "unsure-collapse",
+        "at-detail-tolerance",
+        "detail",
+    ],
+)
 def test_each_rule_at_its_edge(new_and_old, title, verdict):
     assert verdicts(*new_and_old)[title] == verdict
 
@@ -103,11 +120,19 @@ def test_options():
     assert "lost half" in failure(mq.assert_no_regression, *changed(4, 4, 0, 0, 9), max_drop=1)
 
 
-@pytest.mark.parametrize(("options", "cause"), [
-    ({"max_drop": 0.1, "alpha": 0.01}, "one or the other"), ({"max_drop": 0.1, "tolerance": 0.1}, "one or the other"),
-    ({"confidence": 0.9}, "max_drop="), ({"metrics": []}, "one or more"), ({"metrics": ["fbeta"]}, "assert_fbeta"),
-    ({"alpha": 0.95}, "false block"), ({"tolerance": {"mcc": 0.1}}, "metrics="), ({"tolerance": 5}, "0 to 1"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"max_drop": 0.1, "alpha": 0.01}, "one or the other"),
+        ({"max_drop": 0.1, "tolerance": 0.1}, "one or the other"),
+        ({"confidence": 0.9}, "max_drop="),
+        ({"metrics": []}, "one or more"),
+        ({"metrics": ["fbeta"]}, "assert_fbeta"),
+        ({"alpha": 0.95}, "false block"),
+        ({"tolerance": {"mcc": 0.1}}, "metrics="),
+        ({"tolerance": 5}, "0 to 1"),
+    ],
+)
 def test_senseless_options(options, cause):
     assert cause in refusal(mq.assert_no_regression, *changed(10, 0, 0), **options)
 
@@ -241,13 +266,16 @@ def test_the_test_set_may_grow_and_be_corrected(table):
     assert "100 added since and left out, 10 relabelled" in result.notes[0]
 
 
-@pytest.mark.parametrize(("change", "cause"), [
-    (lambda t: t[t.id != 7], 'such as id "7"'),
-    (lambda t: t.assign(label=np.where(t.id < 11, 1 - t.label, t.label)), "over a tenth"),
-    (lambda t: pd.concat([t, t.assign(id=t.id + 100), t.head(1).assign(id=-1)]), "under half"),
-    (lambda t: t.drop(columns="id").head(99), "pair by position"),
-    (lambda t: t.drop(columns="id").assign(label=np.where(t.id < 1, 1, t.label)), "identical"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda t: t[t.id != 7], 'such as id "7"'),
+        (lambda t: t.assign(label=np.where(t.id < 11, 1 - t.label, t.label)), "over a tenth"),
+        (lambda t: pd.concat([t, t.assign(id=t.id + 100), t.head(1).assign(id=-1)]), "under half"),
+        (lambda t: t.drop(columns="id").head(99), "pair by position"),
+        (lambda t: t.drop(columns="id").assign(label=np.where(t.id < 1, 1, t.label)), "identical"),
+    ],
+)
 def test_other_rows_are_refused(table, change, cause):
     assert cause in refusal(
         mq.assert_no_regression, mq.read_predictions(change(table)), mq.read_predictions(table)
@@ -268,3 +296,23 @@ def test_a_failure_shows_both_sides_and_a_pass_its_limits(worked):
     assert outcome(small, small).notes == [
         'too small to protect (the baseline gets fewer than 3 rows right): "1"'
     ]
+
+
+def test_a_stated_prevalence_holds_on_the_rows_that_are_compared():
+    y, pred = [0] * 50 + [1] * 50 + [0] * 100, [1] * 5 + [0] * 45 + [1] * 50 + [0] * 100
+    old, new = (
+        mq.Predictions(y[:100], y[:100], ids=range(100)),
+        mq.Predictions(y, pred, ids=range(200)),
+    )
+    assert "to 0.526" in failure(
+        mq.assert_precision, new.at_prevalence(0.1), baseline=old, max_drop=0.4
+    )
+
+
+def test_a_comparison_that_measures_nothing_fails():
+    never, always = mq.Predictions([0, 1], [0, 0]), mq.Predictions([0, 1], [0, 1])
+    assert verdicts(never, never, metrics=["precision"])["precision[1]"] == "failed"
+    assert verdicts(always, never, metrics=["precision"])["precision[1]"] == "skipped"
+    assert not passes(mq.assert_no_regression, always, never, metrics=["mcc"])
+    declared = mq.Predictions([0, 1], [0, 1], classes=[0, 1, 2])
+    assert verdicts(declared, declared)["macro_f1"] == "failed"

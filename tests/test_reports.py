@@ -48,9 +48,14 @@ def test_all_reports_tell_one_story(project):
     run = project.pytest("--modelquality-predictions=new.csv", "-n2", *REPORTS, **ON_GITHUB)
     report = json.loads(project.read("out/r.json"), parse_constant=pytest.fail)
     assert (report["format"], report["passed"]) == (1, False)
-    assert [(c["metric"], c["value"], c["passed"], c["line"], c["baseline"]) for c in report["checks"][:3]] == [
-        ("accuracy", 0.965, True, 4, None), ("precision", None, False, 5, None), ("recall", 0, False, 8, 0.8)
-    ]  # fmt: skip
+    assert [
+        (c["metric"], c["value"], c["passed"], c["line"], c["baseline"])
+        for c in report["checks"][:3]
+    ] == [
+        ("accuracy", 0.965, True, 4, None),
+        ("precision", None, False, 5, None),
+        ("recall", 0, False, 8, 0.8),
+    ]
     digests = {
         name: hashlib.sha256((project.root / name).read_bytes()).hexdigest()
         for name in ("new.csv", "old.csv")
@@ -143,10 +148,9 @@ def test_the_page_stays_small_and_has_every_picture(project):
         def test_model():
             random = np.random.default_rng(0)
             y = random.random(300_000) < 0.3
-            old, new = (
-                mq.Predictions(y, y_score=1 / (1 + np.exp(1 - random.normal(2 * y))), columns={"s": np.arange(len(y)) % 3})
-                for _ in range(2)
-            )
+            scores = 1 / (1 + np.exp(1 - random.normal(2 * y, size=(2, len(y)))))
+            columns = {"s": np.arange(len(y)) % 3}
+            old, new = (mq.Predictions(y, y_score=score, columns=columns) for score in scores)
             mq.assert_no_regression(new, old)
             mq.assert_expected_cost(new, fn=5, max=1, by="s")
     """)  # fmt: skip
@@ -165,3 +169,18 @@ def test_the_page_stays_small_and_has_every_picture(project):
         "Change from the baseline",
     ):
         assert part in text
+
+
+def test_an_id_that_an_error_names_stays_out_of_the_reports(project):
+    project.write("p.csv", "id,label,pred\nsecret,a,a\nsecret,a,a\n")
+    project.write("modelquality.yaml", "predictions: p.csv\ngates: [{metric: mcc, min: 0.1}]")
+    failures, _, closing = project.pytest(*REPORTS, **ON_GITHUB).stdout.partition(
+        "= model quality ="
+    )
+    assert "secret" in failures
+    for text in (
+        closing.partition("short test summary")[0],
+        *(project.read(f"out/r.{kind}") for kind in ("json", "md", "html")),
+    ):
+        assert "is repeated" in text
+        assert "secret" not in text

@@ -6,8 +6,15 @@ import pytest
 from cases import failure, refusal
 
 import pytest_modelquality as mq
+from pytest_modelquality.readers.formats import bulk
 
-CLEAN = "id,label,pred,score,region\n1,1,1,0.9,EU\n2,1,0,0.4,NA\n3,0,1,0.5,EU\n4,0,0,0.1,NA\n5,0,0,0.2,EU\n"
+CLEAN = """id,label,pred,score,region
+1,1,1,0.9,EU
+2,1,0,0.4,NA
+3,0,1,0.5,EU
+4,0,0,0.1,NA
+5,0,0,0.2,EU
+"""
 LINES = CLEAN.splitlines()
 
 
@@ -27,7 +34,7 @@ SAME = {
     "quoted-with-bom": "\ufeff" + "".join('"' + line.replace(",", '","') + '"\n' for line in LINES),
     "spaces-and-quotes": CLEAN.replace(",", ", ").replace("NA", '"NA"'),
     "spaces-before": CLEAN.replace(",", " ,"),
-    "blank-rows": "\n" + CLEAN.replace("\n3", "\n\n  \n,,,,\n3") + "\n,,\n",
+    "blank-rows": "\n" + CLEAN.replace("\n3", "\n\n  \n\t\n,,,,\n3") + "\n,,\n",
     "trailing-commas": LINES[0] + "\n" + "".join(f"{line},\n" for line in LINES[1:]),
     "trailing-commas-everywhere": CLEAN.replace("\n", ",,\n"),
     "index-column": "".join(f"{n or ''},{line}\n" for n, line in enumerate(LINES)),
@@ -51,12 +58,28 @@ def test_same_result_as_a_clean_file(read_text, text):
     assert summary(read_text(text)) == (5, pytest.approx(5 / 6), 0.5)
 
 
-@pytest.mark.parametrize(("name", "content", "options"), [
-    ("P.CSV", CLEAN, {}), ("p.tsv", CLEAN.replace(",", "\t"), {}), ("p.txt", CLEAN.replace(",", "\t"), {}),
-    ("p.CSV.GZ", gzip.compress(CLEAN.encode()), {}), ("p [1].csv", CLEAN, {}),
-    ("p.dat", CLEAN.replace(",", " "), {"sep": " "}), ("p.csv", CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
-    ("p.csv", CLEAN.replace("0.9", '"0,9"').replace("0.4", '"0,4"').replace("0.5", '"0,5"').replace("0.1", "0").replace("0.2", "0"), {"decimal": ","}),
-], ids=lambda value: value if isinstance(value, str) and len(value) < 12 else "")  # fmt: skip
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("P.CSV", CLEAN, {}),
+        ("p.tsv", CLEAN.replace(",", "\t"), {}),
+        ("p.txt", CLEAN.replace(",", "\t"), {}),
+        ("p.CSV.GZ", gzip.compress(CLEAN.encode()), {}),
+        ("p [1].csv", CLEAN, {}),
+        ("p.dat", CLEAN.replace(",", " "), {"sep": " "}),
+        ("p.csv", CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
+        (
+            "p.csv",
+            CLEAN.replace("0.9", '"0,9"')
+            .replace("0.4", '"0,4"')
+            .replace("0.5", '"0,5"')
+            .replace("0.1", "0")
+            .replace("0.2", "0"),
+            {"decimal": ","},
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 12 else "",
+)
 def test_names_and_options(read_text, name, content, options):
     assert summary(read_text(content, name, **options)) == (5, pytest.approx(5 / 6), 0.5)
 
@@ -180,6 +203,7 @@ REFUSED = {
     "total-as-an-id": ("id,label,pred\n1,1,1\n2,0,0\nTOTAL:,1,1\n", "row of totals"),
     "units-row": ("label,pred,score\n(class),(class),(0-1)\na,a,.5\nb,b,.5\n", "line 2"),
     "lists-as-labels": ('label,pred\n"[1, 2]",[1]\n[2],[2]\n', "multilabel"),
+    "code-fence": ("```csv\nlabel,pred\na,a\n```\n", "line 4: this is a code fence"),
     "header-only": ("label,pred\n,\n", "no rows"),
     "empty": ("", "is empty"),
     "only-spaces": (" \n\n", "is empty"),
@@ -200,6 +224,7 @@ LATE = {
     "header": ("id,label,pred,score\n", "header is repeated"),
     "stray-quotes": ('0,1,1,"0.5\n-1,1,1,0.5\n-2,1,1,"0.5\n', "a quote"),
     "blank-label": ("0,,1,0.5\n", "blank"),
+    "only-a-nan": (",,,NaN\n", "blank"),
     "word-as-score": ("0,1,1,high\n", "not a number"),
     "repeated-id": ("7.0,1,1,0.5\n", "repeated"),
 }
@@ -223,6 +248,14 @@ def test_surprises_deep_in_a_large_file_are_read_right(tmp_path):
     preds = mq.read_predictions(tmp_path / "p.csv")
     assert len(preds) == 140_003
     assert "first missed rows of 1: line 140002" in failure(mq.assert_recall, preds, min=1)
+
+
+def test_a_huge_file_is_read_in_pieces_that_keep_their_spelling(tmp_path, monkeypatch):
+    monkeypatch.setattr(bulk, "_HUGE_FILE", 0)
+    monkeypatch.setattr(bulk, "_PIECE", 50_000)
+    (tmp_path / "p.csv").write_text("label,pred\n" + "a,a\n" * 200_000 + "007,7\n7,7\n" * 100_000)
+    preds = mq.read_predictions(tmp_path / "p.csv")
+    assert (set(preds.classes), mq.measure(preds, "accuracy")) == ({"a", "007", "7"}, 0.75)
 
 
 def test_naming_columns(read_text):

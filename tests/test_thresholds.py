@@ -27,13 +27,22 @@ def values_at(preds, cuts, name, **keywords):
     return np.array([value(cut) for cut in cuts])
 
 
-@pytest.mark.parametrize(("goal", "name", "keywords"), [
-    ("maximize", "fbeta", {"beta": 2}), ("maximize", "informedness", {}), ("maximize", "mcc", {}),
-    ("maximize", "f1", {"cls": 0}), ("maximize", "macro_f1", {}), ("maximize", "accuracy", {}),
-    ("maximize", "precision", {"average": "weighted"}), ("maximize", "kappa", {}),
-    ("minimize", "expected_cost", {"fn": 5, "fp": 1}), ("minimize", "expected_cost", {"fn": 0.001, "tp": 1}),
-    ("minimize", "expected_cost", {"fn": "amount", "fp": 2, "normalize": True}),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("goal", "name", "keywords"),
+    [
+        ("maximize", "fbeta", {"beta": 2}),
+        ("maximize", "informedness", {}),
+        ("maximize", "mcc", {}),
+        ("maximize", "f1", {"cls": 0}),
+        ("maximize", "macro_f1", {}),
+        ("maximize", "accuracy", {}),
+        ("maximize", "precision", {"average": "weighted"}),
+        ("maximize", "kappa", {}),
+        ("minimize", "expected_cost", {"fn": 5, "fp": 1}),
+        ("minimize", "expected_cost", {"fn": 0.001, "tp": 1}),
+        ("minimize", "expected_cost", {"fn": "amount", "fp": 2, "normalize": True}),
+    ],
+)
 def test_the_sweep_finds_what_trying_every_cut_off_finds(scored, goal, name, keywords):
     preds, cuts = scored
     best = (np.nanmax if goal == "maximize" else np.nanmin)(
@@ -60,10 +69,17 @@ def test_floors_and_budgets(scored):
     assert "the best is 0.667" in refusal(mq.choose_threshold, tied, min_precision=0.9)
 
 
-@pytest.mark.parametrize(("goal", "cause"), [
-    ({}, "exactly one"), ({"maximize": "f1", "top_k": 3}, "exactly one"), ({"maximize": "auc"}, "label metric"),
-    ({"minimize": "f1"}, "maximize="), ({"maximize": "expected_cost", "fn": 2}, "minimize="), ({"min_recall": 80}, "0 to 1"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("goal", "cause"),
+    [
+        ({}, "exactly one"),
+        ({"maximize": "f1", "top_k": 3}, "exactly one"),
+        ({"maximize": "auc"}, "label metric"),
+        ({"minimize": "f1"}, "maximize="),
+        ({"maximize": "expected_cost", "fn": 2}, "minimize="),
+        ({"min_recall": 80}, "0 to 1"),
+    ],
+)
 def test_a_senseless_goal_is_refused(worked, goal, cause):
     assert cause in refusal(mq.choose_threshold, worked("churn"), **goal)
 

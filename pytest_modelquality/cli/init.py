@@ -20,7 +20,8 @@ from ..readers.read import read
 from ..statistics.bounds import bound
 from ..wording import counted, number, printable
 
-_CONFIDENCE = 0.95
+_CONFIDENCE = 0.99  # A file has many gates, and noise gets a try at each.
+_MOST_STRAY_ANSWERS = 5
 _LEAST_ROWS = 0.9
 _IMBALANCE = 3
 _CLASSES_GATED = 50
@@ -40,15 +41,34 @@ def init(file: str, options: Mapping[str, Any], target: Path) -> None:
             f"{existing} exists, and is never overwritten. Edit it, or move it away first."
         )
     data, about = unwrap(read(file, options))
-    gates = [line for suggestion in _suggestions(data) for line in _gate(suggestion, data)]
+    if data.classes.only_predicted > _MOST_STRAY_ANSWERS:
+        raise InputError(
+            f"{data.classes.only_predicted:,} distinct predictions in {printable(file)} match no "
+            "label. "
+            "If they are off-list answers, pass --allow-invalid; if they are classes, "
+            "pass --classes."
+        )
+    allows_invalid = bool(options.get("allow_invalid"))
+    gates = [
+        line
+        for suggestion in _suggestions(data, allows_invalid)
+        for line in _gate(suggestion, data)
+    ]
     if not any(line.startswith("  - ") for line in gates):
         raise InputError(
             f"{printable(file)} has too few right answers to set any limit. "
             "See `modelquality show`."
         )
     pinned = {"path": file, **options, **about.roles, **_classes(data, options)}
-    if "y_score" in pinned and "y_pred" in pinned and _score_scope(data) is None:
-        del pinned["y_score"]  # Naming unusable scores would make them an error.
+    if data.has_scores and _score_scope(data) is None:
+        gates += [
+            "",
+            *_comment("No gate on the scores: `modelquality show` says what they lack.", "  "),
+        ]
+        if "y_pred" in pinned and "y_score" not in options:
+            pinned.pop("y_score", None)  # Naming unusable scores would make them an error.
+    # A pinned class that has no rows leaves the averages undefined.
+    metrics = "" if data.census().actual.all() else ", metrics: [accuracy, recall, f1]"
     lines = [
         *_comment(
             "Model quality gates: `pytest` runs each as a test. A limit is today's value less its "
@@ -69,7 +89,7 @@ def init(file: str, options: Mapping[str, Any], target: Path) -> None:
             "uncomment this and run `pytest --modelquality-update`.",
             "  ",
         ),
-        "  # - {metric: no_regression, baseline: baselines/model.csv}",
+        f"  # - {{metric: no_regression, baseline: baselines/model.csv{metrics}}}",
     ]
     with target.open("x", encoding="utf-8") as stream:
         stream.write("\n".join(lines) + "\n")
@@ -77,7 +97,7 @@ def init(file: str, options: Mapping[str, Any], target: Path) -> None:
     print(f"Wrote {target} with {counted(count, 'gate')}. Run them with: pytest")
 
 
-def _suggestions(data: Data) -> Iterator[_Suggestion]:
+def _suggestions(data: Data, allows_invalid: bool) -> Iterator[_Suggestion]:
     census, names = data.census(), data.classes.names
     present = np.flatnonzero(census.actual)
     rarest_first = present[np.argsort(census.actual[present], kind="stable")]
@@ -100,7 +120,7 @@ def _suggestions(data: Data) -> Iterator[_Suggestion]:
         if len(present) == 2 and not is_balanced:
             reason = "Recall of the rare class must not be bought with false alarms."
             yield _Suggestion("precision", reason, {"cls": names[rarest_first[0]]})
-        if data.confusion().invalid.any():
+        if allows_invalid:
             yield _Suggestion("invalid_rate", "Answers that are blank or off the list.")
     if scores is not None:
         yield _Suggestion("auc", "How well the scores rank, whatever the cut-off.", scores)

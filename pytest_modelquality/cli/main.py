@@ -49,7 +49,9 @@ def _parser() -> argparse.ArgumentParser:
         )
         group.add_argument(f"--{name.replace('_', '-')}", metavar="COLUMN", type=_columns, help=how)
     group.add_argument("--truth", metavar="FILE", help="a second file that holds the labels")
-    group.add_argument("--classes", metavar="A,B,C", type=lambda text: text.split(","))
+    group.add_argument(
+        "--classes", metavar="A,B,C", type=_classes, help="names, or 0=A,1=B for codes"
+    )
     group.add_argument("--pos-label", metavar="CLASS")
     group.add_argument("--threshold", type=float)
     group.add_argument("--score-type", choices=["probabilities", "logits", "raw"])
@@ -73,3 +75,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def _columns(text: str) -> Any:
     return False if text.lower() == "false" else text.split(",") if "," in text else text
+
+
+def _classes(text: str) -> list[str] | dict[str, str]:
+    names = text.split(",")
+    return dict(name.split("=", 1) for name in names) if all("=" in n for n in names) else names

@@ -37,7 +37,9 @@ def show(file: str, options: Mapping[str, Any], baseline: str | None, html: str 
         preds = read(file, options)
         notes: list[str] = []
         outcome = Outcome(
-            describe(preds), list(_measurements(unwrap(preds)[0], notes)), notes=notes
+            describe(preds),
+            list(_measurements(unwrap(preds)[0], "allow_invalid" in options, notes)),
+            notes=notes,
         )
         compared = evaluate(RegressionGate.of(baseline), preds) if baseline else None
     finally:
@@ -55,10 +57,11 @@ def show(file: str, options: Mapping[str, Any], baseline: str | None, html: str 
         print(f"\nWrote {printable(html, 200)}")
 
 
-def _measurements(data: Data, notes: list[str]) -> Iterator[Check]:
+def _measurements(data: Data, allows_invalid: bool, notes: list[str]) -> Iterator[Check]:
     """Every usual metric that the file allows. What it does not allow is noted."""
     problems: dict[str, InputError] = {}
     names = [*_LABEL_METRICS, *(_RANKING_METRICS + _PROBABILITY_METRICS) * data.has_scores]
+    names += ["invalid_rate"] * allows_invalid
     measured = 0
     for name in names:
         try:

@@ -25,10 +25,6 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 class GateFileError(InputError):
     """A mistake in a gate file. The message starts with `file:line`."""
 
-    def __init__(self, message: str, line: int = 1) -> None:
-        super().__init__(message)
-        self.line = line
-
 
 @dataclass(frozen=True, eq=False)
 class Node:
@@ -49,7 +45,7 @@ class Node:
         except GateFileError:
             raise
         except InputError as error:
-            raise self.error(str(error)) from None
+            raise GateFileError(str(self.error(str(error))), error.cell) from None
 
 
 def read_document(path: Path) -> Node:
@@ -157,4 +153,4 @@ def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> GateFileError:
 
 
 def _error(file: str, line: int, problem: str) -> GateFileError:
-    return GateFileError(f"{file}:{line}: {problem}", line)
+    return GateFileError(f"{file}:{line}: {problem}")

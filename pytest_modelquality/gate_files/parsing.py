@@ -133,8 +133,9 @@ def _named_apart(gates: Sequence[FileGate]) -> list[FileGate]:
                 raise gate.node.error(
                     f"the name {quoted(gate.name)} is repeated. Give each gate its own."
                 )
-            while f"{gate.name}-{seen[gate.name]}" in every:
+            stem, close = gate.name.removesuffix("]"), "]" * gate.name.endswith("]")
+            while (name := f"{stem}-{seen[gate.name]}{close}") in every:
                 seen[gate.name] += 1
-            gate = replace(gate, name=f"{gate.name}-{seen[gate.name]}")
+            gate = replace(gate, name=name)
         named.append(gate)
     return named

@@ -27,7 +27,7 @@ def mapping(node: Node, what: str, keys: Collection[str] | None = None) -> dict[
 def text(node: Node, key: str) -> str:
     if not isinstance(node.value, str):
         raise node.error(f"{key} takes one value, not a list or a mapping.")
-    if not node.value.strip() and not node.is_quoted:
+    if not node.value or not (node.is_quoted or node.value.strip()):
         raise node.error(f"{key} is empty. Give it a value, or remove it.")
     return node.value
 
@@ -67,7 +67,10 @@ def anything(node: Node, key: str) -> Any:
 
 
 def names(node: Node, key: str) -> Any:
-    return nested(node, key, text)
+    """A slice may be blank, if that is written out as ""."""
+    return nested(
+        node, key, lambda item, at: "" if item.is_quoted and not item.value else text(item, at)
+    )
 
 
 def column(node: Node, key: str) -> Any:

@@ -93,10 +93,13 @@ def _update(
         comparison = _compare(_load(path, preds), preds, compare) if path.exists() else None
         notes = []
     except InputError as error:
-        comparison, notes = None, [f"the old baseline could not be compared: {error}"]
+        comparison, notes = None, [f"the old baseline could not be compared: {error.for_reports}"]
     findings = []
     for finding in (comparison or _compare(preds, preds, compare)).findings:
-        check = replace(finding.check, margin=None, note="", high=None, confidence=None)
+        note = "this would have failed" * (finding.check.failed and comparison is not None)
+        check = replace(
+            finding.check, margin=None, tolerance=None, note=note, high=None, confidence=None
+        )
         if comparison is None:
             check = replace(check, baseline=None, drop=None)
         if check.verdict != "skipped":

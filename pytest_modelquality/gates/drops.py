@@ -28,6 +28,9 @@ class Change:
 
     @classmethod
     def of(cls, statistic: Statistic, name: str, sides: Sides) -> "Change":
+        if statistic.average and (missing := statistic.missing_class(sides.new)):
+            undefined = Reading(math.nan, missing)
+            return cls(statistic, name, undefined, undefined, sides)
         statistic = statistic.over(sides.old, sides.new)
         return cls(statistic, name, statistic.read(sides.old), statistic.read(sides.new), sides)
 

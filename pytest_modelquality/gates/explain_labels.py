@@ -53,7 +53,7 @@ def _one_class(
         allowed = f"; at most {amount(counts.fp - fewer_false)} may be" if fewer_false else ""
         came = _sources(confusion, confusion.truth, wrong & (confusion.prediction == cls))
         yield (
-            f"{amount(counts.fp)} of the {amount(counts.flagged)} {rows} predicted as {name} are "
+            f"{amount(counts.fp)} of the {amount(counts.flagged)} {rows} predicted as {name} went "
             f"wrong{allowed}.{_sentence(came, 'really')}"
         )
     if counts.void and not statistic.metric.name.startswith(("recall", "fnr", "precision", "f1")):
@@ -164,7 +164,7 @@ def _cell(confusion: Confusion, at: int) -> str:
     truth, prediction = (
         _name(confusion, side[at]) for side in (confusion.truth, confusion.prediction)
     )
-    return f"of {truth} predicted as {prediction}"
+    return f"of class {truth} predicted as {prediction}"
 
 
 def _name(confusion: Confusion, cls: int) -> str:

@@ -19,6 +19,10 @@ def explain_scores(check: Check, statistic: Statistic, part: Tallies) -> Iterato
     census = part.census()
     no_skill = statistic.read(ConstantModel(part, int(census.actual.argmax()))).value
     constant = f"Constant scores would give {number(no_skill)}."
+    if (
+        statistic.metric.form == "confidence"
+    ):  # Constant scores are calibrated, and that says nothing.
+        return
     if statistic.cls is None:
         if ranked := _weakest_members(statistic, part):
             names = [f"{printable(census.classes[k])} {number(value)}" for k, value in ranked[:3]]
@@ -32,7 +36,7 @@ def explain_scores(check: Check, statistic: Statistic, part: Tallies) -> Iterato
     )
     buried = ranking.positive[ranking.fp_above >= ranking.negatives / 2].sum()
     if buried:
-        yield f"{amount(buried)} of them score below the median of the other rows."
+        yield f"{amount(buried)} of them scored below the median of the other rows."
     if check.metric == "auc" and (check.value or 0) < 0.5:
         yield f"Below 0.5 is worse than chance: check that a high score means class {name}."
     if check.metric == "ap_over_prevalence" and (check.min or 0) * ranking.prevalence > 1 + 1e-12:

@@ -52,7 +52,7 @@ class Allowance:
     is_relative: bool = False
 
     @classmethod
-    def of(cls, max_drop: Any, span: float) -> "Allowance":
+    def of(cls, max_drop: Any, span: float, can_only_shrink: bool = True) -> "Allowance":
         is_relative = isinstance(max_drop, str) and max_drop.strip().endswith("%")
         try:
             size = finite(
@@ -60,7 +60,7 @@ class Allowance:
             )
         except ValueError:
             size = -1
-        if size < 0 or (size > span and not is_relative):
+        if size < 0 or (size > 1 and can_only_shrink if is_relative else size > span):
             raise InputError(
                 f"max_drop={printable(repr(max_drop))} is no drop that this metric can have. "
                 'Give a number such as 0.02, or a share of the baseline\'s value such as "2%".'
@@ -120,7 +120,8 @@ class Gate:
                 "A mean or a gap over slices has no valid confidence bound. Remove reduce= to "
                 "bound each slice, or by= to bound all the rows together."
             )
-        allowance = None if max_drop is None else Allowance.of(max_drop, high - low)
+        shrinks = low == 0 and bool(query.metric.higher_is_better) and reduce != "gap"
+        allowance = None if max_drop is None else Allowance.of(max_drop, high - low, shrinks)
         baseline = None if baseline is None else _baseline(baseline)
         return cls(query, slicing, min, max, confidence_level(confidence), baseline, allowance)
 
@@ -216,7 +217,9 @@ def _metrics(names: Any) -> list[Metric]:
         )
     metrics = list(dict.fromkeys(map(find_metric, names)))
     for metric in metrics:
-        if metric.prepare or any(p.default is p.empty for p in metric.parameters.values()):
+        if "costs" in metric.parameters or any(
+            p.default is p.empty for p in metric.parameters.values()
+        ):
             raise InputError(
                 f"{metric.name} needs parameters, which metrics= cannot carry. "
                 f"Use assert_{metric.name}(..., baseline=, max_drop=)."

@@ -1,8 +1,8 @@
 """`assert_no_regression`: block a drop that is real and matters, or is simply too large."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from ..predictions.data import Pair, Sides
 from ..statistics.bounds import MIN_GROUPS
 from ..statistics.paired import can_test, class_standard_errors, critical_z, standard_error, z_score
 from ..tallies.arrays import Array
-from ..wording import counted, listing, number
+from ..wording import counted, digits_to_separate, listing
 from .drops import Change, exceeds, sides_of
 from .gate import RegressionGate, Slicing
 from .slices import Finding, fail_if_all_skipped, too_small
@@ -42,7 +42,7 @@ class _Tier:
         for change in self.changes:
             if not change.defined:
                 # A model that mends an undefined value has not regressed.
-                is_lost = not change.new.defined and (self.is_overall or change.old.defined)
+                is_lost = not change.new.defined and (not change.name or change.old.defined)
                 yield change.undefined("failed" if is_lost else "skipped")
             elif gate.max_drop:
                 yield change.within(gate.max_drop, gate.confidence)
@@ -51,22 +51,22 @@ class _Tier:
 
     def _tested(self, change: Change, critical: float, errors: "_Errors") -> Finding:
         drop, metric = change.drop, change.statistic.metric
-        if self.is_overall and exceeds(drop, CEILING):
-            return change.finding(
-                "failed", note=f"over {CEILING:.2f} blocks, whatever chance explains"
-            )
         # Near perfection, doubling the errors is a smaller drop than any fixed tolerance.
         tolerance = min(self._tolerance(metric), abs(metric.best - change.old.value))
+        finding = partial(change.finding, tolerance=tolerance)
+        if self.is_overall and exceeds(drop, CEILING):
+            return finding("failed", note=f"over {CEILING:.2f} blocks, whatever chance explains")
         if not exceeds(drop, tolerance):
-            return change.finding("passed")
+            return finding("passed")
         over = f"over the tolerance of {tolerance:.3g}"
         if (error := errors.of(change)) is None:
-            return change.finding("failed", note=f"{over}, and no paired test can excuse it")
+            return finding("failed", note=f"{over}, and no paired test can excuse it")
         z = z_score(drop, error)
-        test = f"z = {number(z, 2) if math.isfinite(z) else 'inf'}, limit {critical:.2f}"
+        digits = digits_to_separate(z, critical, 2)
+        test = f"z = {z:.{digits}f}, limit {critical:.{digits}f}"
         if z > critical:
-            return change.finding("failed", note=f"{over} and more than chance explains ({test})")
-        return change.finding("inconclusive", note=f"{over}, but within chance ({test})")
+            return finding("failed", note=f"{over} and more than chance explains ({test})")
+        return finding("inconclusive", note=f"{over}, but within chance ({test})")
 
     def _tolerance(self, metric: Metric) -> float:
         stated = self.gate.tolerance
@@ -120,6 +120,8 @@ def regression_findings(gate: RegressionGate, pair: Pair) -> list[Finding]:
     if findings and not any(change.name for change in detail):
         findings = fail_if_all_skipped(findings)
     findings += [*_Tier(gate, overall, True).findings(), *_Tier(gate, detail, False).findings()]
+    if all(finding.check.verdict == "skipped" for finding in findings):
+        findings = [f._replace(check=replace(f.check, verdict="failed")) for f in findings]
     return _with_collapses(findings, pair) if REGISTRY["recall"] in metrics else findings
 
 

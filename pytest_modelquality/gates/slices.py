@@ -112,11 +112,16 @@ def spread(by_slice: Mapping[str, Reading]) -> str:
 
 
 def fail_if_all_skipped(findings: list[Finding]) -> list[Finding]:
-    if any(finding.check.verdict != "skipped" for finding in findings):
-        return findings
-    statistic = findings[0].statistic
+    """With a failure for each statistic, such as one class's recall, that no slice measured."""
+    unmeasured = {(f.check.label, f.check.cls): f.statistic for f in findings}
+    for check, _, _ in findings:
+        if check.verdict != "skipped":
+            unmeasured.pop((check.label, check.cls), None)
     note = "every slice was skipped, so nothing was measured. Lower skip_below"
-    return [Finding(check_of(statistic, "", "failed", math.nan, note=note), statistic), *findings]
+    return findings + [
+        Finding(check_of(statistic, "", "failed", math.nan, note=note), statistic)
+        for statistic in unmeasured.values()
+    ]
 
 
 def badness(check: Check) -> tuple[int, bool, float]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..predictions.classes import Classes
-from ..predictions.containers import library_of
+from ..predictions.libraries import library_of
 from ..predictions.options import finite, flag
 from ..tallies.arrays import Array
 from ..tallies.cells import CellValues

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from ..errors import InputError
+from ..predictions.classes import Classes
 from ..predictions.options import positive
 from ..tallies.cells import CellValues
 from ..tallies.confusion import Confusion, Counts
@@ -133,10 +135,21 @@ def error_rate(confusion: Confusion) -> Any:
     return confusion.counts.fn.sum(0) / confusion.total
 
 
+def _need_a_list(classes: Classes) -> dict[str, Any]:
+    if classes.only_predicted:
+        raise InputError(
+            "Some answers match no label, and were taken for classes of their own, so invalid_rate "
+            "would miss them. Pass allow_invalid=True; or, if they are classes, "
+            "list them in classes=."
+        )
+    return {}
+
+
 @metric(
     range=(0, 1),
     higher_is_better=False,
     influence=partial(_share_slopes, right=0, wrong=0, invalid=1),
+    prepare=_need_a_list,
 )
 def invalid_rate(confusion: Confusion) -> Any:
     """The share of predictions that are blank or off the list of classes."""

@@ -88,7 +88,7 @@ class Query:
             positive = ", or give the predictions a pos_label=" if len(classes) == 2 else ""
             raise InputError(
                 f"{self.metric.name} needs to know which of {listing(classes.names)} it is about. "
-                f'Pass cls=, per_class=True or average="macro"{positive}.'
+                f'Pass cls= or average="macro", or to a gate per_class=True{positive}.'
             )
         return default
 

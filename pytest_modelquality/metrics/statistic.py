@@ -81,7 +81,7 @@ class Statistic(ABC):
         return replace(self, members=np.flatnonzero(present))
 
     def read(self, data: Tallies) -> Reading:
-        if missing := self._missing_class(data):
+        if missing := self.missing_class(data):
             return Reading(math.nan, missing)
         settled = self.over(data)
         with np.errstate(all="ignore"):
@@ -126,7 +126,7 @@ class Statistic(ABC):
     def names_of(self, classes: Array) -> Sequence[str]:
         return [self.classes.names[cls] for cls in classes]
 
-    def _missing_class(self, data: Tallies) -> str:
+    def missing_class(self, data: Tallies) -> str:
         """Why a class that the user named or declared was not measured at all, if so."""
         if data.is_slice or not self.metric.needs_predictions:
             return ""

@@ -4,7 +4,7 @@ import inspect
 import os
 from contextlib import suppress
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import pytest
@@ -49,7 +49,9 @@ def attach(
     running.has_checked |= bool(entries)
     is_unchecked = error is not None and not running.has_checked and _is_gate_test(item)
     if report.failed and (isinstance(error, InputError) or is_unchecked):
-        message = printable(error if isinstance(error, InputError) else type(error).__name__, 1000)
+        message = printable(
+            error.for_reports if isinstance(error, InputError) else type(error).__name__, 1000
+        )
         entries.append(Entry(item.nodeid, file, first_line, error=message, test_outcome=state))
     # An xfail that ran its gate was checked; a skip after one gate may have left out another.
     skipped = report.skipped and (is_unchecked or (state == "skipped" and running.has_checked))
@@ -91,29 +93,31 @@ def _is_gate_test(item: pytest.Item) -> bool:
     function = getattr(item, "function", None)
     if function is None:
         return item.get_closest_marker("predictions") is not None
-    return _mentions_us(inspect.unwrap(function), set())
+    # pytest documents no way from a test to its fixtures' functions; without one they are left out.
+    fixtures = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {}).values()
+    functions = [function, *(definitions[-1].func for definitions in fixtures if definitions)]
+    return any(_mentions_us(one, getattr(item, "cls", None), set()) for one in functions)
 
 
-def _mentions_us(function: Any, seen: set[object]) -> bool:
-    """Whether a function names anything of ours, itself or through the helpers beside it."""
+def _mentions_us(function: Any, owner: type | None, seen: set[object]) -> bool:
+    """Whether a function names anything of ours, itself or through the helpers that it names."""
+    function = inspect.unwrap(getattr(function, "__func__", function))
     if not isinstance(function, FunctionType) or function in seen:
+        return False
+    if "site-packages" in function.__code__.co_filename and seen:
         return False
     seen.add(function)
     names = _names_in(function.__code__)
-    values = [function.__globals__.get(name) for name in names]
+    values = [function.__globals__.get(name, getattr(owner, name, None)) for name in names]
     homes = (
-        v.__name__ if isinstance(v, ModuleType) else getattr(v, "__module__", "")
-        for v in values
-        if isinstance(v, ModuleType | FunctionType | type)
+        value.__name__ if isinstance(value, ModuleType) else value.__module__
+        for value in values
+        if isinstance(value, ModuleType | FunctionType | type)
     )
     if any(str(home).partition(".")[0] == _PACKAGE for home in (*names, *homes)):
         return True
-    helpers = (
-        v
-        for v in values
-        if isinstance(v, FunctionType) and "site-packages" not in v.__code__.co_filename
-    )
-    return any(_mentions_us(helper, seen) for helper in helpers)
+    helpers = (value for value in values if isinstance(value, FunctionType | MethodType))
+    return any(_mentions_us(helper, owner, seen) for helper in helpers)
 
 
 def _names_in(code: CodeType) -> list[str]:

@@ -13,7 +13,8 @@ from .assembly import Inputs, assemble
 from .binding import ScoreColumns
 from .classes import Classes
 from .column import Column
-from .containers import FrameTable, is_frame, library_of, refuse_shuffled_indexes, to_column
+from .containers import FrameTable, refuse_shuffled_indexes, to_column
+from .libraries import is_frame, library_of
 from .options import Options
 from .origin import Origin
 from .sheet import Sheet

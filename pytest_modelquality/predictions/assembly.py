@@ -136,7 +136,7 @@ def _refuse_matrix(prediction: Column, options: Options) -> None:
     is_text = isinstance(next(iter(prediction.take(np.arange(1)).array)), str | bytes)
     if prediction.width is not None and not (is_text and options.allow_invalid):
         raise InputError(
-            f"{printable(prediction.origin.name)}: {prediction.title} has {prediction.width} "
+            f"{prediction.subject} has {prediction.width} "
             "values in a row, and a prediction is one class. Pass scores as y_score=. "
             "Multilabel output is not supported."
         )

@@ -20,6 +20,8 @@ class Classes:
     codes: Mapping[str, str] = field(default_factory=dict)
     """From a model's code to the class's name."""
     pos_label: str | None = None
+    only_predicted: int = 0
+    """How many are classes only because the model gave them as answers."""
 
     @classmethod
     def declare(cls, classes: Any) -> "Classes":
@@ -33,7 +35,9 @@ class Classes:
         if isinstance(classes, Mapping):
             codes = {canonical(code): canonical(name) for code, name in classes.items()}
             if all(code.isdecimal() for code in codes):
-                codes = {code: codes[code] for code in sorted(codes, key=int)}
+                codes = dict(sorted(codes.items(), key=lambda item: int(item[0])))
+            elif all(name.isdecimal() for name in codes.values()):  # A model's label2id.
+                codes = dict(sorted(codes.items(), key=lambda item: int(item[1])))
         names = list(codes.values() if codes else map(canonical, classes))
         repeated = [name for name, times in Counter(names).items() if times > 1]
         if repeated or "" in names or not 0 < len(names) <= MAX_CLASSES:
@@ -59,7 +63,7 @@ class Classes:
     def including(self, names: Iterable[str]) -> "Classes":
         """With further classes, such as those that only have a score column."""
         new = [name for name in names if self.find(name) is None]
-        return Classes.found([*self.names, *new]) if new else self
+        return replace(self, names=Classes.found([*self.names, *new]).names) if new else self
 
     def with_pos_label(self, pos_label: object) -> "Classes":
         return replace(self, pos_label=self.names[self.index(pos_label, "pos_label")])

@@ -8,43 +8,13 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..tallies.arrays import Array, factorize, narrow, sum_by
+from ..tallies.arrays import Array, factorize
 from ..wording import printable, quoted
+from .coding import Coded, TooManyValues, code, join_cells
 from .naming import canonical, is_fraction, may_be_gap
 from .origin import Origin
 
-_CHUNK = 1 << 17
-
-
-@dataclass(frozen=True, eq=False)
-class Coded:
-    """Values stored once each, and for every row the position of its value."""
-
-    codes: Array
-    values: Sequence[Any]
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    def __getitem__(self, index: Any) -> "Coded":
-        return Coded(self.codes[index], self.values)
-
-    def first_row(self, position: int) -> int:
-        return int(np.argmax(self.codes == position))
-
-    def decoded(self) -> Array:
-        return np.fromiter(self.values, object, len(self.values))[self.codes]
-
-    def recoded(self, new_codes: Sequence[int] | Array) -> Array:
-        """Every row's code, given the new code of each value."""
-        table = np.asarray(new_codes, np.intp)
-        if np.array_equal(table, np.arange(len(table))):
-            return self.codes
-        return narrow(table, int(table.max()))[self.codes]
-
-
-class TooManyValues(Exception):
-    """A column has more distinct values than its role allows."""
+_ROWS_JUDGED = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +30,18 @@ class Column:
     def take(self, index: Array) -> "Column":
         return replace(self, cells=self.cells[index], origin=self.origin.take(index))
 
-    def error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.origin.at(row)}: {problem}")
+    def error(self, row: int, problem: str, cell: str = "") -> InputError:
+        return InputError(f"{self.origin.at(row)}: {problem}", cell)
 
     @property
     def title(self) -> str:
         return f"column {quoted(self.name)}" if self.name != self.origin.name else self.name
+
+    @property
+    def subject(self) -> str:
+        """How a sentence about the whole column starts."""
+        source = printable(self.origin.name)
+        return source if self.name == self.origin.name else f"{source}: {self.title}"
 
     @property
     def array(self) -> Array:
@@ -92,13 +68,18 @@ class Column:
 
     def _find_names(self, limit: int | None) -> Coded:
         try:
-            raw = _code(self.cells, limit)
+            raw = code(self.cells, limit)
         except TypeError:
-            raise InputError(
-                f"{printable(self.origin.name)}: {self.title} holds several values in a row. "
-                "Only single-label classification is supported, not multilabel. "
-                "For one-hot labels pass their argmax; pass scores as y_score=."
-            ) from None
+            if isinstance(self.array[0], dict):
+                problem = (
+                    "holds dicts. Pass one field of each, as [row['label'] for row in output]."
+                )
+            else:
+                problem = (
+                    "holds several values in a row. Only single-label classification is supported, "
+                    "not multilabel. For one-hot labels pass their argmax; pass scores as y_score=."
+                )
+            raise InputError(f"{self.subject} {problem}") from None
         positions: dict[str, int] = {}
         codes = [positions.setdefault(self._name(value), len(positions)) for value in raw.values]
         if limit and len(positions) > limit:
@@ -113,7 +94,7 @@ class Column:
         if self.width is not None:
             return False
         found = False
-        for cell in _code(cells[:_CHUNK], None).values:
+        for cell in code(cells[:_ROWS_JUDGED], None).values:
             name = self._name(cell)
             if is_fraction(name):
                 found = True
@@ -191,7 +172,7 @@ class Column:
                     else "Correct the cell, or name the right column."
                 )
                 problem = f"the {noun} {quoted(text)} in {self.title} is not a number."
-                return self.error(row, f"{problem} {remedy}")
+                return self.error(row, f"{problem} {remedy}", quoted(text))
         return self.error(0, f"{self.title} does not hold numbers.")
 
 
@@ -199,80 +180,7 @@ def concatenate(parts: Sequence[Column], origin: Origin) -> Column:
     """The same column of several shards."""
     if len({part.decimal for part in parts}) > 1:
         parts = [replace(part, cells=part.names(), decimal=".") for part in parts]
-    cells = [part.cells for part in parts]
-    coded = [part for part in cells if isinstance(part, Coded)]
-    arrays = [part for part in cells if not isinstance(part, Coded)]
-    joined: Array | Coded
-    if not arrays:
-        starts = np.cumsum([0, *(len(part.values) for part in coded)])
-        codes = [p.codes + np.full(1, at, np.int32) for p, at in zip(coded, starts, strict=False)]
-        joined = Coded(np.concatenate(codes), [value for p in coded for value in p.values])
-    elif not coded and len({(array.dtype.kind, array.shape[1:]) for array in arrays}) == 1:
-        joined = np.concatenate(arrays)
-    else:
-        every = (cell for part in parts for cell in part.array)
-        joined = np.fromiter(every, object, sum(map(len, parts)))
-    return Column(parts[0].name, joined, origin, parts[0].decimal)
-
-
-def _code(cells: Array | Coded, limit: int | None) -> Coded:
-    """The distinct raw values that occur. Raises TypeError if the cells are containers."""
-    if isinstance(cells, Coded):
-        whole = _code(cells.codes, limit)
-        return Coded(whole.codes, [cells.values[code] for code in whole.values])
-    if cells.ndim > 1:
-        raise TypeError
-    if cells.dtype.kind == "S" and cells.itemsize in (1, 2, 4, 8) and cells.flags.c_contiguous:
-        distinct, codes = factorize(cells.view(f"u{cells.itemsize}"))
-        if limit and len(distinct) > 2 * limit:
-            raise TooManyValues
-        texts = distinct.astype(f"u{cells.itemsize}").view(cells.dtype).tolist()
-        return Coded(narrow(codes, len(texts)), texts)
-    if cells.dtype.kind in "biuf" and (small := _code_small_numbers(cells)) is not None:
-        return small
-    if cells.dtype.kind in "biufM":
-        if limit and len(cells) > 4 * limit and len(np.unique(cells[: 2 * limit])) > limit:
-            raise TooManyValues
-        distinct, codes = (
-            factorize(cells) if cells.dtype.kind in "iu" else np.unique(cells, return_inverse=True)
-        )
-        if limit and len(distinct) > limit:
-            raise TooManyValues
-        values = distinct.astype("M8[us]").tolist() if cells.dtype.kind == "M" else list(distinct)
-        return Coded(narrow(codes, len(values)), values)
-    positions = _Positions()
-    codes = np.empty(len(cells), np.int32)
-    for start in range(0, len(cells), _CHUNK):
-        chunk = cells[start : start + _CHUNK].tolist()
-        codes[start : start + _CHUNK] = list(map(positions.__getitem__, chunk))
-        # Every NaN is a value of its own, so only names can count against the limit.
-        if limit and len(positions) > limit and len(set(map(canonical, positions))) > limit:
-            raise TooManyValues
-    if any(isinstance(value, tuple | frozenset) for value in positions):
-        raise TypeError
-    return Coded(narrow(codes, len(positions)), list(positions))
-
-
-def _code_small_numbers(cells: Array) -> Coded | None:
-    """Labels such as 0 and 1 are their own codes, and need neither sorting nor hashing."""
-    if not len(cells) or not 0 <= cells.min() <= (high := cells.max()) < 127:
-        return None
-    codes = cells.astype(np.int8)
-    if cells.dtype.kind == "f" and not np.array_equal(codes, cells):
-        return None
-    if high <= 1:
-        ones = int(np.count_nonzero(codes))
-        present = np.array([ones < len(codes), ones > 0])
-    else:
-        present = sum_by(codes, None, int(high) + 1) > 0
-    values = np.flatnonzero(present).astype(cells.dtype).tolist()
-    return Coded(Coded(codes, values).recoded(np.cumsum(present) - 1), values)
-
-
-class _Positions(dict[Any, int]):
-    def __missing__(self, value: Any) -> int:
-        position = self[value] = len(self)
-        return position
+    return Column(parts[0].name, join_cells([p.cells for p in parts]), origin, parts[0].decimal)
 
 
 def _as_number(text: str) -> float | None:

@@ -9,25 +9,17 @@ import numpy as np
 from ..errors import InputError
 from ..tallies.arrays import Array
 from ..wording import printable
-from .column import Coded, Column
+from .column import Column
+from .libraries import compact_text, is_arrow_text, is_frame, library_of
 from .naming import canonical
 from .origin import Origin
 from .table import SAMPLE_ROWS, Table
 
 
-def library_of(value: object) -> str:
-    """The package that a value's type, or the type that it extends, comes from."""
-    packages = (kind.__module__.partition(".")[0] for kind in type(value).__mro__)
-    return next((name for name in packages if name in ("pandas", "polars", "pyarrow")), "")
-
-
-def is_frame(value: object) -> bool:
-    return hasattr(value, "column_names") or (bool(library_of(value)) and hasattr(value, "columns"))
-
-
 def to_column(values: Any, name: str, origin: Origin | None = None, copy: bool = True) -> Column:
     """A column of `values`, which may be a matrix. Shape (n, 1) counts as (n,)."""
-    cells = _dictionary(values) or _array(values, name, copy)
+    cells = compact_text(values)
+    cells = _array(values, name, copy) if cells is None else cells
     if isinstance(cells, np.ndarray) and cells.ndim == 2 and cells.shape[1] == 1:
         cells = cells[:, 0]
     return Column(name, cells, origin or Origin(name))
@@ -94,54 +86,9 @@ def _snapshot(values: Any, name: str) -> Any:
     # Arrow memory cannot change, except for plain numbers, which may be a numpy array's own.
     if library == "polars" and not (values.dtype.is_numeric() and not values.null_count()):
         return values.clone()
-    if library == "pyarrow" and (values.null_count or _is_arrow_text(values)):
+    if library == "pyarrow" and (values.null_count or is_arrow_text(values)):
         return values
     return _array(values, name, copy=True)
-
-
-def _is_arrow_text(values: Any) -> bool:
-    return "string" in str(values.type).partition("item")[0]
-
-
-def _dictionary(values: Any) -> Coded | None:
-    """Repeating text is coded by its own library, far faster than through Python's strings."""
-    library = library_of(values)
-    if library == "pandas" and hasattr(values, "factorize"):
-        if values.dtype.kind != "O" or not _repeats(
-            list(getattr(values, "iloc", values)[:SAMPLE_ROWS])
-        ):
-            return None
-        try:
-            codes, distinct = values.factorize()
-        except TypeError:
-            return None
-        return _with_blank(codes, distinct.tolist())
-    if library == "polars" and str(values.dtype).startswith(("String", "Categorical", "Enum")):
-        if not _repeats(values[:SAMPLE_ROWS].to_list()):
-            return None
-        import polars as pl
-
-        distinct = values.drop_nulls().unique().cast(pl.String)
-        codes = values.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
-        return _with_blank(codes.to_numpy(), distinct.to_list())
-    if library == "pyarrow" and hasattr(values, "type") and _is_arrow_text(values):
-        if not _repeats(values[:SAMPLE_ROWS].to_pylist()):
-            return None
-        coded = values.dictionary_encode()
-        coded = coded.combine_chunks() if hasattr(coded, "chunks") else coded
-        codes = coded.indices.cast("int32").fill_null(-1)
-        return _with_blank(codes.to_numpy(), coded.dictionary.to_pylist())
-    return None
-
-
-def _repeats(sample: list[Any]) -> bool:
-    texts = [value for value in sample if isinstance(value, str)]
-    return 0 < 2 * len(set(texts)) <= len(texts)
-
-
-def _with_blank(codes: Array, values: list[Any]) -> Coded:
-    """The libraries give a missing value the code -1."""
-    return Coded(codes + 1, [None, *values]) if codes.min() < 0 else Coded(codes, values)
 
 
 def _array(values: Any, name: str, copy: bool) -> Array:
@@ -156,11 +103,11 @@ def _array(values: Any, name: str, copy: bool) -> Array:
     if isinstance(values, list | tuple):
         return _array_of_list(values)
     try:
-        array = np.asarray(values)
+        array = np.asarray(values.detach() if hasattr(values, "detach") else values)
     except (TypeError, RuntimeError, ValueError) as error:
         raise InputError(
             f"{name} cannot be read as an array ({printable(error, 200)}). "
-            "For a tensor, pass tensor.detach().float().cpu()."
+            "For a tensor, pass tensor.float().cpu()."
         ) from None
     if array.ndim not in (1, 2) or array.dtype.kind in "cV":
         raise InputError(

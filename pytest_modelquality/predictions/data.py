@@ -42,8 +42,25 @@ class Data(Tallies, ABC):
 
     @property
     @abstractmethod
+    def has_answers(self) -> bool:
+        """Whether predictions came with the data, as opposed to following from its scores."""
+
+    @property
+    @abstractmethod
+    def threshold(self) -> float | None:
+        """The threshold that was asked for, if any."""
+
+    @property
+    def has_predictions(self) -> bool:
+        is_settled = self.has_answers or self.threshold is not None
+        return is_settled or (self.has_scores and self.layout.decides)
+
+    @property
     def cutoff(self) -> float | None:
         """The threshold that makes the predictions, if one does."""
+        if self.has_answers or self.threshold is not None:
+            return self.threshold
+        return self.layout.default_cutoff if self.has_scores else None
 
     @abstractmethod
     def curve(self, cls: int, amounts: Amounts | None = None) -> Ranking:

@@ -86,8 +86,9 @@ class Ids:
 def repeated_id(place: str, name: str, detail: str = "") -> InputError:
     return InputError(
         f"{place}: the id {quoted(name)} is repeated{detail}, so that row would count twice. "
-        'Remove the repeats; or name all the columns that identify a row, as ids=["id", "fold"]; '
-        "or pass ids=False."
+        'Remove the repeats; or name all the columns that identify a row, as ids=["id", ...]; '
+        "or pass ids=False.",
+        quoted(name),
     )
 
 

@@ -1,6 +1,6 @@
 """The rules that labels and predictions must meet before they count as classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import InputError
@@ -8,7 +8,8 @@ from ..tallies.arrays import Array
 from ..tallies.confusion import INVALID
 from ..wording import listing, printable, quoted, suggestion
 from .classes import MAX_CLASSES, Classes
-from .column import Coded, Column, TooManyValues
+from .coding import Coded, TooManyValues
+from .column import Column
 from .naming import is_fraction, loose, may_be_gap
 
 _MAX_FRACTIONAL_CLASSES = 20
@@ -28,7 +29,7 @@ class Labels:
             names = column.names(None if free_text else MAX_CLASSES)
         except TooManyValues:
             raise InputError(
-                f"{printable(column.origin.name)}: {column.title} has over {MAX_CLASSES:,} "
+                f"{column.subject} has over {MAX_CLASSES:,} "
                 f"distinct values, the limit on classes. That is an id, a score or a regression "
                 f"target, not a {noun}: name the right column with y_true=, y_pred= or y_score=."
             ) from None
@@ -38,15 +39,15 @@ class Labels:
     def values(self) -> list[str]:
         return list(self.names.values)
 
-    def error(self, name: str, problem: str) -> InputError:
-        return self.column.error(self.names.first_row(self.values.index(name)), problem)
+    def error(self, name: str, problem: str, cell: str = "") -> InputError:
+        return self.column.error(self.names.first_row(self.values.index(name)), problem, cell)
 
     def encode(self, classes: Classes, allow_invalid: bool = False) -> Array:
         """Every row's class."""
         positions = classes.find_all(self.values)
         if None in positions and not allow_invalid:
             name = self.values[positions.index(None)]
-            raise self.error(name, self._off_list(name, classes))
+            raise self.error(name, self._off_list(name, classes), quoted(name))
         return self.names.recoded([INVALID if at is None else at for at in positions])
 
     def refuse_gaps(self, declared: Classes | None) -> None:
@@ -67,7 +68,8 @@ class Labels:
     def _off_list(self, name: str, classes: Classes) -> str:
         return (
             f"the {self.noun} {quoted(name)} is not in classes= ({listing(classes.names)})."
-            f"{suggestion(name, classes.names)} Correct it, or list it{self._or_allow_invalid}."
+            f"{suggestion(name, classes.names)} Correct it, list it, "
+            f"or map it with classes={{code: name}}{self._or_allow_invalid}."
         )
 
     @property
@@ -93,7 +95,10 @@ def identify_classes(truth: Labels, predictions: Labels | None, declared: Any) -
     classes = Classes.found(truth.values)
     if predictions:
         shared = [name for name in predictions.values if classes.find(name) is not None]
-        classes = Classes.found([*truth.values, *predictions.values])
+        strays = len(predictions.values) - len(shared)
+        classes = replace(
+            Classes.found([*truth.values, *predictions.values]), only_predicted=strays
+        )
     _refuse_near_twins(classes, columns)
     if predictions and not shared:
         raise InputError(
@@ -122,7 +127,7 @@ def _refuse_scores_as_predictions(
 
 
 def _refuse_multilabel_and_regression(labels: Labels) -> None:
-    source = f"{printable(labels.column.origin.name)}: {labels.column.title}"
+    source = labels.column.subject
     names = labels.values
     if len(names) > _MAX_FRACTIONAL_CLASSES and any(map(is_fraction, names)):
         numeric = all(is_fraction(name) or name.lstrip("-").isdecimal() for name in names)

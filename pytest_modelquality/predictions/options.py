@@ -38,8 +38,8 @@ def share(value: Any, keyword: str) -> float:
 
 
 def positive(value: Any, keyword: str) -> float:
-    if (number := finite(value, keyword)) <= 0:
-        raise InputError(f"{keyword} must be above 0, not {number:g}.")
+    if not 0 < (number := finite(value, keyword)) < 1e100:
+        raise InputError(f"{keyword} must be above 0 and below 1e100, not {number:g}.")
     return number
 
 

@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import InputError
-from ..tallies.arrays import Array
+from ..tallies.arrays import Array, narrow
 from ..tallies.confusion import INVALID, Joint
 from ..tallies.source import Amounts
 from ..wording import counted, listing, quoted
 from .classes import Classes
 from .data import Pair, Sides, SliceKey
 from .layout import ScoreLayout
+from .prevalence import factors_to_match
 from .rows import Rows
 from .scores import Scores
 
@@ -58,27 +59,27 @@ def _pair(old: Rows, new: Rows) -> RowPair:
     classes, translation = shared_classes(old.classes, new.classes)
     if old.mass.count is not None or new.mass.count is not None:
         return _pair_counts(old, new, classes, translation)
-    in_sheet = _find_rows(old, new)
-    old_row = np.full(len(new.sheet.truth), -1)
-    old_row[in_sheet] = np.arange(len(in_sheet))
-    covered = np.flatnonzero(new.pick(old_row) >= 0)
-    whole = len(covered) == new.size
-    paired = new if whole else new.take(covered)
-    changed = np.flatnonzero(translation[old.truth[paired.pick(old_row)]] != paired.truth)
+    # For each row of the candidate's sheet, its entry in the baseline's; None if they line up.
+    source = _find_rows(old, new)
+    covered = None if source is None else new.pick(source) >= 0
+    paired = new if covered is None or covered.all() else new.take(np.flatnonzero(covered))
+    labels = _translated(paired.pick(_taken(old.sheet.truth, source)), translation)
+    changed = np.flatnonzero(labels != paired.truth)
     if len(changed) and (old.ids is None or new.ids is None):
-        row = int(paired.pick(np.arange(len(old_row)))[changed[0]])
+        row = int(paired.pick(np.arange(len(new.sheet.truth)))[changed[0]])
         raise InputError(
-            f"{new.sheet.origin.at(row)}: the label differs from the baseline's, as "
-            f"{counted(len(changed), 'label')} in all. Without ids on both sides, rows pair by "
-            f"position and their labels must be identical. Give both sides ids. {_RENEW}"
+            f"{new.sheet.origin.at(row)}: "
+            f"the label is not the baseline's ({len(changed):,} differ). "
+            "Without ids on both sides, rows pair by position and their labels must be identical. "
+            f"Give both sides ids. {_RENEW}"
         )
-    check_overlap(new.size, len(covered), len(changed))
+    check_overlap(new.size, paired.size, len(changed))
+    if paired is not new and new.sheet.is_reweighted:
+        paired = paired.reweighted(factors_to_match(paired, new.census().actual))
     # The baseline's output is laid out in the candidate's sheet, so one index serves both.
-    source = old_row if old.index is None else old.index[old_row]
-    baseline = _moved(old, source, new, classes, translation)
+    baseline = _moved(old, source, paired, classes, translation)
     candidate = paired if classes is new.classes else _in_classes(paired, classes)
-    baseline = replace(baseline, index=paired.index)
-    return RowPair(baseline, candidate, new.size - len(covered), len(changed))
+    return RowPair(baseline, candidate, new.size - paired.size, len(changed))
 
 
 def shared_classes(old: Classes, new: Classes) -> tuple[Classes, Array]:
@@ -95,7 +96,7 @@ def shared_classes(old: Classes, new: Classes) -> tuple[Classes, Array]:
     if not extra:
         return new, translation
     positive = None if new.positive is None else new.names[new.positive]
-    return replace(new, names=[*new.names, *extra], pos_label=positive), translation
+    return replace(new, names=[*new.names, *extra], declared=False, pos_label=positive), translation
 
 
 def translated_layout(layout: ScoreLayout, classes: Classes, translation: Array) -> ScoreLayout:
@@ -105,7 +106,8 @@ def translated_layout(layout: ScoreLayout, classes: Classes, translation: Array)
 def rows_gone(count: int, example: str) -> InputError:
     return InputError(
         f"{counted(count, 'row')} of the baseline, such as id {quoted(example)}, cannot be found "
-        f"in the candidate. Dropping hard rows would hide a regression: restore them. {_RENEW}"
+        f"in the candidate. Dropping hard rows would hide a regression: restore them. {_RENEW}",
+        quoted(example),
     )
 
 
@@ -122,25 +124,43 @@ def check_overlap(rows: int, covered: int, relabelled: int) -> None:
         )
 
 
-def _find_rows(old: Rows, new: Rows) -> Array:
-    """Where each baseline row is in the candidate's sheet. A view hides rows; they are not gone."""
-    everything = np.arange(len(new.sheet.truth))
+def _find_rows(old: Rows, new: Rows) -> Array | None:
+    """A view of the candidate hides rows; they are not gone."""
+    size = len(new.sheet.truth)
     if (old_ids := old.ids) is not None and new.sheet.ids is not None:
         found = old_ids.find_in(new.sheet.ids)
         if (gone := found < 0).any():
             raise rows_gone(int(gone.sum()), old_ids.name(int(np.argmax(gone))))
-        return found
-    if old.size in (new.size, len(everything)):
-        return new.pick(everything) if old.size == new.size else everything
-    raise InputError(
-        f"The baseline has {counted(old.size, 'row')} and the candidate {new.size:,}. Without ids "
-        f"on both sides, rows pair by position. Give both sides ids. {_RENEW}"
-    )
+    elif old.size == size == len(old.sheet.truth):
+        return None
+    elif old.size in (new.size, size):
+        found = new.pick(np.arange(size)) if old.size == new.size else np.arange(size)
+    else:
+        raise InputError(
+            f"The baseline has {counted(old.size, 'row')} and the candidate {new.size:,}. Without "
+            f"ids on both sides, rows pair by position. Give both sides ids. {_RENEW}"
+        )
+    source = np.full(size, -1)
+    source[found] = old.pick(np.arange(len(old.sheet.truth)))
+    return source
 
 
-def _moved(old: Rows, source: Array, new: Rows, classes: Classes, translation: Array) -> Rows:
+def _taken(values: Array, source: Array | None) -> Array:
+    return values if source is None else values[source]
+
+
+def _translated(codes: Array, translation: Array) -> Array:
+    is_same = np.array_equal(translation[:-1], np.arange(len(translation) - 1))
+    return codes if is_same else narrow(translation, int(translation.max()))[codes]
+
+
+def _moved(
+    old: Rows, source: Array | None, new: Rows, classes: Classes, translation: Array
+) -> Rows:
     """The candidate's sheet, holding the baseline's predictions and scores."""
-    given = translation[old.sheet.predictions][source] if old.has_predictions else None
+    given = None
+    if old.has_predictions:
+        given = _translated(_taken(old.sheet.predictions, source), translation)
     scores = _MovedScores(old, source, classes, translation) if old.has_scores else None
     sheet = replace(new.sheet, classes=classes, given=given, source=scores, threshold=None)
     return replace(new, sheet=sheet)
@@ -151,7 +171,7 @@ class _MovedScores:
     """A baseline's scores are validated, and moved, only if a comparison needs them."""
 
     old: Rows
-    source: Array
+    source: Array | None
     classes: Classes
     translation: Array
 
@@ -159,19 +179,18 @@ class _MovedScores:
     def scores(self) -> Scores:
         scores = self.old.sheet.scores
         layout = translated_layout(scores.layout, self.classes, self.translation)
-        return replace(scores.take(self.source), layout=layout)
+        return replace(scores if self.source is None else scores.take(self.source), layout=layout)
 
 
 def _in_classes(rows: Rows, classes: Classes) -> Rows:
     """The same rows under a class list that has more classes at its end."""
-    everything, same = np.arange(len(rows.sheet.truth)), np.r_[: len(rows.classes), INVALID]
-    return _moved(rows, everything, rows, classes, same)
+    return _moved(rows, None, rows, classes, np.r_[: len(rows.classes), INVALID])
 
 
 def _pair_counts(old: Rows, new: Rows, classes: Classes, translation: Array) -> RowPair:
     """A confusion matrix has no rows to line up, but its class totals must agree."""
     truth = translation[old.sheet.truth]
-    moved = _moved(old, np.arange(len(truth)), old, classes, translation)
+    moved = _moved(old, None, old, classes, translation)
     old, new = replace(moved, sheet=replace(moved.sheet, truth=truth)), _in_classes(new, classes)
     if not np.array_equal(old.census().rows, new.census().rows):
         raise InputError(

@@ -7,9 +7,10 @@ from typing import Any, Self
 from ..errors import InputError
 from ..wording import counted, listing, printable
 from .arguments import model_output, sheet_of_arrays, sheet_of_confusion
-from .containers import library_of, refuse_shuffled_indexes
+from .containers import refuse_shuffled_indexes
 from .data import Data
 from .layout import ScoreType
+from .libraries import library_of
 from .naming import canonical
 from .options import Options, finite
 from .prevalence import class_factors
@@ -110,7 +111,7 @@ class Predictions:
         return self._view(data, *views)
 
     def at_threshold(self, threshold: float) -> Self:
-        """Predict the positive class where its score is at least `threshold`."""
+        """Predict the score's class (of two scores, the positive one) from `threshold` up."""
         finite(threshold, "threshold")
         view = self._view(with_threshold(self._data, threshold), f"threshold {threshold:g}")
         options = {**self._provenance.options, "threshold": float(threshold)}

@@ -38,4 +38,11 @@ def class_factors(data: Data, prevalence: float | Mapping[Any, float]) -> Array:
         )
     if rest.any():
         shares += left * rest / rest.sum()
+    return factors_to_match(data, shares)
+
+
+def factors_to_match(data: Data, weights: Array) -> Array:
+    """The factors that put the classes in proportion to some weights, and keep the total."""
+    actual = data.census().actual
+    shares = np.append(weights / weights.sum(), np.zeros(len(actual) - len(weights)))
     return np.asarray(shares * actual.sum() / np.where(actual > 0, actual, 1))

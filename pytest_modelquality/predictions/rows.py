@@ -18,7 +18,7 @@ from ..wording import listing, quoted, suggestion
 from . import score_tallies
 from .assembly import non_negative, single_numbers
 from .classes import Classes
-from .column import Coded
+from .coding import Coded
 from .data import Data, SliceKey
 from .ids import Ids
 from .layout import ScoreLayout
@@ -57,20 +57,16 @@ class Rows(Data):
         return self.sheet.source is not None
 
     @property
-    def has_predictions(self) -> bool:
-        if self.sheet.given is not None or self.sheet.threshold is not None:
-            return True
-        return self.has_scores and self.layout.decides
+    def has_answers(self) -> bool:
+        return self.sheet.given is not None
 
     @property
     def layout(self) -> ScoreLayout:
         return self.sheet.scores.layout
 
     @property
-    def cutoff(self) -> float | None:
-        if self.sheet.threshold is not None or self.sheet.given is not None:
-            return self.sheet.threshold
-        return self.layout.default_cutoff if self.has_scores else None
+    def threshold(self) -> float | None:
+        return self.sheet.threshold
 
     @cached_property
     def truth(self) -> Array:
@@ -168,7 +164,7 @@ class Rows(Data):
 
     def reweighted(self, factors: Array) -> "Rows":
         mass = self.sheet.mass.scaled(factors[self.sheet.truth])
-        return Rows(replace(self.sheet, mass=mass), self.index)
+        return Rows(replace(self.sheet, mass=mass, is_reweighted=True), self.index)
 
     def _split(self, by: Sequence[str]) -> dict[SliceKey, "Rows"]:
         columns = [self._slices(name) for name in by]

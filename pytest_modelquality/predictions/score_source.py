@@ -91,7 +91,7 @@ class ScoreSource:
     def _confidence_layout(self, facts: ScoreFacts) -> ScoreLayout:
         if self.prediction is None or (self.prediction == INVALID).any():
             problem = "confidence in the predicted class needs a valid y_pred in every row."
-            raise InputError(f"{self.title}: {problem} Give them, or pass y_confidence=False.")
+            raise InputError(f"{self.title}: {problem} Give y_pred=, or pass y_confidence=False.")
         if facts.low < -PROBABILITY_SLACK or facts.high > 1 + PROBABILITY_SLACK:
             raise InputError(
                 f"{self.title}: confidence runs from {facts.low:g} to {facts.high:g}. "

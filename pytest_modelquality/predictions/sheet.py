@@ -38,6 +38,7 @@ class Sheet:
     source: HasScores | None = None
     threshold: float | None = None
     ids: Ids | None = None
+    is_reweighted: bool = False
 
     @property
     def scores(self) -> Scores:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Sequence
 from ..errors import InputError
 from ..tallies.arrays import Array
 from ..wording import listing, printable, quoted, suggestion
-from .column import Coded, Column, TooManyValues
+from .coding import Coded, TooManyValues
+from .column import Column
 from .naming import canonical, header_key
 from .origin import Origin
 

@@ -43,6 +43,8 @@ def _share_rows(one: Data, other: Data) -> bool:
                 one.pick(one.sheet.scores.values)[:, shared],
                 other.pick(other.sheet.scores.values)[:, found[shared]],
             )
+    elif one.table is other.table and not (one.is_slice and other.is_slice):
+        return True
     return one.size == other.size and all(map(np.array_equal, _contents(one), _contents(other)))
 
 

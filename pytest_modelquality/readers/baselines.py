@@ -102,12 +102,12 @@ def serialize(data: Data, path: Path) -> bytes:
     if data.has_predictions or not data.has_scores:
         columns["y_pred"] = names[data.predictions]
         about["threshold"] = data.cutoff
-    if data.has_scores and (scores := data.sheet.scores).layout.owners:
-        layout = scores.layout
+    if data.has_scores:
+        scores, layout = data.sheet.scores, data.layout
         about["score_type"] = None if layout.doubt else layout.kind
         about["score_dtype"] = scores.values.dtype.name
-        for owner, values in zip(layout.owners, data.pick(scores.values), strict=True):
-            columns[f"score_{names[owner]}"] = values
+        titles = [f"score_{names[owner]}" for owner in layout.owners] or ["confidence"]
+        columns |= zip(titles, data.pick(scores.values), strict=True)
     # No quote or comma may reach the comment: CSV readers would take it for the start of a value.
     about["classes"] = "|".join(quote(name, safe=" /:") for name in data.classes.names)
     facts = "".join(f"; {key}={value}" for key, value in about.items() if value is not None)
@@ -131,7 +131,9 @@ def read_baseline(path: Path) -> Predictions:
         sheet = assemble(inputs, options)
     except (ValueError, KeyError, TypeError) as error:
         cause = (
-            error if isinstance(error, InputError) else "its first line or its header is not whole"
+            error.for_reports
+            if isinstance(error, InputError)
+            else "its first line or its header is not whole"
         )
         raise InputError(
             f"The baseline {printable(name, 200)} is truncated or damaged ({cause}). {_RENEW}"
@@ -143,7 +145,7 @@ def read_baseline(path: Path) -> Predictions:
 def _inputs(table: Table, about: dict[str, Any]) -> Inputs:
     ids = [_id_name(at) for at in range(int(about["ids"]))]
     text = [*ids, "y_true", *(["y_pred"] if "y_pred" in table.names else [])]
-    scores = [name for name in table.names if name.startswith("score_")]
+    scores = [name for name in table.names if name.startswith("score_") or name == "confidence"]
     if table.names != [*text, *scores] or bool(scores) != ("score_dtype" in about):
         raise KeyError
     table.expect(text, scores)
@@ -153,11 +155,13 @@ def _inputs(table: Table, about: dict[str, Any]) -> Inputs:
         return replace(column, cells=column.numbers("score").astype(about["score_dtype"]))
 
     owners = [name.removeprefix("score_") for name in scores]
+    given = ScoreColumns(list(map(exact, scores)), owners) if scores else None
     return Inputs(
         table,
         table.column("y_true"),
         table.column("y_pred") if "y_pred" in text else None,
-        ScoreColumns(list(map(exact, scores)), owners) if scores else None,
+        scores=None if scores == ["confidence"] else given,
+        confidence=given if scores == ["confidence"] else None,
         ids=list(map(table.column, ids)),
     )
 

@@ -56,7 +56,8 @@ class Join:
         other, lack = (self.labels, "label") if lacks_label else (self.predictions, "prediction")
         return InputError(
             f"{place}: the id {quoted(example)} has no {lack} in {printable(other.origin.name)} "
-            f"({counted(count, 'such id')}). No row is dropped silently: both need the same ids."
+            f"({counted(count, 'such id')}). No row is dropped silently: both need the same ids.",
+            quoted(example),
         )
 
     def refuse_disguised_predictions(self, fetch: Callable[[str], Column]) -> None:

@@ -10,9 +10,10 @@ from typing import Any, Literal, TypedDict, Unpack
 from ..errors import InputError
 from ..predictions.assembly import assemble
 from ..predictions.classes import Classes
-from ..predictions.containers import FrameTable, is_frame, to_column
+from ..predictions.containers import FrameTable, refuse_shuffled_indexes, to_column
 from ..predictions.data import Data
 from ..predictions.layout import ScoreType
+from ..predictions.libraries import is_frame
 from ..predictions.options import Options
 from ..predictions.origin import Origin
 from ..predictions.predictions import Predictions, with_threshold, wrap
@@ -106,6 +107,8 @@ def read(source: Any, keywords: Mapping[str, Any], is_baseline: bool = False) ->
             digests = [pool.submit(getattr, file, "sha256") for file in inputs]
             tables = list(map(_open, sources, files, formats))
             data, roles = _in_memory(tables, request, options, is_baseline)
+            if not roles.ids:
+                refuse_shuffled_indexes(dict(zip(("source", "truth"), sources, strict=False)))
             for digest in digests:
                 digest.result()
     kept = given | dict(zip(["truth"], sources[1:], strict=False))

@@ -13,7 +13,7 @@ from ..predictions.labels import Labels
 from ..predictions.naming import canonical, header_key
 from ..predictions.options import Options
 from ..predictions.table import Table
-from ..wording import listing, printable
+from ..wording import listing, printable, quoted
 from .request import USUAL_NAMES, Request
 from .score_columns import class_columns, lone_bare_column
 
@@ -154,11 +154,11 @@ class Finder:
 
     def _holds_scores(self, name: str, labels: Column, peek: Callable[[str, bool], Column]) -> bool:
         """A prediction column that nobody named may hold fractions, or a list in every row."""
-        if self._named["y_pred"] or self._options.allow_invalid:
+        if self._named["y_pred"]:
             return False
         sample = self._table.sample(name)
         if sample.width is not None:
-            return True
+            return not self._options.allow_invalid
         fractions = sample.holds_fractions() or peek(name, False).holds_fractions()
         return fractions and not labels.holds_fractions()
 
@@ -174,8 +174,22 @@ class Finder:
         if named["y_confidence"]:
             return replace(roles, confidence=named["y_confidence"][0], scores_were_found=False)
         if request.y_score is None and (found := self._find_scores(roles, as_scores, peek)):
+            if len(found[0]) == 1 and roles.prediction is None and request.y_pred is None:
+                self._refuse_pipeline_output(found[0][0])
             return replace(roles, scores=found[0], owners=found[1])
         return replace(roles, confidence=self.one("y_confidence") if roles.prediction else None)
+
+    def _refuse_pipeline_output(self, score: str) -> None:
+        """A text pipeline writes its answer as "label", and its confidence in that as "score"."""
+        unused = [name for name in self._free if header_key(name) == "label"]
+        values = self._table.sample(score).floats() if unused and self._named["y_true"] else None
+        if values is not None and len(values) and values.min() >= 0.5:
+            raise InputError(
+                f"{printable(self._table.origin.name)}: {quoted(score)} is never below 0.5 and "
+                f"{quoted(unused[0])} is unused, "
+                "so they look like a prediction and its confidence. "
+                f"Pass y_pred={quoted(unused[0])}, y_confidence={quoted(score)}; or y_pred=False."
+            )
 
     def _find_scores(
         self, roles: Roles, as_scores: Sequence[str], peek: Callable[[str, bool], Column]
@@ -210,9 +224,12 @@ class Finder:
 
 
 def no_truth(table: Table) -> InputError:
+    header = (
+        " If those are not the columns, the first row is no header: add one, remove any title "
+        "above it, or pass sep=."
+    )
     return InputError(
-        f"{printable(table.origin.name)}: no column holds the true labels by a usual name (y_true, "
-        f"label, target...). The columns are {listing(table.names, 30)}. Name it with y_true=, or "
-        "give a second file as truth=. If those are not the columns, the first row is no header: "
-        "add one, remove any title above it, or pass sep=."
+        f"{printable(table.origin.name)}: no column is left for the true labels by a usual name "
+        f"(y_true, label, target...). The columns are {listing(table.names, 30)}. Name it with "
+        f"y_true=, or give a second file as truth=.{header * bool(table.last_row)}"
     )

@@ -6,7 +6,8 @@ from itertools import accumulate
 import numpy as np
 
 from ..errors import InputError
-from ..predictions.column import Coded, Column, concatenate
+from ..predictions.coding import Coded
+from ..predictions.column import Column, concatenate
 from ..predictions.origin import Origin
 from ..predictions.table import Table
 from ..wording import listing, printable

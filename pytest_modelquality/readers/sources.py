@@ -58,12 +58,8 @@ def files_of(source: Path) -> list[Path]:
     else:
         pattern = source.relative_to(base).as_posix()
         found = list(base.glob(pattern)) if set(pattern) & set("*?[") else []
-    # Spark and Hadoop leave markers and checksums beside the shards.
     files = [
-        path
-        for path in found
-        if path.is_file()
-        and not any(part[0] in "._" and part != ".." for part in path.relative_to(base).parts)
+        path for path in found if path.is_file() and not _is_marker(path, base, base == source)
     ]
     if not files:
         beside = [path.name for path in base.iterdir()] if base == source.parent else []
@@ -112,6 +108,14 @@ def reader_for(path: Path, written: Format) -> Callable[[Path, str, Format], Tab
         f"{printable(name, 200)}: the extension {quoted(extension(path))} is not one of "
         f"{', '.join(READERS)}. Save it as one of those; or, for delimited text, pass sep=."
     )
+
+
+def _is_marker(path: Path, base: Path, is_in_folder: bool) -> bool:
+    """Spark and Hadoop leave markers, checksums and unfinished parts beside the shards."""
+    *folders, name = path.relative_to(base).parts
+    if any(folder[0] in "._" and folder != ".." for folder in folders):
+        return True
+    return name[0] == "." or (name[0] == "_" and (is_in_folder or extension(path) not in READERS))
 
 
 def _existing_part(source: Path) -> Path:

@@ -19,6 +19,10 @@ def refuse_stray_rows(
 ) -> None:
     if table.last_row and (names := [name for name in label_columns if name in table.names]):
         columns = list(map(table.column, names))
+        if str(table.last_row[0]).startswith("```"):
+            raise columns[0].error(
+                len(columns[0]) - 1, "this is a code fence, not a row. Remove it."
+            )
         _refuse_totals(table, columns, declared)
         _refuse_units(table, columns[0], declared)
 
@@ -51,8 +55,9 @@ def _refuse_totals(table: Table, columns: Sequence[Column], declared: Collection
     is_class = cells[0] in earlier or last.count(cells[0]) > 1
     # "Total Energies" may be a customer, and a column of ids or slices may often say "total".
     first_column = _all_but_last(table.column(table.names[0]))
-    is_data = all(name in earlier for name in last) and (
-        bool(total[1]) or cells[0] in first_column.names().values
+    has_a_class = last[0] in earlier or last[0] in declared
+    is_data = len(total[1].split()) > 2 or (
+        has_a_class and (bool(total[1]) or cells[0] in first_column.names().values)
     )
     if not (is_class or is_data):
         raise InputError(

@@ -13,7 +13,7 @@ from .failure import verdict_lines
 from .json_report import inputs, versions
 from .plots import chart_image, colours
 
-_ROWS_PER_GATE = 40
+_ROWS_PER_GATE = 20
 _DATA_SETS_DRAWN = 6
 
 

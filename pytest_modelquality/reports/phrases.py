@@ -33,6 +33,8 @@ def digits_for(check: Check) -> int:
             for limit in limits if held is not None else ():
                 digits = digits_to_separate(held or 0, limit, digits)
         return digits_to_separate(check.margin, 0, digits)
+    if check.failed and check.drop is not None and check.tolerance is not None:
+        digits = digits_to_separate(check.drop, check.tolerance, digits)
     if check.failed and check.baseline is not None and check.value is not None:
         return digits_to_separate(check.baseline, check.value, digits)
     return digits
@@ -50,13 +52,15 @@ def headline(check: Check) -> str:
     if check.drop is None:
         return f"{subject} = {_value(check, digits)}, needs {_limit(check, digits)}{note}"
     old, new = number(check.baseline, digits), number(check.value, digits)
-    verb = "fell" if check.value < (check.baseline or 0) else "rose" if old != new else "went"
-    allowed = "" if check.max_drop is None else f", and may drop {number(check.max_drop, digits)}"
+    has_risen = check.value > (check.baseline or 0)
+    verb, loss = ("rose", "rise") if has_risen and check.drop > 0 else ("fell", "drop")
+    verb = verb if check.drop > 0 else "went"
     bound = f" (up to {number(check.high, digits)} at {_level(check)})" if check.confidence else ""
-    return (
-        f"{subject} {verb} from {old} to {new}, "
-        f"a drop of {number(check.drop, digits)}{bound}{allowed}{note}"
+    allowed = (
+        "" if check.max_drop is None else f", over the {number(check.max_drop, digits)} allowed"
     )
+    change = f"a {loss} of {number(check.drop, digits)}{bound}"
+    return f"{subject} {verb} from {old} to {new}, {change}{allowed}{note}"
 
 
 def cells(check: Check, entry: Entry | None = None) -> Cells:
@@ -64,7 +68,9 @@ def cells(check: Check, entry: Entry | None = None) -> Cells:
     value = "" if check.verdict == "skipped" and check.value is None else _value(check, digits)
     if check.baseline is not None:
         value = f"{number(check.baseline, digits)} -> {number(check.value, digits)}"
-    limit = _limit(check, digits) or ("no real drop" if check.drop is not None else "")
+    limit = _limit(check, digits)
+    if check.tolerance is not None:
+        limit = f"drop <= {check.tolerance:.3g} or noise"
     verdict: str = "FAILED" if check.failed else check.verdict
     if check.failed and entry and not entry.blocks:
         verdict = f"failed (test {entry.test_outcome})"

@@ -44,7 +44,7 @@ def check_lines(gates: Sequence[tuple[Entry, Outcome]]) -> Iterator[tuple[str, S
             styles.append(
                 "red" if check.failed else "yellow" if check.verdict == "inconclusive" else ""
             )
-            if check.note and check.drop is None:
+            if check.note and (check.drop is None or check.verdict == "updated"):
                 below[len(rows) - 1] = [printable(check.note, 300)]
         baseline = [f"baseline: {data_title(outcome.baseline)}"] if outcome.baseline else []
         below.setdefault(len(rows) - 1, []).extend(filter(None, [rest, *baseline, *outcome.notes]))

@@ -16,7 +16,7 @@ from ...tallies.arrays import Array, factorize
 from .counting import MAX_ENTRIES, Counted
 
 AUC_WIDTH = 1e-5
-_BUCKETS = 1 << 19
+_BUCKETS = 360_000
 _WIDEST_LOGIT_RANGE = 40
 _REFINEMENTS = 4
 

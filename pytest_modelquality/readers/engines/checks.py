@@ -12,6 +12,9 @@ from ...wording import printable, quoted
 from .counting import Counted, Grouping
 from .table import EngineTable, flag
 
+_MANY_IDS = 1_000_000
+_BITS = 48  # A sum of 48 such bits is exact in a float.
+
 
 def number_checks(table: EngineTable, names: Sequence[str]) -> Grouping:
     """What `check_numbers` needs to know of each column."""
@@ -75,7 +78,10 @@ def id_key(table: EngineTable, name: str, as_text: bool = False) -> nw.Expr:
     return nw.when(is_whole).then(text.str.replace_all(r"^\+|\.0*$", "")).otherwise(text)
 
 
-def check_ids(table: EngineTable, names: Sequence[str]) -> None:
+def check_ids(table: EngineTable, names: Sequence[str], rows: int = 0) -> None:
+    """`rows`, if known, lets row numbers be cleared by a cheaper query."""
+    if len(names) == 1 and _are_distinct_row_numbers(table, names[0], rows):
+        return
     keys = {f"id{at}": id_key(table, name) for at, name in enumerate(names)}
     blanks = [
         nw.col(key).is_null()
@@ -92,3 +98,27 @@ def check_ids(table: EngineTable, names: Sequence[str]) -> None:
         if "" in parts:
             raise InputError(f"{source}: an id is blank. Give every row an id, or pass ids=False.")
         raise repeated_id(source, " / ".join(parts))
+
+
+def _are_distinct_row_numbers(table: EngineTable, name: str, rows: int) -> bool:
+    """Prove it with one group for 48 ids in a row, not one for each.
+
+    Each id adds its own bit to its group's sum. A repeat carries, which leaves fewer bits than ids.
+    """
+    if rows < _MANY_IDS or not table.type_of(name).is_integer():
+        return False
+    sample = table.sample(name).floats()
+    if sample is None or not 0 <= sample.min() <= sample.max() < 8 * rows:
+        return False
+    ids = table.raw(name).cast(nw.Int64)
+    place = ids % _BITS
+    blocks = (
+        table.frame.select(block=ids - place, place=place, bit=2.0**place)
+        .group_by("block")
+        .agg(nw.len().alias("count"), nw.col("bit").sum(), nw.col("place").min())
+    )
+    total, count = nw.col("bit"), nw.col("count")
+    bits = total - nw.sum_horizontal(*((total / 2**shift).floor() for shift in range(1, _BITS + 6)))
+    doubts = nw.col("block").is_null(), nw.col("place") < 0, count > _BITS, bits != count
+    doubtful = blocks.filter(nw.any_horizontal(*doubts, ignore_nulls=True))
+    return not len(table.engine.first(doubtful).column("count"))

@@ -21,8 +21,9 @@ from ..joining import Join
 from ..request import Format, Request
 from ..roles import Finder, Roles
 from .checks import check_ids, check_numbers, number_checks, score_checks, score_facts
+from .counter import Scope
 from .counting import Counted, Grouping, count, too_many_groups
-from .data import EngineData, Scope
+from .data import EngineData
 from .duck import scan
 from .joins import IdJoin
 from .model import Model
@@ -71,7 +72,7 @@ def open_in_engine(
             if isinstance(problem, InputError):
                 raise problem
     if roles.ids and not join:
-        check_ids(table, roles.ids)
+        check_ids(table, roles.ids, counted.mass.rows)
     answers = (
         {}
         if inputs.prediction is None or prediction is None

@@ -10,10 +10,12 @@ from ...errors import InputError
 from ...predictions.data import Data, Pair, Sides, SliceKey
 from ...predictions.labels import Labels
 from ...predictions.pairing import RowPair, check_overlap, rows_gone, shared_classes
+from ...predictions.prevalence import factors_to_match
 from ...predictions.rows import Rows
 from ...tallies.source import Amounts
+from .counter import MAX_EXACT, By, Scope, score_keys
 from .counting import Grouping, too_many_groups
-from .data import MAX_EXACT, By, EngineData, Scope, score_keys
+from .data import EngineData
 from .joins import IdJoin
 
 
@@ -117,5 +119,7 @@ def _pair(old: EngineData, new: EngineData) -> EnginePair:
         changed = translation[was.encode(old.classes)] != candidate.rows_of(counted, ()).truth
         relabelled = int(counted.mass.counts[changed].sum())
     check_overlap(new.size, covered, relabelled)
+    if new.factors is not None and covered < new.size:
+        candidate = candidate.reweighted(factors_to_match(candidate, new.census().actual))
     baseline = replace(candidate, model=model.among(classes, translation))
     return EnginePair(baseline, candidate, new.size - covered, relabelled)

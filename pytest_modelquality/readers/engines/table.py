@@ -1,5 +1,6 @@
 """A lazy frame: its columns as expressions, and the one place where a query is run."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -44,8 +45,10 @@ class Engine:
         return result or FrameTable({}, self.origin)
 
     def failure(self, error: Exception) -> InputError:
-        # Only the first line: the next ones may quote a whole row of the user's data.
-        cause = printable(str(error).strip().partition("\n")[0], 300)
+        # Engines quote the value at fault, and after the first line perhaps its whole row.
+        cause = printable(
+            re.sub(r"([`'\"]).*\1", "...", str(error).strip().partition("\n")[0]), 300
+        )
         return InputError(
             f"{printable(self.origin.name, 200)}: the engine could not run the query ({cause}). "
             "Check that the files are whole and that scores, weights and costs are numbers."

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Collection, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -13,7 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from ...predictions.column import Coded, Column
+from ...predictions.coding import Coded, join_cells
+from ...predictions.column import Column
 from ...predictions.naming import canonical
 from ...predictions.table import Table
 from ...tallies.arrays import Array
@@ -22,10 +24,11 @@ from .dialect import records
 from .files import LargeFile, is_gzip, open_bytes, open_text, reading
 from .grid import data_records, is_blank
 
+_HUGE_FILE = 1 << 27
+_PIECE = 1 << 23
 _WIDE_TEXT = 64
 _SLICE_COLUMNS_KEPT = 16
 _WORD = re.compile(r"(?!\s*(true|false|nan|inf))\s*[^\W\d_]", re.IGNORECASE)
-_GAPS = ["", "NA", "NaN", "nan", "null", "NULL", "N/A", "n/a"]
 # Leaving a column out with `usecols` would hide rows that are too long. One byte of it does not.
 _IGNORED = "S1"
 
@@ -47,6 +50,7 @@ class Head:
 
 @dataclass(frozen=True)
 class _Survey:
+    size: int
     lines: int
     has_spaces: bool
     tail: bytes
@@ -127,9 +131,11 @@ class BulkFile(LargeFile):
                 raise
             # Some cell is no number. As text, the column can say which if it is ever used.
             return self._parse_or_explain({n: "S32" if t is float else t for n, t in types.items()})
-        cut = [name for name in types if _fills_its_width(cells[self._names.index(name)])]
-        wider = {name: "S16" if types[name] in ("S4", "S8") else object for name in cut}
-        return self._parse_or_explain(types | wider) if cut else cells
+        lossy = [name for name in types if _may_have_lost(cells[self._names.index(name)])]
+        wider = {
+            name: "S16" if types[name] in ("S4", "S8", "category") else object for name in lossy
+        }
+        return self._parse_or_explain(types | wider) if lossy else cells
 
     def _parse(self, types: Mapping[str, Any]) -> list[Cells]:
         import pandas as pd
@@ -138,13 +144,16 @@ class BulkFile(LargeFile):
         dtypes = [types.get(name, _IGNORED) for name in self._names]
         dtypes += [_IGNORED] * (self._width + 1 - len(dtypes))
         options: dict[str, Any] = {
-            "na_values": {at: _GAPS for at, t in enumerate(dtypes) if t is float}
+            "na_values": {at: [""] for at, t in enumerate(dtypes) if t is float}
         }
         if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
             options["float_precision"] = "round_trip"
+        # pandas maps a whole file into memory to parse it on threads. A huge one goes in pieces.
+        if (size := self._survey.size) > _HUGE_FILE:
+            options["chunksize"] = max(self._survey.lines * _PIECE // size, 100)
         with warnings.catch_warnings():
             warnings.simplefilter("error", pd.errors.ParserWarning)
-            frame: Any = pd.read_csv(
+            parsed: Any = pd.read_csv(
                 self._path,
                 sep=self._head.sep,
                 decimal=self._head.decimal,
@@ -160,7 +169,11 @@ class BulkFile(LargeFile):
                 skipinitialspace=self._survey.has_spaces,
                 **options,
             )
-        return [_cells(frame.pop(at), dtype) for at, dtype in enumerate(dtypes)]
+            with parsed if "chunksize" in options else nullcontext([parsed]) as frames:
+                pieces = [
+                    {at: _cells(frame[at], t) for at, t in enumerate(dtypes)} for frame in frames
+                ]
+        return [join_cells([piece.pop(at) for piece in pieces]) for at in range(len(dtypes))]
 
     def _check(self, cells: list[Cells]) -> None:
         """Drop blank rows and number the rest. The slow scan runs only if something is odd."""
@@ -214,7 +227,7 @@ class BulkFile(LargeFile):
                 lines += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
                 has_spaces = has_spaces or b" " in chunk
                 tail = (tail + chunk[-65536:])[-65536:]
-        return _Survey(lines + (not tail.endswith(b"\n")), has_spaces, tail)
+            return _Survey(stream.tell(), lines + (not tail.endswith(b"\n")), has_spaces, tail)
 
 
 def _cells(series: Any, dtype: Any) -> Cells:
@@ -229,9 +242,15 @@ def _cells(series: Any, dtype: Any) -> Cells:
 def _blanks(cells: Cells) -> Array:
     if isinstance(cells, Coded):
         return np.array([not canonical(value) for value in cells.values], bool)[cells.codes]
-    if cells.dtype.kind == "S":
-        return np.asarray(np.ascontiguousarray(cells).view(np.uint8)[:: cells.itemsize] == 0)
-    return np.asarray(np.isnan(cells) if cells.dtype.kind == "f" else cells == "")
+    if cells.dtype.kind == "f":
+        return np.asarray(np.isnan(cells))
+    if cells.dtype.kind != "S":
+        return np.array([not canonical(cell) for cell in cells], bool)
+    first_bytes = np.ascontiguousarray(cells).view(np.uint8)[:: cells.itemsize]
+    blank: Array = first_bytes == 0
+    indented = np.flatnonzero(first_bytes == ord("\t"))
+    blank[indented] = np.char.strip(cells[indented]) == b""
+    return blank
 
 
 def _holds(cells: Cells, name: str) -> bool:
@@ -242,9 +261,11 @@ def _holds(cells: Cells, name: str) -> bool:
     return fits and bool((cells == name.encode()).any())
 
 
-def _fills_its_width(cells: Cells) -> bool:
-    if isinstance(cells, Coded) or cells.dtype.kind != "S":
+def _may_have_lost(cells: Cells) -> bool:
+    """Whether categories were retyped, or some text fills its whole width and may be cut."""
+    if isinstance(cells, Coded):
+        return not all(isinstance(value, str) for value in cells.values)
+    if cells.dtype.kind != "S":
         return False
-    return bool(
-        np.ascontiguousarray(cells).view(np.uint8)[cells.itemsize - 1 :: cells.itemsize].any()
-    )
+    last_bytes = np.ascontiguousarray(cells).view(np.uint8)[cells.itemsize - 1 :: cells.itemsize]
+    return bool(last_bytes.any())

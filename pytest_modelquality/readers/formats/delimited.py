@@ -60,7 +60,9 @@ def read_lines(path: Path, name: str, written: Format) -> Table:
         labels = (first + stream.read()).rstrip().split("\n")
     if labels == [""]:
         raise no_rows(name, is_empty=True)
-    skipped = int(header_key(first) in ROLE_OF and labels.count(labels[0]) == 1)
+    # Of the usual names of columns, "gold" or "target" may as well be a class.
+    key = header_key(first)
+    skipped = int(key in ROLE_OF and any(word in key for word in ("label", "pred", "y_")))
     origin = Origin(name, "line", 1 + skipped)
     return nameless_table(np.array(labels[skipped:], object), origin, written)
 

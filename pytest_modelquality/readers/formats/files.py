@@ -54,6 +54,10 @@ def reading(name: str, *others: type[Exception]) -> Iterator[None]:
             'UTF-8, or name its encoding, as encoding="cp1252" or encoding="utf-16".'
         ) from None
     except damage as error:
+        if getattr(error, "errno", None):  # The system's own refusal says nothing of the contents.
+            raise InputError(
+                f"{printable(name, 200)} cannot be read: {printable(error, 200)}."
+            ) from None
         raise InputError(
             f"{printable(name, 200)} cannot be read: {printable(error, 200)}. It may be cut short, "
             "or not of the format that its extension says. Export it again."

@@ -77,7 +77,11 @@ def count_at_most(cuts: Array, values: Array) -> Array:
     A binary search misses the cache at every step. A grid sends most values straight to their
     place instead, and only those in a crowded cell are searched for.
     """
-    if len(values) < 20_000 or len(cuts) < 16 or float(cuts[-1]) - float(cuts[0]) > 1e30:
+    if (
+        len(values) < 20_000
+        or len(cuts) < 16
+        or not 1e-30 < float(cuts[-1]) - float(cuts[0]) < 1e30
+    ):
         return np.searchsorted(cuts, values, "right")
     size = min(4 * len(cuts), len(values))
 

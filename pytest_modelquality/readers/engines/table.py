@@ -72,10 +72,15 @@ class EngineTable(Table):
         aliases = {name: f"{prefix}{position}" for position, name in enumerate(stored)}
         refuse_duplicates(list(map(canonical, stored)), engine.origin)
         named = {canonical(name): alias for name, alias in aliases.items() if canonical(name)}
+        # Spark and older DuckDB take a dot in a name for a path, so there columns go by position.
         if frame.implementation.is_spark_like():
-            # Spark takes a dot in a name for a path, so there the columns are renamed by position.
-            return cls(nw.from_native(frame.to_native().toDF(*aliases.values())), named, engine)
-        return cls(frame.rename(aliases), named, engine, decimal)
+            frame = nw.from_native(frame.to_native().toDF(*aliases.values()))
+        elif frame.implementation.is_duckdb():
+            columns = (f"#{at} AS {alias}" for at, alias in enumerate(aliases.values(), 1))
+            frame = nw.from_native(frame.to_native().project(", ".join(columns)))
+        else:
+            frame = frame.rename(aliases)
+        return cls(frame, named, engine, decimal)
 
     def prefixed(self, prefix: str, view: Frame) -> tuple["EngineTable", Frame]:
         """This table, and a view of it, under other aliases."""
@@ -114,7 +119,9 @@ class EngineTable(Table):
         values = self.raw(name)
         if self.type_of(name) == nw.String:
             values = values.str.strip_chars()
-            values = values.str.replace(",", ".", literal=True) if self.decimal == "," else values
+            values = (
+                values.str.replace_all(",", ".", literal=True) if self.decimal == "," else values
+            )
             values = nw.when(values != "").then(values)
         return values.cast(nw.Float64)
 

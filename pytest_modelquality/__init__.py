@@ -1,6 +1,7 @@
 """Block a merge when a classifier gets worse, and say why.
 
 Names load on first use, so a test suite that never gates a model never imports numpy.
+PYTEST_DONT_REWRITE: there is no assert here, and a script may import this before it starts pytest.
 """
 
 from importlib import import_module

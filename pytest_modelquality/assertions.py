@@ -32,7 +32,7 @@ class ClassKeywords(Keywords, total=False):
     average: Literal["macro", "micro", "weighted"] | None
 
 
-def assert_metric(preds: Predictions, metric: str | Metric, /, **keywords: Any) -> None:
+def assert_metric(preds: Predictions, metric: str | Metric, **keywords: Any) -> None:
     """Gate any metric, by name. Its own parameters are keywords too.
 
     Args:

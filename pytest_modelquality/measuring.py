@@ -24,7 +24,6 @@ _MAX_MATRIX_CLASSES = 5000
 def measure(
     preds: Predictions,
     metric: str | Metric,
-    /,
     *,
     by: str | list[str] | None = None,
     reduce: str | None = None,
@@ -45,7 +44,7 @@ def measure(
 
 
 def interval(
-    preds: Predictions, metric: str | Metric, /, *, confidence: float = 0.95, **keywords: Any
+    preds: Predictions, metric: str | Metric, *, confidence: float = 0.95, **keywords: Any
 ) -> tuple[float, float]:
     """A two-sided confidence interval: the two one-sided bounds, each at half the error."""
     if not 0 < finite(confidence, "confidence") < 1:

@@ -148,3 +148,13 @@ def test_a_class_needs_ten_groups():
 
     assert "has 9 groups" in refusal(mq.assert_recall, grouped(9), min=0.1, confidence=0.95)
     assert passes(mq.assert_recall, grouped(10), min=0.1, confidence=0.95)
+    assert passes(mq.assert_recall, grouped(10), cls=0, min=0.1, confidence=0.95)
+    three = with_errors([99, 99, 9], [5, 5, 0], groups=range(207))
+    assert passes(mq.assert_recall, three, cls=0, min=0.1, confidence=0.95)
+    assert "has 9 groups" in refusal(mq.assert_macro_f1, three, min=0.1, confidence=0.95)
+
+
+def test_a_mean_of_hits_is_clopper_pearson_too():
+    s = Sample.draw(0)
+    exact = stats.binomtest(int((s.y == s.scores.argmax(1)).sum()), len(s.y)).proportion_ci()
+    assert mq.interval(s.preds(), "top_k_accuracy", k=1) == pytest.approx(tuple(exact))

@@ -101,3 +101,20 @@ def test_bad_input_is_a_message_and_an_exit_status(capsys):
     assert main(["init", "olde.csv"]) == 2
     assert 'Did you mean "old.csv"' in capsys.readouterr().err
     assert not Path("modelquality.yaml").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "cause"),
+    [
+        ("init", "label,pred\na,b\nb,a\n", "too few right answers"),
+        (
+            "init",
+            "label,pred\na,a\n" + "".join(f"a,answer {n}\n" for n in range(6)),
+            "--allow-invalid",
+        ),
+        ("show", "label\na\n", "neither predictions nor scores"),
+    ],
+)
+def test_a_file_that_gives_nothing_to_go_on(project, capsys, command, text, cause):
+    assert main([command, str(project.write("p.csv", text))]) == 2
+    assert cause in capsys.readouterr().err

@@ -227,6 +227,7 @@ def test_invalid_answers_are_never_right():
     assert {name: mq.measure(preds, name, cls="a") for name in of_a} == pytest.approx(of_a)
     assert mq.measure(preds, "mcc") == exactly(sk.matthews_corrcoef(y, list("axxbx")))
     assert mq.measure(preds, "expected_cost", costs={"a": {"b": 10}}) == exactly(21 / 5)
+    assert mq.measure(preds, "expected_cost", costs={"a": {"b": 0.5}}) == exactly(2 / 5)
     assert list(mq.confusion_matrix(preds).loc["a"]) == [1, 0, 2]
     assert "??" not in failure(mq.assert_accuracy, preds, min=0.9)
 

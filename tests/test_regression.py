@@ -14,7 +14,7 @@ from pytest_modelquality.gates.gate import RegressionGate
 from pytest_modelquality.metrics.query import Query
 from pytest_modelquality.predictions.pairing import pair_rows
 from pytest_modelquality.predictions.predictions import unwrap
-from pytest_modelquality.statistics.paired import class_standard_errors, standard_error
+from pytest_modelquality.statistics.paired import class_standard_errors, standard_error, z_score
 
 
 def outcome(new, old, **options):
@@ -316,3 +316,7 @@ def test_a_comparison_that_measures_nothing_fails():
     assert not passes(mq.assert_no_regression, always, never, metrics=["mcc"])
     declared = mq.Predictions([0, 1], [0, 1], classes=[0, 1, 2])
     assert verdicts(declared, declared)["macro_f1"] == "failed"
+
+
+def test_a_drop_with_no_variance_is_certain():
+    assert [z_score(drop, 0) for drop in (0.1, 0)] == [np.inf, 0]

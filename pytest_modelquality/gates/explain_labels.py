@@ -50,7 +50,7 @@ def _one_class(
             f"{needed}.{_sentence(went, 'predicted as')}"
         )
     if minds_alarms and counts.flagged:
-        allowed = f"; at most {amount(counts.fp - fewer_false)} may be" if fewer_false else ""
+        allowed = f"; at most {amount(counts.fp - fewer_false)} may" if fewer_false else ""
         came = _sources(confusion, confusion.truth, wrong & (confusion.prediction == cls))
         yield (
             f"{amount(counts.fp)} of the {amount(counts.flagged)} {rows} predicted as {name} went "
@@ -150,8 +150,8 @@ def _sentence(sources: list[tuple[str, float]], verb: str) -> str:
     if not sources:
         return ""
     (name, weight), *others = sources
-    link = verb.partition(" ")[2]
-    rest = "".join(f", {' '.join(filter(None, [amount(w), link, n]))}" for n, w in others)
+    link = verb.rpartition(" ")[2]
+    rest = "".join(f", {amount(more)} {link} {other}" for other, more in others)
     return f" {amount(weight)} {'was' if weight == 1 else 'were'} {verb} {name}{rest}."
 
 

@@ -93,14 +93,13 @@ def identify_classes(truth: Labels, predictions: Labels | None, declared: Any) -
         return classes
     _refuse_multilabel_and_regression(truth)
     classes = Classes.found(truth.values)
-    if predictions:
-        shared = [name for name in predictions.values if classes.find(name) is not None]
-        strays = len(predictions.values) - len(shared)
+    strays = classes.find_all(predictions.values).count(None) if predictions else 0
+    if predictions and strays:
         classes = replace(
             Classes.found([*truth.values, *predictions.values]), only_predicted=strays
         )
     _refuse_near_twins(classes, columns)
-    if predictions and not shared:
+    if predictions and strays == len(predictions.values):
         raise InputError(
             f"{printable(predictions.column.origin.name)}: the labels ({listing(truth.values)}) "
             f"and the predictions ({listing(predictions.values)}) share no class. If one side "

@@ -21,6 +21,8 @@ def canonical(value: object) -> str:
     """The name that a label, id or slice value goes by. A blank's name is empty."""
     if isinstance(value, str):
         return _canonical_text(value)
+    if isinstance(value, int | np.integer):
+        return str(value)
     if isinstance(value, float | np.floating):
         if value != value:
             return ""

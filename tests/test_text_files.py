@@ -136,6 +136,12 @@ READ = {
     ),
     "list-column": ('label,scores\n0,"[0.8, 0.2]"\n1,[0.3 0.7]\n', "auc", {}, 1),
     "class-named-total": ("label,pred\nTotal,x\nx,x\nTotal,Total\n", "accuracy", {}, 2 / 3),
+    "review-starts-with-total": (
+        "text,label,pred\nA joy,x,x\nTotal waste of time,y,y\n",
+        "accuracy",
+        {},
+        1,
+    ),
     "customer-named-total": ("who,label,pred\nA,x,x\nTotal Energies,x,x\n", "accuracy", {}, 1),
     "pycaret": (
         "label,prediction_label,prediction_score\n1,1,.7\n1,1,.6\n0,0,.9\n0,0,.8\n",
@@ -200,6 +206,7 @@ REFUSED = {
     "unclosed-quote": ('label,pred\na,a\nb,"b\na,a\n', "line 3: a quote"),
     "two-stray-quotes": ('label,pred,text\na,a,"x\nb,a,y\nb,b,"z\n', "line 2: a quote"),
     "total-as-a-class": ("label,pred\na,a\nb,b\nTotal,2\n", "row of totals"),
+    "total-in-words": ("id,label,pred\n1,a,a\n2,b,b\nTotal of all rows,2,2\n", "row of totals"),
     "total-as-an-id": ("id,label,pred\n1,1,1\n2,0,0\nTOTAL:,1,1\n", "row of totals"),
     "units-row": ("label,pred,score\n(class),(class),(0-1)\na,a,.5\nb,b,.5\n", "line 2"),
     "lists-as-labels": ('label,pred\n"[1, 2]",[1]\n[2],[2]\n', "multilabel"),

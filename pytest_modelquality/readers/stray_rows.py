@@ -4,12 +4,11 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from ..errors import InputError
 from ..predictions.column import Column
 from ..predictions.labels import Labels
 from ..predictions.naming import canonical
 from ..predictions.table import Table
-from ..wording import printable, quoted
+from ..wording import quoted
 
 _TOTAL = re.compile(r"(?:grand |sub)?totals?\b\W*(.*)", re.IGNORECASE | re.DOTALL)
 
@@ -53,17 +52,17 @@ def _refuse_totals(table: Table, columns: Sequence[Column], declared: Collection
     last = [coded.values[coded.codes[-1]] for coded in names]
     earlier = {name for column in columns for name in _all_but_last(column).names().values}
     is_class = cells[0] in earlier or last.count(cells[0]) > 1
-    # "Total Energies" may be a customer, and a column of ids or slices may often say "total".
-    first_column = _all_but_last(table.column(table.names[0]))
+    # "Total Energies" may be a customer, "total" a slice, and "Total waste of time" a review.
+    above = _all_but_last(table.column(table.names[0])).names().values
     has_a_class = last[0] in earlier or last[0] in declared
-    is_data = len(total[1].split()) > 2 or (
-        has_a_class and (bool(total[1]) or cells[0] in first_column.names().values)
-    )
-    if not (is_class or is_data):
-        raise InputError(
-            f"{columns[0].origin.at(len(columns[0]) - 1)}: the last row starts with "
-            f"{quoted(cells[0])}, so it looks like a row of totals. Remove it; or, if "
-            f"{printable(cells[0])} is a class, list it in classes=."
+    is_name = has_a_class and (bool(total[1]) or cells[0] in above)
+    is_prose = " " in total[1] and cells[0] != last[0] and any(" " in text for text in above)
+    if not (is_class or is_name or is_prose):
+        raise columns[0].error(
+            len(columns[0]) - 1,
+            f"the last row starts with {quoted(cells[0])}, so it looks like a row of totals. "
+            "Remove it; or, if that is a class, list it in classes=.",
+            quoted(cells[0]),
         )
 
 

@@ -37,7 +37,7 @@ def _calibration_error(s, w):
     hit = s.y == (1 if binary else s.scores.argmax(1))
     bins = np.digitize(stated, np.linspace(0, 1, 11)[1:-1], right=True)
     if s.weights is None:
-        observed, mean = calibration_curve(hit, stated, n_bins=10)
+        observed, mean = calibration_curve(hit, stated, n_bins=10, strategy="uniform")
         return np.average(abs(observed - mean), weights=np.unique(bins, return_counts=True)[1])
     return sum(abs((w * (hit - stated))[bins == at].sum()) for at in range(10)) / w.sum()
 

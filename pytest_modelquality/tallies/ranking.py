@@ -28,7 +28,7 @@ class Ranked:
         """Each entry's place in a (3, steps) array: positive, tied negative, negative above."""
         steps = len(self.cuts) + 2
         at_most = count_at_most(self.cuts, self.score)
-        above = np.append(-np.inf, self.cuts)[at_most] != self.score
+        above = np.insert(self.cuts, 0, -np.inf)[at_most] != self.score
         kind = np.add(~self.is_positive, above, dtype=np.int8)
         cells: Array = np.multiply(kind, steps, dtype=np.intp)
         cells += steps - 1

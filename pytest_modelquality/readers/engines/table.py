@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any
+from importlib import import_module
+from typing import Any, cast
 
 import narwhals as nw
 
@@ -30,7 +32,7 @@ class Engine:
         """The result; or None if it is over the limit, of which only one row more is fetched."""
         how: dict[str, Any] = {"engine": "streaming"} if query.implementation.is_polars() else {}
         try:
-            with showing_progress(self.origin.name, self.percent_done):
+            with showing_progress(self.origin.name, self.percent_done), _settings_for(query):
                 result = query.head(limit + 1).collect(**how)
         except Exception as error:  # Each engine has its own exceptions, with no common base.
             raise self.failure(error) from None
@@ -53,6 +55,16 @@ class Engine:
             f"{printable(self.origin.name, 200)}: the engine could not run the query ({cause}). "
             "Check that the files are whole and that scores, weights and costs are numbers."
         )
+
+
+def _settings_for(query: Frame) -> AbstractContextManager[Any]:
+    if not query.implementation.is_dask():
+        return nullcontext()
+    # A cluster's peer-to-peer shuffle fails on some of these group-bys; the one by tasks works.
+    return cast(
+        AbstractContextManager[Any],
+        import_module("dask.config").set({"dataframe.shuffle.method": "tasks"}),
+    )
 
 
 class EngineTable(Table):

@@ -268,6 +268,22 @@ def test_regression_on_bucketed_scores_takes_the_plain_tolerance(both, few_exact
     assert "by id" in refusal(mq.assert_no_regression, both(two_classes(), ids=False)[1], old)
 
 
+def test_each_prevalence_gets_a_comparison_of_its_own(both):
+    frame = pd.DataFrame({"id": range(100), "label": [0] * 50 + [1] * 50})
+    old = both(frame.assign(pred=frame.label))[1]
+    new = both(frame.assign(pred=frame.label | (frame.id < 5)))[1]
+    gate = Gate.of("precision", baseline=old, max_drop=0.2)
+    for share in (0.9, 0.01, 0.8, 0.02, 0.7, 0.03, 0.6, 0.04):
+        (check,) = evaluate(gate, new.at_prevalence(share)).checks
+        assert check.value == pytest.approx(share / (share + 0.1 * (1 - share)))
+
+
+def test_a_declared_class_without_rows_fails_a_comparison(both):
+    frame = pd.DataFrame({"id": [1, 2], "label": [0, 1], "pred": [0, 1]})
+    for preds in both(frame, classes=[0, 1, 2]):
+        assert "macro_f1 is undefined" in failure(mq.assert_no_regression, preds, preds)
+
+
 def test_labels_join_by_id(lazy):
     frame = two_classes(50)
     labels, scores = frame[["id", "label", "region"]], frame[["id", "p_fraud"]][::-1]

@@ -86,7 +86,8 @@ def pair_in_engine(old: Data, new: Data) -> Pair:
             "One of the baseline and the candidate is in an engine and the other in memory, and "
             "rows are never moved between them. Read the old predictions as the new ones are read."
         )
-    key = "pair", old.scope, old.model.threshold, new.model.threshold, id(new.factors)
+    factors = None if new.factors is None else new.factors.tobytes()
+    key = "pair", old.scope, old.model.threshold, new.model.threshold, factors
     if key not in new.scope.counts:
         new.scope.counts[key] = _pair(old, new)
     return new.scope.counts[key]  # type: ignore[no-any-return]
@@ -108,7 +109,7 @@ def _pair(old: EngineData, new: EngineData) -> EnginePair:
         else np.append(new.factors, np.ones(len(classes) - len(new.factors)))
     )
     candidate = EngineData(
-        Scope(new.table, joined, True), new.model.among(classes), new.labels, factors
+        Scope(new.table, joined, new.is_slice), new.model.among(classes), new.labels, factors
     )
     counted = candidate.count(joined, Grouping({"was": table.raw(model.roles.truth)}), ())
     if counted is None:
@@ -119,7 +120,9 @@ def _pair(old: EngineData, new: EngineData) -> EnginePair:
         changed = translation[was.encode(old.classes)] != candidate.rows_of(counted, ()).truth
         relabelled = int(counted.mass.counts[changed].sum())
     check_overlap(new.size, covered, relabelled)
-    if new.factors is not None and covered < new.size:
-        candidate = candidate.reweighted(factors_to_match(candidate, new.census().actual))
+    if covered < new.size:
+        candidate = replace(candidate, scope=replace(candidate.scope, is_filtered=True))
+        if new.factors is not None:
+            candidate = candidate.reweighted(factors_to_match(candidate, new.census().actual))
     baseline = replace(candidate, model=model.among(classes, translation))
     return EnginePair(baseline, candidate, new.size - covered, relabelled)

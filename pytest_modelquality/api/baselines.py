@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from ..base.errors import InputError
-from ..base.files import install, shown
+from ..base.files import install, located, shown
 from ..base.wording import printable
 from ..core.dataset import Dataset
 from ..core.pair import RENEW
@@ -27,7 +27,7 @@ def write_baseline(preds: Predictions, path: str | os.PathLike[str]) -> None:
     The same data gives the same bytes. The write is atomic, and never replaces a file that is
     not a stored baseline.
     """
-    target, (task, data, _) = Path(path).expanduser().absolute(), unwrap(preds)
+    target, (task, data, _) = located(path), unwrap(preds)
     install(stored_content(task, data, target), target)
 
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..base.files import located
 from ..base.results import Check, Outcome
 from ..base.wording import counted, printable
 from ..gates.gate import ComparisonGate
@@ -48,7 +49,7 @@ def check(path: str | os.PathLike[str], preds: Any = None) -> "CheckResult":
         preds: In place of the file's own predictions: `Predictions`; or a path or a data frame,
             which is read with the file's options.
     """
-    location = Context.current().folder / Path(path).expanduser()
+    location = located(path, Context.current().folder)
     with reading(str(path)):
         file = read_gate_file(location)
     if not isinstance(preds, Predictions):
@@ -107,15 +108,15 @@ class CheckResult(Result):
 def predictions_of(file: GateFile, folder: Path, source: Any) -> Predictions:
     options = dict(file.options)
     if "truth" in options:
-        options["truth"] = folder / Path(options["truth"]).expanduser()
+        options["truth"] = located(options["truth"], folder)
     if source is not None:
         here = Context.current().folder
-        return load(here / Path(source).expanduser() if is_path(source) else source, options)
+        return load(located(source, here) if is_path(source) else source, options)
     if file.path is None:
         raise file.source.error(
             "no predictions are named. Pass them to check(), or add `predictions:`."
         )
-    return load(folder / Path(file.path).expanduser(), options)
+    return load(located(file.path, folder), options)
 
 
 def _values(checked: Checked) -> Iterator[tuple[tuple[str, ...], float]]:

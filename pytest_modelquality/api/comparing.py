@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..base.errors import InputError
-from ..base.files import shown
+from ..base.files import located, shown
 from ..base.recording import Before
 from ..base.records import record
 from ..base.results import Renewal
@@ -66,7 +66,7 @@ def compare_with(
         return _compared(load_baseline(against.baseline, new), against, gate, new)
     if not is_path(against.baseline):
         raise not_a_baseline(against.baseline)
-    path = context.folder / Path(against.baseline).expanduser()
+    path = located(against.baseline, context.folder)
     if context.stage and (is_missing(path) or is_stored_baseline(path)):
         # A `where` view stores all its table's rows, so it can share a baseline with the whole.
         rows = new.data.whole if isinstance(new.data, Rows) else new.data

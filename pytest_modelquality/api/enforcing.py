@@ -24,6 +24,8 @@ def watched(assertion: Callable[Arguments, None]) -> Callable[Arguments, None]:
             assertion(*arguments, **keywords)
         except Exception as error:
             recording.watch(error)
+            if running := recording.current():
+                running.last_error = error
             raise
 
     return call

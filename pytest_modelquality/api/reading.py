@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from ..base.arguments import Option
 from ..base.errors import InputError
+from ..base.files import located
 from ..base.wording import named, suggestion
 from ..core.dataset import Dataset
 from ..core.rows import Rows
@@ -174,7 +175,7 @@ def read(source: Any, keywords: Mapping[str, Any], is_baseline: bool = False) ->
 
 
 def _absolute(source: Any) -> Any:
-    return Path(source).expanduser().absolute() if is_path(source) else source
+    return located(source) if is_path(source) else source
 
 
 def _is_lazy(source: object) -> bool:

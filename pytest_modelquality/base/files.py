@@ -1,20 +1,39 @@
-"""Naming a file in a message, and replacing files whole."""
+"""Taking a path from a user, naming a file in a message, and replacing files whole."""
 
 import errno
 import os
+import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from . import recording
 from .errors import InputError
 from .wording import cause, printable
 
+# Path("s3://b") keeps only one slash, and fsspec chains schemes with "::". One letter is a drive.
+_URL = re.compile(r"((?:\w+::)*[A-Za-z][\w+.-]+):[/\\]")
+
+
+def located(path: str | os.PathLike[str], folder: Path | None = None) -> Path:
+    """Any path that a user gives. A relative one starts at `folder`, or the working directory."""
+    if url := _URL.match(os.fspath(path)):
+        # Only the scheme is shown: the rest may hold a password or a signature.
+        raise InputError(
+            f"{printable(url[1])}://... is a URL, and only local files are read and written. "
+            "Copy the file to or from there in a step of its own, and give the local path."
+        )
+    return ((folder or Path()) / Path(path).expanduser()).absolute()
+
 
 def shown(path: Path) -> str:
-    """A path as short as it can be while it still leads to the file."""
+    """A short path to a file: from where pytest was started, even if a test has moved since."""
     path = Path(os.path.normpath(path))
-    return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
+    for folder in (*recording.starting_folders[-1:], Path.cwd()):
+        if path.is_relative_to(folder):
+            return path.relative_to(folder).as_posix()
+    return path.as_posix()
 
 
 @contextmanager

@@ -59,6 +59,8 @@ class Recording:
         self.has_checked = self.has_failed_a_gate = False
         self.thread = threading.current_thread()
         self.errors_in_threads: list[Exception] = []
+        self.last_error: Exception | None = None
+        """The last that any assertion raised."""
 
     @property
     def is_empty(self) -> bool:
@@ -69,8 +71,9 @@ class Recording:
         self.baselines.add((path.resolve(), content))
 
 
-# A stack, because pytest runs can nest. Not a ContextVar, which is empty in a test's threads.
+# Stacks, because pytest runs can nest. Not ContextVars, which are empty in a test's threads.
 stack: list[Recording] = []
+starting_folders: list[Path] = []
 
 
 def current() -> Recording | None:
@@ -82,8 +85,3 @@ def watch(error: Exception) -> None:
     running = current()
     if running and running.thread is not threading.current_thread():
         running.errors_in_threads.append(error)
-
-
-def locate(path: str | Path) -> Path:
-    """A relative path starts at the file that holds the running test."""
-    return (stack[-1].file.parent if stack else Path.cwd()) / Path(path).expanduser()

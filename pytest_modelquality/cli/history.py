@@ -9,7 +9,7 @@ from ..api.baselines import open_stored
 from ..api.context import Context
 from ..api.predictions import unwrap
 from ..base.errors import InputError
-from ..base.files import shown
+from ..base.files import located, shown
 from ..base.results import Chart, Entry, Figures, Line, Outcome, Run, TextTable
 from ..base.wording import counted, number, printable
 from ..io.baselines import is_stored_baseline
@@ -34,7 +34,7 @@ class Measured(NamedTuple):
 
 
 def history(path: Path, html: str | None) -> None:
-    page = ReportFile("html", Path(html).expanduser().absolute()) if html else None
+    page = ReportFile("html", located(html)) if html else None
     if page:
         page.claim()
         require_libraries()

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..api.reading import reading_keywords
 from ..base.errors import InputError
+from ..base.files import located
 from ..base.wording import printable
 
 _GATE_FILE = Path("modelquality.yaml")
@@ -49,13 +50,13 @@ def _tighten(given: argparse.Namespace) -> int:
     _define_metrics(given.modules)
     other = _GATE_FILE.with_suffix(".yml")
     usual = other if other.exists() and not _GATE_FILE.exists() else _GATE_FILE
-    return tighten(Path(given.file or usual).expanduser().absolute(), given.predictions)
+    return tighten(located(given.file or usual), given.predictions)
 
 
 def _history(given: argparse.Namespace) -> None:
     from .history import history
 
-    history(Path(given.baseline).expanduser().resolve(), given.html)
+    history(located(given.baseline).resolve(), given.html)
 
 
 def _schema(given: argparse.Namespace) -> None:
@@ -77,9 +78,9 @@ def _reading_options(given: argparse.Namespace) -> dict[str, Any]:
 
 def _define_metrics(modules: Sequence[str]) -> None:
     """As under pytest, a file may import its neighbours."""
-    for module in modules:
-        sys.path.insert(0, str(Path(module).absolute().parent))
-        runpy.run_path(module)
+    for module in map(located, modules):
+        sys.path.insert(0, str(module.parent))
+        runpy.run_path(str(module))
 
 
 def _parser() -> argparse.ArgumentParser:

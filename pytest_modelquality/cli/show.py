@@ -12,6 +12,7 @@ from ..api.predictions import wrap
 from ..api.reading import read
 from ..api.subject import Subject
 from ..base.errors import InputError
+from ..base.files import located
 from ..base.results import Entry, Figures, Matrix, Outcome, Run
 from ..base.wording import number, printable
 from ..gates.findings import WHOLE, Finding
@@ -30,7 +31,7 @@ def show(
 ) -> None:
     if broken and not baseline:
         raise InputError("--broken prints rows that a baseline did better on. Add --baseline.")
-    page = ReportFile("html", Path(html).expanduser().absolute()) if html else None
+    page = ReportFile("html", located(html)) if html else None
     if page:
         page.claim()
         require_libraries()

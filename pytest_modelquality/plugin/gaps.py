@@ -20,10 +20,10 @@ def required_gaps(run: Run, ending: Ending, skipped: Sequence[str]) -> Iterator[
         yield "gates are required, and the run was stopped before its last test."
 
 
-def flag_gaps(run: Run, ending: Ending, flag: str, folder: Path) -> Iterator[str]:
+def flag_gaps(run: Run, ending: Ending, flag: str, path: Path) -> Iterator[str]:
     sources = {outcome.data.source for outcome in run.outcomes}
     gated = {Path(source).resolve() for source in sources if source}
-    is_gated = bool(flag) and (folder / Path(flag).expanduser()).resolve() in gated
+    is_gated = bool(flag) and path.resolve() in gated
     if ending.looks_harmless and not is_gated:
         yield (
             f"no gate checked {printable(flag, 200) or 'the empty path'}, which "

@@ -83,6 +83,8 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "no_gate: the test checks no gate, so it may be skipped when gates are required"
     )
+    recording.starting_folders.append(config.invocation_params.dir)
+    config.add_cleanup(recording.starting_folders.pop)
     option = config.option
     config.stash[_SETTINGS] = recording.Settings(
         update=option.modelquality_update,
@@ -102,10 +104,13 @@ def pytest_unconfigure(config: pytest.Config) -> None:
 
 
 def _root_gate_files(config: pytest.Config) -> list[str]:
+    """Those that no argument covers. Given a file and its folder, pytest 8 runs only the file."""
+    given = [os.path.normpath(config.rootpath / argument) for argument in config.args]
     return [
         str(path)
         for path in sorted(config.rootpath.iterdir())
         if is_gate_file(path)
+        and not any(map(path.is_relative_to, given))
         and not config.hook.pytest_ignore_collect(collection_path=path, config=config)
     ]
 

@@ -7,15 +7,17 @@ from typing import Any
 import pytest
 
 from ..api.cache import load
+from ..api.context import Context
 from ..api.predictions import Predictions
-from ..base import recording
 from ..base.errors import InputError
+from ..base.files import located
 from ..io.sources import is_path
 
 
 def load_for_test(source: Any, **options: Any) -> Predictions:
     given: Any = source, options.get("truth")
-    source, truth = (recording.locate(one) if is_path(one) else one for one in given)
+    folder = Context.current().folder
+    source, truth = (located(one, folder) if is_path(one) else one for one in given)
     return load(source, {**options, "truth": truth})
 
 
@@ -37,10 +39,10 @@ def load_configured(config: pytest.Config, source: Any, options: Mapping[str, An
 
 def _configured_path(config: pytest.Config) -> Path:
     if flag := config.option.modelquality_predictions:
-        return config.invocation_params.dir / Path(flag).expanduser()
+        return located(flag, config.invocation_params.dir)
     if ini := config.getini("modelquality_predictions"):
         folder = config.inipath.parent if config.inipath else config.invocation_params.dir
-        return folder / Path(ini).expanduser()
+        return located(ini, folder)
     raise InputError(
         'No predictions are named. Add @pytest.mark.predictions("predictions.csv") to the test, or '
         "`predictions:` to the gate file; or pass --modelquality-predictions=PATH; or set "

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from ..base.errors import InputError
+from ..base.files import located
 from ..base.results import Run
 from ..reports import github
 from ..reports.files import KINDS, ReportFile
@@ -17,24 +18,21 @@ from ..reports.markdown import markdown_report
 from ..reports.terminal import Style, closing_lines
 
 
-def report_files(options: Namespace, folder: Path) -> list[ReportFile]:
-    paths = {kind: getattr(options, f"modelquality_{kind}") for kind in KINDS}
-    return [
-        ReportFile(kind, folder / Path(path).expanduser()) for kind, path in paths.items() if path
-    ]
-
-
-def claim_reports(options: Namespace, folder: Path) -> None:
+def claim_reports(options: Namespace, folder: Path) -> list[ReportFile]:
+    """One that is refused keeps no other from losing its earlier verdict."""
     if options.help or options.version:
-        return
-    refusals = []
-    for file in report_files(options, folder):
-        try:
-            file.claim()
-        except InputError as error:
-            refusals.append(f"--modelquality-{file.kind}: {error}")
+        return []
+    files, refusals = [], []
+    for kind in KINDS:
+        if path := getattr(options, f"modelquality_{kind}"):
+            try:
+                files.append(ReportFile(kind, located(path, folder)))
+                files[-1].claim()
+            except InputError as error:
+                refusals.append(f"--modelquality-{kind}: {error}")
     if refusals:
         raise pytest.UsageError(*refusals)
+    return files
 
 
 def write_reports(files: Sequence[ReportFile], run: Run) -> None:

@@ -11,6 +11,7 @@ import pytest
 
 from ..base import recording
 from ..base.errors import GateFailed, InputError
+from ..base.files import shown
 from ..base.records import value_record
 from ..base.results import Entry, Figures, from_json, to_json
 from ..base.wording import printable
@@ -79,10 +80,10 @@ def detach(report: pytest.TestReport) -> Findings:
 
 def report_path(path: Path) -> str:
     """From the working directory; on GitHub from the repository, as an annotation needs it."""
-    root = Path(os.environ.get("GITHUB_WORKSPACE") or Path.cwd())
+    root: str | Path | None = os.environ.get("GITHUB_WORKSPACE")
     if os.environ.get("GITHUB_ACTIONS") == "true":
         root = next((folder for folder in path.parents if (folder / ".git").exists()), root)
-    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+    return path.relative_to(root).as_posix() if root and path.is_relative_to(root) else shown(path)
 
 
 def _obstacle(error: BaseException, is_library_error: bool) -> str:

@@ -5,15 +5,17 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
 
 from ..base.errors import InputError
-from ..base.files import installing
+from ..base.files import installing, located
 from ..base.provenance import commit_of, now
 from ..base.results import Concession, Entry, Figures, Run
 from ..base.wording import printable
+from ..reports.files import ReportFile
 from ..reports.terminal import summary_lines
 from . import publishing
 from .gaps import flag_gaps, required_gaps
@@ -48,7 +50,8 @@ class Session:
         self._conceded: list[Concession] = []
         self._base_errors: list[str] = []
         self._folder = config.invocation_params.dir
-        self._files = publishing.report_files(config.option, self._folder)
+        self._files: list[ReportFile] = []
+        self._predictions: Path | None = None
         self._entries: dict[str, list[Entry]] = defaultdict(list)
         self._figures: list[Figures] = []
         self._skipped: set[str] = set()
@@ -59,7 +62,12 @@ class Session:
     def check_usage(self) -> None:
         option = self._config.option
         # Again, since a conftest.py may have loaded the plugin or set its options.
-        publishing.claim_reports(option, self._folder)
+        self._files = publishing.claim_reports(option, self._folder)
+        if (flag := option.modelquality_predictions) is not None:
+            try:
+                self._predictions = located(flag, self._folder)
+            except InputError as error:
+                raise pytest.UsageError(f"--modelquality-predictions: {error}") from None
         if option.modelquality_update and self._requires_gates and os.environ.get("CI"):
             raise pytest.UsageError(
                 "--modelquality-update would accept any model, so it is refused on CI when gates "
@@ -174,8 +182,9 @@ class Session:
 
     def _gaps(self, run: Run, ending: Ending) -> list[str]:
         gaps = list(self._base_errors)
-        if (flag := self._config.option.modelquality_predictions) is not None:
-            gaps += flag_gaps(run, ending, flag, self._folder)
+        if self._predictions:
+            flag = self._config.option.modelquality_predictions
+            gaps += flag_gaps(run, ending, flag, self._predictions)
         if self._requires_gates:
             gaps += required_gaps(run, ending, sorted(self._skipped))
         return gaps

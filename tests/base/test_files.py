@@ -1,11 +1,14 @@
 import errno
 import os
 import stat
+from pathlib import Path
 
 import pytest
 
+import pytest_modelquality as mq
 from pytest_modelquality import InputError
-from pytest_modelquality.base.files import install, installing
+from pytest_modelquality.base.files import install, installing, located
+from pytest_modelquality.cli.main import main
 
 
 @pytest.fixture
@@ -45,3 +48,33 @@ def test_a_disk_that_fills_at_the_second_file_changes_neither(folder, monkeypatc
     with pytest.raises(InputError, match="the disk is full"), installing(files):
         pass
     assert contents(folder) == {"a": b"old"}
+
+
+@pytest.mark.parametrize("url", [
+    "s3://bucket/b.csv", Path("s3://bucket/b.csv"), "https://me:secret@example.com/b.csv?secret",
+    "simplecache::gs://bucket/b.csv", "dbfs:/b.csv", "file:///b.csv", "s3:\\bucket\\b.csv",
+])  # fmt: skip
+def test_a_url_is_refused_wherever_a_path_is_taken(project, monkeypatch, capsys, url):
+    monkeypatch.chdir(project.root)
+    preds = mq.read_predictions("old.csv")
+    gates = project.write("g.yaml", f"predictions: '{url}'\ngates: [{{metric: mcc, min: 0.1}}]")
+    for use in (
+        lambda: mq.write_baseline(preds, url),
+        lambda: mq.read_predictions(url),
+        lambda: mq.read_predictions("old.csv", truth=url),
+        lambda: mq.compare(preds, url),
+        lambda: mq.check(url),
+        lambda: mq.check(gates),
+    ):
+        with pytest.raises(InputError, match="is a URL") as refusal:
+            use()
+        assert "secret" not in str(refusal.value)
+    for command in "show", "init", "history", "tighten", "show old.csv --html", "schema --import":
+        assert main([*command.split(), str(url)]) == 2
+        assert "is a URL" in capsys.readouterr().err
+    assert contents(project.root).keys() == {"old.csv", "new.csv", "g.yaml"}
+
+
+@pytest.mark.parametrize("path", ["C:\\x\\b.csv", "C:/x/b.csv", "run:1/b.csv", "10:30/b.csv"])
+def test_a_drive_or_a_colon_in_a_name_is_no_url(tmp_path, path):
+    assert located(path, tmp_path) == tmp_path / path

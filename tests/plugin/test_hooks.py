@@ -64,3 +64,31 @@ def test_a_root_gate_file_joins_testpaths_unless_it_is_ignored(project, flags, s
     project.write("tests/test_ok.py", PASSING)
     project.write("modelquality.yaml", "predictions: new.csv\ngates: [{metric: mcc, min: 0.99}]")
     assert project.pytest(*flags).returncode == status
+
+
+@pytest.mark.parametrize("testpaths", [".", "tests/..", "tests *.yaml", "tests"])
+def test_a_root_gate_file_runs_once_and_hides_no_other_test(project, testpaths):
+    project.write("pytest.ini", f"[pytest]\ntestpaths = {testpaths}")
+    project.write("tests/test_other.py", "def test_other(): assert False")
+    project.write("modelquality.yaml", "predictions: old.csv\ngates: [{metric: mcc, min: 0.1}]")
+    assert "1 failed, 1 passed" in project.pytest().stdout
+
+
+@pytest.mark.parametrize("flag", ["json", "predictions"])
+def test_a_url_in_a_flag_is_a_usage_error(project, flag):
+    run = project.pytest(f"--modelquality-{flag}=s3://bucket/file")
+    assert (run.returncode, "is a URL" in run.stdout) == (4, True)
+    assert not (project.root / "s3:").exists()
+
+
+def test_paths_are_shown_from_where_pytest_started(project):
+    project.write("test_it.py", """
+        import pytest_modelquality as mq
+
+        def test_it(monkeypatch, tmp_path, load_predictions):
+            monkeypatch.chdir(tmp_path)
+            mq.assert_no_regression(load_predictions("new.csv"), "old.csv")
+    """)  # fmt: skip
+    assert project.pytest("--modelquality-json=r.json", "--modelquality-markdown=r.md").returncode
+    assert '"file": "test_it.py"' in project.read("r.json")
+    assert project.root.name not in project.read("r.json") + project.read("r.md").replace("\\", "")

@@ -1,5 +1,7 @@
 """Which rows got worse between two models, and which got better."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -7,15 +9,21 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.records import record
+from ...core.dataset import Sides
+from ...core.mass import Mass
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
-from ...gates.allowance import Allowance
+from ...gates.allowance import Allowance, exceeds
+from ...gates.drops import Change
+from ...gates.findings import WHOLE
 from ...inference.search.excess import Rises
 from ...tasks.task import RowLoss, Task
 
 ROWS_CITED = 5
 _ROUNDING = 1e-9
+_IMBALANCE = 1.5
+"""Between classes that are nearer in weight than this, weighting them alike shows nothing new."""
 
 
 class PairedRows(NamedTuple):
@@ -32,6 +40,15 @@ class PairedRows(NamedTuple):
             return None
         return cls(old, new) if old.mass.count is None and new.mass.count is None else None
 
+    def any_got_worse(self, statistics: Sequence[Statistic], among: Array) -> bool:
+        """Whether one of them fell in the rows that are marked, or lost its value there."""
+        entries = np.flatnonzero(among)
+        sides = Sides(self.old.take(entries), self.new.take(entries), aligned=True)
+        changes = (Change.of(statistic, WHOLE, sides) for statistic in statistics)
+        return any(
+            one.old.defined and exceeds(one.drop, 0, one.old.value, unit=0) for one in changes
+        )
+
 
 @record
 class Changes:
@@ -39,16 +56,36 @@ class Changes:
     old: RowLoss
     new: RowLoss
     statistic: Statistic
+    mass: Mass
+    """What each row counts for."""
 
     @classmethod
     def of(cls, task: Task, rows: PairedRows, statistic: Statistic) -> Self:
         old, new = (task.comparing.row_loss(side, statistic) for side in rows)
-        return cls(rows, old, new, statistic)
+        return cls(rows, old, new, statistic, rows.new.mass)
+
+    @property
+    def name(self) -> str:
+        is_reweighted = self.mass is not self.rows.new.mass
+        return (
+            f"{self.new.name} with the classes weighted alike" if is_reweighted else self.new.name
+        )
+
+    def weightings(self) -> Iterator[Self]:
+        """As given; and with the classes alike, since a rare one can vanish as errors fall."""
+        yield self
+        if self.new.classes is None:
+            return
+        classes = self.new.classes.astype(np.intp)
+        totals = np.bincount(classes, self.mass.weight)
+        if totals.max() > _IMBALANCE * totals[totals > 0].min():
+            factors = totals.max() / np.where(totals > 0, totals, np.inf)
+            yield replace(self, mass=self.mass.scaled(factors[classes]))
 
     @cached_property
     def changed(self) -> Array:
         """The rows whose loss moved by more than rounding. One of weight 0 counts for nothing."""
-        old, new, weights = self.old.values, self.new.values, self.rows.new.mass.weight
+        old, new, weights = self.old.values, self.new.values, self.mass.weight
         changed = np.flatnonzero(old != new)
         if weights is not None:
             changed = changed[weights[changed] > 0]
@@ -58,12 +95,11 @@ class Changes:
 
     @cached_property
     def rises(self) -> Rises:
-        mass, changed = self.rows.new.mass, self.changed
+        mass, changed = self.mass, self.changed
         values = self.new.values[changed].astype(float) - self.old.values[changed]
         if mass.weight is not None:
             values *= mass.weight[changed]
-        groups = None if mass.groups is None else mass.groups[changed]
-        return Rises(mass.size, changed, values, mass.weight, groups)
+        return Rises(mass.size, changed, values, mass.weight, mass.groups)
 
     @property
     def concerned(self) -> Array | None:
@@ -79,13 +115,13 @@ class Changes:
 
     def mean_losses(self, among: Array) -> tuple[float, float]:
         """The baseline's and the candidate's, with the sign that their name has."""
-        weights = self.rows.new.mass.weights * among
+        weights = self.mass.weights * among
         old, new = (np.average(side.values, weights=weights) for side in (self.old, self.new))
         return (-float(old), -float(new)) if self.new.is_negated else (float(old), float(new))
 
     def tolerances(self, tolerance: Allowance) -> Array:
         """For each row, the rise that does not matter, times its weight."""
-        allowed = tolerance.size * self.rows.new.mass.weights
+        allowed = tolerance.size * self.mass.weights
         return np.asarray(allowed * np.abs(self.old.values) if tolerance.is_relative else allowed)
 
     def cite_broken(self, among: Array | None) -> str:

@@ -16,7 +16,7 @@ from ...inference.search.features import LEAST_ROWS, MOST_VALUES, Feature, Named
 from ...table.coding import SHORT_TEXT, Coded
 from ...table.column import Column
 from ...table.table import Table
-from .leaks import Known, is_named_like_output
+from .leaks import Known, is_named_like_output, is_renaming, ranks
 
 MOST_COLUMNS = 30
 MOST_VALUES_SCANNED = 300
@@ -27,14 +27,23 @@ _Kind = Literal["numbers", "times", "names"]
 
 def named_features(rows: Rows, names: Sequence[str]) -> list[Feature]:
     """Of the columns of `scan=`, each of which must have slices to try."""
-    features = []
+    features: list[Feature] = []
+    groups, id_parts = rows.mass.groups, rows.ids.parts if names and rows.ids else ()
     for name in names:
         kind = _kind(rows.table.sample(name))
-        if not kind or not (own := _read(rows, name, kind, MOST_VALUES_SCANNED)[0]):
+        own, values = _read(rows, name, kind, MOST_VALUES_SCANNED) if kind else ([], np.empty(0))
+        if not own:
             raise InputError(
                 f"scan= cannot search column {named(name)}: it needs numbers, or short values "
                 f"of which one has {LEAST_ROWS} rows. Remove it, or name it in by=."
             )
+        is_grouping = groups is not None and is_renaming(ranks(values), ranks(groups))
+        is_key = is_grouping or any(np.array_equal(values, part) for part in id_parts)
+        # Series 42 is a name as well as a number, and among many, no range would single it out.
+        if is_key and kind == "numbers" and len(np.unique(values)) > MOST_VALUES:
+            own += _read(rows, name, "names", MOST_VALUES_SCANNED)[0]
+        for feature in own:
+            feature.is_grouping = is_grouping
         features += own
     return features
 

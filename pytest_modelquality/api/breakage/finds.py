@@ -82,7 +82,7 @@ class Find:
             ending = f"; gate such slices with scan={names}, and see this one with {way_to_look}"
         return (
             f"For {' and '.join(dict.fromkeys(parts))}, {counts}, so "
-            f"{self.changes.new.name} went {inside} (elsewhere {outside}){ending}"
+            f"{self.changes.name} went {inside} (elsewhere {outside}){ending}"
         )
 
     def finding(self) -> Finding:
@@ -91,7 +91,7 @@ class Find:
         digits = digits_to_separate(z, limit, 2)
         check = Check(
             CheckKey(SCAN, self.changes.statistic.key.parameters, slice=self.key),
-            self.changes.new.name,
+            self.changes.name,
             "failed",
             new,
             self.name,

@@ -42,9 +42,9 @@ class Known:
         ids, mass = chosen.ids, chosen.mass
         numbers = [*outputs, *(ids.parts if ids else ()), mass.weights]
         self._numbers = [one for one in numbers if one.dtype.kind in "iuf" and _is_varied(one)]
-        self._partitions = [] if mass.groups is None else [_codes(mass.groups)]
+        self._partitions = [] if mass.groups is None else [ranks(mass.groups)]
         self._decisions: list[Array] = []
-        truth, *answers = (_codes(one) for one in outputs)
+        truth, *answers = (ranks(one) for one in outputs)
         # Where nearly all rows have one label, a column that settles the answer is the find.
         if _is_varied(truth):
             answers = [one for one in answers if _is_varied(one)]
@@ -55,17 +55,17 @@ class Known:
         values = column[self._sample]
         if values.dtype.kind == "f" and any(np.array_equal(values, one) for one in self._numbers):
             return True
-        codes = _codes(values)
-        if any(_is_renaming(codes, partition) for partition in self._partitions):
+        codes = ranks(values)
+        if any(is_renaming(codes, partition) for partition in self._partitions):
             return True
         return values.dtype.kind == "f" and any(_is_cut(codes, one) for one in self._decisions)
 
 
 def _is_varied(values: Array) -> bool:
-    return bool(len(values) - np.bincount(_codes(values)).max() >= _LEAST_VARIETY)
+    return bool(len(values) - np.bincount(ranks(values)).max() >= _LEAST_VARIETY)
 
 
-def _is_renaming(codes: Array, other: Array) -> bool:
+def is_renaming(codes: Array, other: Array) -> bool:
     """Whether the two put the rows into the same classes, of more than a row each."""
     classes = codes.max() + 1
     if classes != other.max() + 1 or classes == len(codes):
@@ -73,13 +73,13 @@ def _is_renaming(codes: Array, other: Array) -> bool:
     return bool(len(np.unique(codes * classes + other)) == classes)
 
 
-def _is_cut(ranks: Array, decisions: Array) -> bool:
+def _is_cut(codes: Array, decisions: Array) -> bool:
     """Whether one cut-off gives every decision, as it does on a score."""
-    no, yes = ranks[decisions == 0], ranks[decisions == 1]
+    no, yes = codes[decisions == 0], codes[decisions == 1]
     return bool(no.max() < yes.min() or yes.max() < no.min())
 
 
-def _codes(values: Array) -> Array:
+def ranks(values: Array) -> Array:
     """Each value's rank among the distinct ones."""
     if values.dtype == object or values.ndim > 1:
         values = np.array([str(value) for value in values])

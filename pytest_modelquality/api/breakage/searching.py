@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from ...base.errors import InputError
 from ...base.records import record
@@ -13,7 +13,7 @@ from ...core.statistic import Statistic
 from ...gates.allowance import Allowance
 from ...gates.findings import Finding, worst_first
 from ...gates.gate import ComparisonGate
-from ...inference.search.features import LEAST_ROWS, Feature, Ordered, spread_rows
+from ...inference.search.features import LEAST_ROWS, Feature, Named, Ordered, spread_rows
 from ...inference.search.worse import blocking_slices, worse_slices
 from ...io.roles import TRUTH_SUFFIX
 from ...table.table import SAMPLE_ROWS
@@ -34,6 +34,8 @@ class Search:
     rows: PairedRows
     statistics: Sequence[Statistic]
     """Those whose losses are searched, the one that did worst first."""
+    compared: Sequence[Statistic]
+    """A slice blocks only if one of these got worse in it."""
 
     @classmethod
     def of(
@@ -41,7 +43,8 @@ class Search:
     ) -> "Search | None":
         """None if the two sides have no rows in memory."""
         if rows := PairedRows.of(pair):
-            return cls(gate, task, rows, _leading(findings))
+            compared = [f for f in findings if f.check.drop is not None and not f.check.key.slice]
+            return cls(gate, task, rows, _leading(compared), [one.statistic for one in compared])
         if gate.scan:
             raise InputError(
                 "scan= searches rows in memory, and a confusion matrix or a table in an engine "
@@ -70,33 +73,32 @@ class Search:
 
     def _blocking(self) -> list[Find]:
         self._refuse_too_little()
-        return [
-            Find(worse, changes)
-            for changes in self._changes_in(self.statistics)
-            for worse in blocking_slices(
-                self._named_features, changes.rises, changes.tolerances(self._tolerance(changes))
-            )
-        ]
+        features, searched = self._named_features, list(self._changes_in(self.statistics))
+        confirms = partial(self.rows.any_got_worse, self.compared)
+        found: list[Find] = []
+        for changes in searched:
+            tolerances = changes.tolerances(self._tolerance(changes))
+            slices = blocking_slices(features, changes.rises, len(searched), tolerances, confirms)
+            found += _news([Find(worse, changes) for worse in slices], found)
+        return found
 
     def finds(self, new: Subject, old: Subject) -> list[Find]:
         """Those that block, and then any others."""
         if self.gate.scan is None or not self.rows.new.table.names:
             return []
-        for name in set(self.scanned).intersection(role_columns(new)):
+        if refused := [name for name in self.scanned if name in _unsliceable(new)]:
             raise InputError(
-                f"scan= names column {named(name)}, which holds the ids, weights, groups, truth or "
+                f"scan= names column {named(refused[0])}, which holds the ids, weights, truth or "
                 "model's output. A slice of it says nothing, so remove it from scan=."
             )
         found = list(self.blocking())
-        if each_change := list(self._changes_in(self.statistics[:_PARTS_EXPLAINED])):
+        if searched := list(self._changes_in(self.statistics[:_PARTS_EXPLAINED])):
             left_out = {*self.scanned, *role_columns(new), *role_columns(old)}
             others = other_features(self.rows.new, left_out, self._known())
             features = [*self._named_features, *others]
-            for changes in each_change:
-                for worse in worse_slices(features, changes.rises):
-                    find = Find(worse, changes)
-                    if not any(find.repeats(other) for other in found):
-                        found.append(find)
+            for changes in searched:
+                slices = worse_slices(features, changes.rises, len(searched))
+                found += _news([Find(worse, changes) for worse in slices], found)
         return found
 
     def scannable(self, subject: Subject) -> list[str]:
@@ -114,19 +116,20 @@ class Search:
         if not self.gate.scan or self.blocking():
             return
         yield f"scanned {', '.join(map(printable, self.scanned))}: no slice blocks"
-        tried = Counter(term.column for one in self._named_features for term in one.terms)
+        of_names = [one for one in self._named_features if isinstance(one, Named)]
+        tried = Counter(term.column for one in of_names for term in one.terms)
         for column, count in tried.items():
             if count == MOST_VALUES_SCANNED:
                 yield f"of {printable(column)}, only the {count} commonest values were scanned"
 
     def _changes_in(self, statistics: Sequence[Statistic]) -> Iterator[Changes]:
-        """Of each different loss that moved at all."""
+        """Of each different loss that moved at all, under each of its weightings."""
         seen = set()
         for statistic in statistics:
             changes = Changes.of(self.task, self.rows, statistic)
             if changes.new.name not in seen and len(changes.changed):
                 seen.add(changes.new.name)
-                yield changes
+                yield from changes.weightings()
 
     @cached_property
     def _named_features(self) -> list[Feature]:
@@ -170,9 +173,20 @@ def scan_findings(
     return [find.finding() for find in search.blocking()] if search else []
 
 
-def _leading(findings: Sequence[Finding]) -> list[Statistic]:
+def _news(finds: Sequence[Find], known: Sequence[Find]) -> list[Find]:
+    return [find for find in finds if not any(find.repeats(other) for other in known)]
+
+
+def _unsliceable(subject: Subject) -> set[str]:
+    """The columns that fill a role, but for the groups and the parts of an id that has several."""
+    keys = set(role_columns(subject, ["groups"]))
+    if not isinstance(subject.source.roles.get("ids", ""), str):
+        keys.update(role_columns(subject, ["ids"]))
+    return set(role_columns(subject)) - keys
+
+
+def _leading(compared: Sequence[Finding]) -> list[Statistic]:
     """The first statistic of the whole output stands for all. Failing that, each part's first."""
-    compared = [one for one in findings if one.check.drop is not None and not one.check.key.slice]
     first: dict[str | None, Statistic] = {}
     for finding in compared:
         first.setdefault(finding.check.cls, finding.statistic)

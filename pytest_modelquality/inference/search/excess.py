@@ -1,6 +1,7 @@
 """By how much a slice got worse than the other rows did, and what it must clear to count."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from statistics import NormalDist
 from typing import Any, NamedTuple
@@ -27,7 +28,7 @@ class Rises:
     weights: Array | None = None
     """Of all the rows."""
     groups: Array | None = None
-    """Of the changed rows."""
+    """Of all the rows."""
 
     @cached_property
     def squares(self) -> Array:
@@ -64,14 +65,18 @@ class Sums(NamedTuple):
 class Bar:
     conditions: int
     """How many are tried. They share the chance of a false find, and so do their pairs."""
+    searches: int = 1
+    """How many losses, or weightings of one, they are tried on. These share that chance too."""
     strictness: float = 1
     most_rows: float = 0.5
     least_rise: float = 0
     tolerances: Array | None = None
     """For every row, the rise that does not matter, times its weight."""
+    confirms: Callable[[Array], bool] = lambda rows: True
+    """The last word on a slice, given the marks of its rows."""
 
     def limit(self, depth: int) -> float:
-        tried = max(math.comb(self.conditions, depth), 1)
+        tried = self.searches * max(math.comb(self.conditions, depth), 1)
         return self.strictness * -NormalDist().inv_cdf(_ALPHA / tried)
 
     def merit(self, sums: Sums, whole: Sums, z: Any, depth: int, tolerated: Any) -> Any:

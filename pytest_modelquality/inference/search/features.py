@@ -28,6 +28,8 @@ class Feature(ABC):
     terms: Sequence[Term]
     membership: Array
     """For each term, 1 for the bins in which it holds and 0 for the others."""
+    is_grouping = False
+    """Whether its column holds the rows' groups."""
 
     @abstractmethod
     def bins(self, rows: Array) -> Array:

@@ -1,6 +1,6 @@
 """The slices that got worse, and by more than chance or the other rows explain."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -27,20 +27,28 @@ class Worse(NamedTuple):
     """Whether it stands out by holding most of the changes, and not by their direction."""
 
 
-def worse_slices(features: Sequence[Feature], rises: Rises) -> list[Worse]:
+def worse_slices(features: Sequence[Feature], rises: Rises, searches: int) -> list[Worse]:
     """Those that are worth telling of, the gravest first."""
-    columns, bar = Binned.each(features, rises), _bar(features)
+    columns, bar = Binned.each(features, rises), Bar(_conditions(features), searches)
     return list(_search(columns, rises, bar)) or list(_crowd(columns, rises, bar))
 
 
-def blocking_slices(features: Sequence[Feature], rises: Rises, tolerances: Array) -> list[Worse]:
+def blocking_slices(
+    features: Sequence[Feature],
+    rises: Rises,
+    searches: int,
+    tolerances: Array,
+    confirms: Callable[[Array], bool],
+) -> list[Worse]:
     """Those beyond doubt, whose rise is also over the sum of their rows' tolerances."""
-    bar = replace(_bar(features), strictness=_BEYOND_DOUBT, tolerances=tolerances)
+    bar = Bar(
+        _conditions(features), searches, _BEYOND_DOUBT, tolerances=tolerances, confirms=confirms
+    )
     return list(_search(Binned.each(features, rises), rises, bar))
 
 
-def _bar(features: Sequence[Feature]) -> Bar:
-    return Bar(sum(len(feature.terms) for feature in features))
+def _conditions(features: Sequence[Feature]) -> int:
+    return sum(len(feature.terms) for feature in features)
 
 
 def _search(columns: Sequence[Binned], rises: Rises, bar: Bar) -> Iterator[Worse]:
@@ -51,9 +59,10 @@ def _search(columns: Sequence[Binned], rises: Rises, bar: Bar) -> Iterator[Worse
     for _ in range(_MOST_SLICES):
         judged = {one: _exactly(one, rest, bar) for one in shortlist}
         shortlist = [one for one in shortlist if judged[one].merit]
-        if not shortlist:
+        shortlist.sort(key=lambda one: -judged[one].merit)
+        best = next((one for one in shortlist if bar.confirms(judged[one].rows)), None)
+        if best is None:
             return
-        best = max(shortlist, key=lambda one: judged[one].merit)
         found = judged[best] if rest is rises else _exactly(best, rises, bar)
         yield found
         rest = replace(rest, values=np.where(found.rows[rises.changed], 0, rest.values))
@@ -75,12 +84,29 @@ def _exactly(conditions: Conditions, rises: Rises, bar: Bar) -> Worse:
     tolerated = 0 if bar.tolerances is None else _sum(bar.tolerances, rows) * (1 + 1e-9)
     with np.errstate(all="ignore"):
         error = sums.error(whole)
-        if rises.groups is not None:
+        if any(feature.is_grouping and term.operator == "=" for feature, term in conditions):
+            error = max(error, *_errors_of_one_group(rows, rises, bar))
+        elif rises.groups is not None:
             pulls = rises.values * np.where(is_inside, 1, -sums.odds(whole))
-            error = np.linalg.norm(np.bincount(rises.groups, pulls))
+            error = np.linalg.norm(np.bincount(rises.groups[rises.changed], pulls))
         z, depth = sums.excess(whole) / error, len(conditions)
         merit = bar.merit(sums, whole, z, depth, tolerated)
     return Worse([term for _, term in conditions], rows, float(z), bar.limit(depth), float(merit))
+
+
+def _errors_of_one_group(rows: Array, rises: Rises, bar: Bar) -> Iterator[float]:
+    """One group has no spread of its own, so it is held against how far the others moved.
+
+    A group may move in proportion to its weight, or to its tolerance, which can follow its loss.
+    """
+    assert rises.groups is not None
+    is_other = rises.groups != rises.groups[rows.argmax()]
+    moves = np.bincount(rises.groups[rises.changed], rises.values * is_other[rises.changed])
+    weights = np.ones(rises.size) if rises.weights is None else rises.weights
+    for sizes in (weights, bar.tolerances):
+        if sizes is not None and sizes[is_other].any():
+            others = np.bincount(rises.groups, sizes * is_other)
+            yield float(_sum(sizes, rows) * np.linalg.norm(moves) / np.linalg.norm(others))
 
 
 def _crowd(columns: Sequence[Binned], rises: Rises, bar: Bar) -> Iterator[Worse]:

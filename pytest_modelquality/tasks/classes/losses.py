@@ -10,6 +10,8 @@ from .ranking import Ranking
 from .statistic import ClassifierStatistic
 
 TOLERANCE = Allowance(DETAIL_TOLERANCE)
+SQUARED_ERROR_TOLERANCE = Allowance(0.10, is_relative=True)
+"""A share, since where a class is rare, even a useless model has a small squared error."""
 MISRANKED = "the share of misranked pairs"
 
 

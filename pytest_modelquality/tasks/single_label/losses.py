@@ -7,9 +7,16 @@ import numpy as np
 from ...base.arrays import Array, distinct
 from ...core.rows import Rows
 from ...core.statistic import Statistic
-from ..classes.losses import MISRANKED, TOLERANCE, concerned_rows, misranked
+from ..classes.losses import (
+    MISRANKED,
+    SQUARED_ERROR_TOLERANCE,
+    TOLERANCE,
+    concerned_rows,
+    misranked,
+)
 from ..classes.statistic import ClassifierStatistic
 from ..task import RowLoss
+from .metrics.probabilities import brier
 from .output import row_output
 from .statistics.scores import ScoredStatistic
 from .tallies import RankingOf, ScoredOf
@@ -19,15 +26,17 @@ def row_loss(rows: Rows, compared: Statistic) -> RowLoss:
     statistic = cast(ClassifierStatistic, compared)
     if isinstance(statistic, ScoredStatistic):
         return _loss_of_scores(rows, statistic)
-    if statistic.metric.needs_scores:
-        return RowLoss(_misranked(rows, statistic.cls), TOLERANCE, MISRANKED)
     output = row_output(rows)
-    truth, predictions = rows.pick(output.truth), rows.pick(output.predictions)
+    truth = rows.pick(output.truth)
+    if statistic.metric.needs_scores:
+        classes = truth if statistic.cls is None else truth == statistic.cls
+        return RowLoss(_misranked(rows, statistic.cls), TOLERANCE, MISRANKED, classes=classes)
+    predictions = rows.pick(output.predictions)
     is_wrong = (truth != predictions).view(np.int8)
     concerned = None
     if (cls := statistic.cls) is not None:
         concerned = concerned_rows(statistic, truth == cls, predictions == cls)
-    return RowLoss(is_wrong, TOLERANCE, "error_rate", concerned)
+    return RowLoss(is_wrong, TOLERANCE, "error_rate", concerned, classes=truth)
 
 
 def row_values(rows: Rows, entries: Array) -> tuple[Array, Array]:
@@ -41,11 +50,12 @@ def row_values(rows: Rows, entries: Array) -> tuple[Array, Array]:
 
 def _loss_of_scores(rows: Rows, statistic: ScoredStatistic) -> RowLoss:
     scored = rows.tally(ScoredOf(statistic.metric.form))
-    own = scored.values[scored.own, np.arange(len(scored.own))]
     if statistic.metric.form == "order":
-        outranking = (scored.values > own).mean(0)
-        return RowLoss(outranking, TOLERANCE, "the share of classes above the true one")
-    return RowLoss(1 - own, TOLERANCE, "the probability of being wrong")
+        outranking = (scored.values > scored.of_truth).mean(0)
+        name = "the share of classes above the true one"
+        return RowLoss(outranking, TOLERANCE, name, classes=scored.own)
+    # The true probabilities have the least squared error, but not if the classes are reweighted.
+    return RowLoss(brier(scored), SQUARED_ERROR_TOLERANCE, "the squared error")
 
 
 def _misranked(rows: Rows, cls: int | None) -> Array:

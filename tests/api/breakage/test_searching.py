@@ -1,5 +1,7 @@
 """The slice that got worse: what is found, what blocks, and what a report may say of it."""
 
+from statistics import NormalDist
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -279,3 +281,77 @@ def test_a_drop_stated_in_squared_units_does_not_excuse_a_slice(facts):
     )
     checks = scan_checks(new, old, scan="client", metrics=["mse"], max_drop=200)
     assert checks["slice"].tolist() == ["client=watch"]
+
+
+def test_true_probabilities_are_not_blocked_and_overstated_ones_are(facts):
+    risk = np.where(facts.client == "phone", 0.2, 0.02)
+    y = np.random.default_rng(7).random(ROWS) < risk
+    true, halved, tripled = (
+        mq.Predictions(y, y_score=risk * k, score_type="probabilities", columns=facts)
+        for k in (1, 0.5, 3)
+    )
+    assert found(true, halved, metrics=["log_loss"], scan="client") == []
+    (check,) = scan_checks(tripled, true, metrics=["log_loss"], scan="client").itertuples()
+    squares = (y - 3 * risk)[facts.client == "phone"] ** 2
+    assert (check.slice, check.value) == ("client=phone", pytest.approx(squares.mean()))
+
+
+def a_shop_gone_dark(as_predictions):
+    """It loses its detections and as many false alarms, so its error rate stays as it was."""
+    row = np.arange(80_000)
+    y, shop, flagged = row % 25 == 0, row // 100 % 20, row % 50 < 2
+    return [as_predictions(y, p, {"shop": shop}) for p in (flagged & (shop != 7), flagged)]
+
+
+def test_a_rare_class_that_goes_dark_in_a_slice_blocks():
+    new, old = a_shop_gone_dark(lambda y, p, columns: mq.Predictions(y, p, columns=columns))
+    (check,) = scan_checks(new, old, scan="shop").itertuples()
+    assert (check.slice, check.label) == ("shop=7", "error_rate with the classes weighted alike")
+    assert (check.baseline, check.value) == pytest.approx(((1 / 2 + 1 / 48) / 2, 1 / 2))
+    assert scan_checks(new, old, scan="shop", metrics=["accuracy"]).empty
+
+
+def test_a_rare_label_that_goes_dark_in_a_slice_blocks():
+    def tagger(y, p, columns):
+        common = np.arange(len(y)) % 3 == 0
+        return mq.Predictions(
+            np.c_[common, y], np.c_[common, p], task="multilabel", columns=columns
+        )
+
+    assert scan_checks(*a_shop_gone_dark(tagger), scan="shop").slice.tolist() == ["shop=7"]
+
+
+@pytest.mark.parametrize(("share", "searches"), [(0.5, 1), (0.1, 2)])
+def test_two_searches_share_the_allowance_for_false_finds(share, searches):
+    y, shop = np.arange(ROWS) % 10 < 10 * share, np.arange(ROWS) // 600
+    new = mq.Predictions(y, y ^ (shop == 7), columns={"shop": [f"s{one}" for one in shop]})
+    (note,) = scan_checks(new, mq.Predictions(y, y), scan="shop").note
+    assert f"limit {1.5 * NormalDist().inv_cdf(1 - 0.025 / 10 / searches):.2f})" in note
+
+
+def forecasts(seed, **options):
+    """A reader of a hundred series of many sizes, each of which a model misses in its own way."""
+    series, day = np.divmod(np.arange(12_000), 120)
+    size = np.random.default_rng(0).lognormal(0, 0.5, 100)[series]
+    actual = size * np.random.default_rng(1).gamma(9, 10, len(day))
+    random = np.random.default_rng(seed)
+    guess = size * (90 + random.normal(0, 10, 100)[series])
+    frame = pd.DataFrame({"series": series, "day": day, "actual": actual})
+    options = {"task": "regression", "ids": ["series", "day"], **options}
+    return lambda lost=-1: mq.read_predictions(
+        frame.assign(prediction=guess * (series != lost)), **options
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"groups": "series"}])
+def test_a_part_of_the_id_and_the_groups_can_be_scanned(options):
+    read = forecasts(2, **options)
+    assert scan_checks(read(lost=42), read(), scan=["series", "day"]).slice.tolist() == [
+        "series=42"
+    ]
+
+
+def test_one_group_is_held_against_how_far_the_others_moved():
+    old, *others = (forecasts(seed, groups="series") for seed in range(2, 10))
+    assert all(scan_checks(new(), old(), scan="series").empty for new in others)
+    assert "series=42" in scan_checks(others[0](lost=42), old(), scan="series").slice.tolist()

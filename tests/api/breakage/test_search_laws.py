@@ -1,0 +1,82 @@
+"""What holds of the search in every task: it blocks only what got worse, and knows no unit."""
+
+import numpy as np
+import pytest
+
+import pytest_modelquality as mq
+
+ROWS = 4000
+SHOPS = {"shop": np.array(list("abcde"))[np.arange(ROWS) % 5]}
+
+
+def by_shop(random, low, high):
+    return random.uniform(low, high, 5)[np.arange(ROWS) % 5]
+
+
+def classifiers(random):
+    risk = np.minimum(random.beta(1, 6, ROWS) * by_shop(random, 0.3, 2), 0.99)
+    y = random.random(ROWS) < risk
+    for _ in range(2):
+        score = risk ** (by_shop(random, 0.4, 2) * random.lognormal(0, by_shop(random, 0, 0.6)))
+        yield mq.Predictions(y, score > 0.3, y_score=score, columns=SHOPS)
+
+
+def taggers(random):
+    y = random.random((ROWS, 3)) < [0.5, 0.2, 0.04]
+    for _ in range(2):
+        flips = np.where(y, by_shop(random, 0, 0.8)[:, None], by_shop(random, 0, 0.15)[:, None])
+        guess = y ^ (random.random(y.shape) < flips)
+        yield mq.Predictions(y, guess, task="multilabel", columns=SHOPS)
+
+
+def regressors(random, unit=1):
+    y = random.gamma(2, 1, ROWS)
+    for _ in range(2):
+        outliers = 20 * (random.random(ROWS) < by_shop(random, 0, 0.02))
+        guess = y + random.normal(0, by_shop(random, 0.5, 1.5)) + outliers
+        yield mq.Predictions(y * unit, guess * unit, task="regression", columns=SHOPS)
+
+
+def scored_items(random, unit=1):
+    for _ in range(2):
+        values = {
+            "right": unit * (random.random(ROWS) < by_shop(random, 0.6, 0.9)),
+            "cost": unit * random.gamma(9, by_shop(random, 0.9, 1.2)),
+        }
+        better = {"right": "higher", "cost": "lower"}
+        yield mq.Predictions.from_values(values, better=better, columns=SHOPS)
+
+
+def blocked_shops(new, old, metrics=None):
+    checks = mq.compare(new, old, scan="shop", metrics=metrics).checks
+    return sorted(name.removeprefix("shop=") for name in checks[checks.metric == "scan"].slice)
+
+
+@pytest.mark.parametrize(
+    ("models", "metric"),
+    [
+        *((classifiers, name) for name in ("accuracy", "mcc", "auc", "log_loss", "precision")),
+        *((taggers, name) for name in ("subset_accuracy", "macro_f1", "hamming_loss")),
+        *((regressors, name) for name in ("mae", "rmse", "max_error")),
+        (scored_items, "mean"),
+    ],
+)
+def test_no_slice_blocks_in_which_no_compared_metric_got_worse(models, metric):
+    drops = []
+    for seed in range(12):
+        new, old = models(np.random.default_rng(seed))
+        for shop in blocked_shops(new, old, [metric]):
+            alone = mq.compare(*(one.where(shop=shop) for one in (new, old)), metrics=[metric])
+            drops.append(alone.checks["drop"].max())
+    assert drops
+    assert min(drops) > 0
+
+
+@pytest.mark.parametrize("models", [regressors])
+def test_no_unit_changes_which_slices_block(models):
+    def blocked(unit):
+        return [blocked_shops(*models(np.random.default_rng(seed), unit)) for seed in range(6)]
+
+    usual = blocked(1)
+    assert any(usual)
+    assert [blocked(unit) for unit in (1e-15, 0.01, 100, 1e9)] == [usual] * 4

@@ -35,6 +35,12 @@ def inputs_of_arrays(roles: Sequence[Role], arrays: Mapping[str, Any], columns: 
 
 def _input_of(value: Any, role: Role) -> Input:
     if role.takes_sets and isinstance(value, list | tuple):
+        if value and len(getattr(value[0], "shape", ())) == 2:
+            raise InputError(
+                f"{role.keyword} is a list of matrices, as predict_proba gives one for each label. "
+                "Pass np.column_stack([p[:, 1] for p in that list]), or use "
+                "Predictions.from_model. If these are batches, concatenate them."
+            )
         return Input([to_column(objects(value), role.keyword, copy=False)])
     if role.takes_sets and not is_frame(value) and len(getattr(value, "shape", ())) == 2:
         return Input([], matrix=value)

@@ -10,7 +10,7 @@ from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.records import record, value_record
 from ..base.wording import name_list, printable
-from ..table.column import Column
+from ..table.column import ONE_NUMBER, Column
 from ..table.table import Table, check_length
 from .mass import Mass
 
@@ -110,10 +110,9 @@ def non_negative(column: Column, noun: str) -> Array:
 
 
 def single_numbers(column: Column, noun: str) -> Array:
-    values = column.numbers(noun)
-    if values.ndim > 1:
-        raise column.error(0, f"{column.title} must hold one {noun} for each row.")
-    return values.astype(float, copy=False)
+    if column.width is not None:
+        raise column.error(0, f"{column.title} must hold one {noun} for each row. {ONE_NUMBER}")
+    return column.numbers(noun).astype(float, copy=False)
 
 
 def refuse_no_rows(rows: int, table: Table) -> None:

@@ -1,5 +1,6 @@
 """One column of raw values, and the ways to read it: as names or as numbers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,11 +13,29 @@ from ..base.errors import InputError
 from ..base.records import record
 from ..base.wording import listing, named, printable, quoted
 from .coding import Cells, Coded, TooManyValues, code, join_cells, objects
-from .lists import as_list, as_mapping, stack
+from .lists import SPANS, are_span_tags, as_list, as_mapping, stack
 from .locator import RowLocator
 from .naming import THOUSANDS_MARKS, as_number, canonical, grouped_number, is_fraction, may_be_gap
 
 _ROWS_JUDGED = 100_000
+_LISTS_JUDGED = 100
+_LISTS = list, tuple, np.ndarray
+_CURRENCY_OR_PERCENT = re.compile("[$€£¥₹%]")
+
+ONE_NUMBER = (
+    "Reduce each list to one number, such as its mean; or give each item a row of its own, and "
+    "name the rows that belong together in groups=."
+)
+
+
+class FailedCell(str):
+    """A spreadsheet's error. It has no hash, so it never becomes a class, an id or a slice."""
+
+    __hash__ = None  # type: ignore[assignment]
+    problem = (
+        "holds an error such as #N/A, or a formula that was never calculated. No row is dropped "
+        "silently: correct it, or open the workbook in a spreadsheet program and save it."
+    )
 
 
 @record
@@ -87,18 +106,7 @@ class Column:
         try:
             raw = code(self.cells, limit)
         except TypeError:
-            if isinstance(self._first, dict):
-                problem = (
-                    "holds dicts. Pass one field of each, as [row['label'] for row in output]; "
-                    f"in a table, name it with a dot, as {named(self.name + '.label')}."
-                )
-            else:
-                problem = (
-                    "holds several values in a row, and here a row has one. For sets of labels "
-                    'pass task="multilabel"; for one-hot labels, their argmax; and scores as '
-                    "y_score=. If these are batches, concatenate them."
-                )
-            raise InputError(f"{self.subject} {problem}") from None
+            raise self._not_names() from None
         are_whole = set(map(type, raw.values)) == {int}
         names = list(map(str if are_whole else self._name, raw.values))
         distinct = list(dict.fromkeys(names))
@@ -108,6 +116,26 @@ class Column:
             return Coded(raw.codes, distinct)
         positions = {name: at for at, name in enumerate(distinct)}
         return Coded(raw.recoded([positions[name] for name in names]), distinct)
+
+    def _not_names(self) -> InputError:
+        for row, cell in enumerate(self.array):
+            if isinstance(cell, FailedCell):
+                return self.error(row, f"{self.title} {cell.problem}")
+        if isinstance(self._first, dict):
+            return InputError(
+                f"{self.subject} holds dicts. Pass one field of each, as [row['label'] for row in "
+                f"output]; in a table, name it with a dot, as {named(self.name + '.label')}."
+            )
+        lists = (cell for cell in self.array[:_LISTS_JUDGED] if isinstance(cell, _LISTS))
+        remedy = (
+            'For sets of labels pass task="multilabel"; for one-hot labels, their argmax; and '
+            "scores as y_score=. If these are batches, concatenate them."
+        )
+        if are_span_tags({item for cell in lists for item in cell if isinstance(item, str)}):
+            remedy = SPANS
+        return InputError(
+            f"{self.subject} holds several values in a row, and here a row has one. {remedy}"
+        )
 
     def holds_fractions(self) -> bool:
         """Whether this is a column of numbers, some of which are not whole."""
@@ -203,6 +231,13 @@ class Column:
         return self.error(0, f"{self.title} does not hold numbers.")
 
     def _remedy_for(self, text: str) -> str:
+        if text.startswith("["):
+            return ONE_NUMBER
+        if sign := _CURRENCY_OR_PERCENT.search(text):
+            return (
+                f'Write it without "{sign[0]}", as 1200.5, or 0.12 for 12%. In a spreadsheet, '
+                "format the column as plain numbers before saving, or pass the .xlsx file."
+            )
         remedies = []
         other = "," if self.decimal == "." else "."
         if as_number(text.replace(",", ".")) is not None:

@@ -1,6 +1,8 @@
-"""Cells that hold several numbers: lists, vectors, and mappings from a name to a number."""
+"""Cells that hold several values: lists, vectors, and mappings from a name to a number."""
 
-from collections.abc import Mapping, Sequence
+import ast
+import re
+from collections.abc import Collection, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -14,6 +16,17 @@ VECTOR_FIELDS = frozenset({"type", "size", "indices", "values"})
 
 # A longer sparse vector is a row of features, and spelling it out would fill the memory.
 _LONGEST_SPARSE = 10_000
+
+_LITERAL = r"""b?'(?:[^'\\]|\\.)*'|b?"(?:[^"\\]|\\.)*"|-?[0-9][0-9.e+-]*+|True|False|None"""
+_ITEM = re.compile(rf"np\.\w+\(({_LITERAL})\)|({_LITERAL})")
+_ITEMS = re.compile(rf"\s*(?:(?:{_ITEM.pattern})(?:\s*,\s*|\s+|\Z))*+")
+_CONSTRUCTOR = re.compile(r"(?:set|frozenset|array|tensor)\((.*?)(?:, ?dtype=[^,]+)?\)", re.DOTALL)
+_TAG = re.compile(r"[BIO]|[BIESLU]-.+")
+
+SPANS = (
+    "These are the tags of spans, in which order matters, so they are scored by entity. Score each "
+    "sentence with a span scorer such as seqeval, and gate those as per-item values."
+)
 
 
 def as_list(cell: Any, keys: Sequence[str] | None = None) -> Any:
@@ -45,6 +58,30 @@ def as_mapping(cell: Any) -> dict[str, Any] | None:
         return None
     mapping = {canonical(key): value for key, value in pairs}
     return mapping if 1 < len(mapping) == len(pairs) else None
+
+
+def printed_items(text: str) -> list[Any] | None:
+    """The items of a list, tuple, set or array as Python prints it; None for any other text.
+
+    They are picked out one by one, since numpy prints no commas, and Python would join 'a' 'b'.
+    """
+    if call := _CONSTRUCTOR.fullmatch(text):
+        text = call[1] or "[]"
+    brackets, inside = text[:1] + text[-1:], text[1:-1]
+    is_tuple = brackets == "()" and (not inside or "," in inside)
+    if not (is_tuple or brackets in ("[]", "{}")) or not _ITEMS.fullmatch(inside):
+        return None
+    try:
+        return [ast.literal_eval(scalar or plain) for scalar, plain in _ITEM.findall(inside)]
+    except (SyntaxError, ValueError):
+        return None
+
+
+def are_span_tags(names: Collection[str]) -> bool:
+    """Whether these are a sequence tagger's B-PER, I-PER and O, in any of the usual schemes."""
+    continues = any(name[0] == "I" and f"B{name[1:]}" in names for name in filter(None, names))
+    has_outside = "O" in names and any("-" in name for name in names)
+    return (continues or has_outside) and all(map(_TAG.fullmatch, names))
 
 
 def stack(rows: list[Any]) -> Array | None:

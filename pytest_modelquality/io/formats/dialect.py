@@ -1,9 +1,10 @@
 """How a delimited file is written: its separator, its decimal mark and its quoting."""
 
-import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from importlib.util import find_spec, module_from_spec
+from typing import Any
 
 from ...base.errors import InputError
 from ...base.records import record
@@ -19,6 +20,18 @@ _BACKSLASHED = re.compile(r'\\([\\"])')
 _COMMA_NUMBER = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
 _POINT_NUMBER = re.compile(r"[+-]?\d*\.\d+([eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
+
+
+def _own_csv_parser() -> Any:
+    """A second instance of the csv module's parser, since its limit on a cell is process-wide."""
+    spec: Any = find_spec("_csv")
+    parser = module_from_spec(spec)
+    spec.loader.exec_module(parser)
+    parser.field_size_limit(_MAX_CELL)
+    return parser
+
+
+csv = _own_csv_parser()
 
 
 @record
@@ -72,7 +85,7 @@ def decimal_mark(rows: Sequence[Record], sep: str, written: Format) -> str:
 def cells_of_line(line: str, sep: str) -> list[str] | None:
     """The cells of a line that is a whole, well-quoted record; None for any other."""
     try:
-        return next(csv.reader([line], delimiter=sep, skipinitialspace=True, strict=True))
+        return list(next(csv.reader([line], delimiter=sep, skipinitialspace=True, strict=True)))
     except csv.Error:
         return None
 
@@ -81,7 +94,6 @@ class RecordReader:
     """Splits text into records, and counts its lines from one call to the next."""
 
     def __init__(self, sep: str, origin: RowLocator, written: Format) -> None:
-        csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
         self._sep, self._origin, self._written = sep, origin, written
         self.lines_read = 0
         self._first_line, self._last_record, self._last_line = 1, 0, ""
@@ -123,10 +135,16 @@ class RecordReader:
         return number == self._last_record and not self._last_line.endswith(("\n", "\r"))
 
     def _feed(self, lines: Iterable[str], more: Iterable[str]) -> Iterator[str]:
-        yield from map(self._taken, lines)
+        for line in lines:
+            # On Windows, csv.writer ends a line with \r\r\n unless told otherwise. That is one end.
+            is_between_records = self.lines_read < self._first_line
+            if line == "\r\n" and self._last_line.endswith("\r") and is_between_records:
+                self._last_line += line
+            else:
+                yield self._taken(line)
         texts = iter(more)
         while self._first_line <= self.lines_read and (text := next(texts, "")):
-            yield from map(self._taken, io.StringIO(text, newline=""))
+            yield from self._feed(io.StringIO(text, newline=""), ())
 
     def _taken(self, line: str) -> str:
         self.lines_read += 1
@@ -137,14 +155,14 @@ class RecordReader:
         self._last_record, self._last_line = self._first_line, line
         return line
 
-    def _untidy_record(self, error: csv.Error) -> list[str]:
+    def _untidy_record(self, error: Exception) -> list[str]:
         """Text after a closing quote does no harm. A stray quote that swallows other rows does."""
         if self.lines_read > self._first_line or "expected after" not in str(error):
             raise InputError(
                 f"{self._origin.place(self._first_line)}: a quote opens here and is not closed "
                 'where the value ends. Close it, and write a quote inside a value as "".'
             ) from None
-        return next(csv.reader([self._last_line], delimiter=self._sep, skipinitialspace=True))
+        return list(next(csv.reader([self._last_line], delimiter=self._sep, skipinitialspace=True)))
 
 
 def _are_whole_rows(record: str, width: int) -> bool:

@@ -49,7 +49,8 @@ def open_text(path: Path, written: Format, newline: str | None = None) -> IO[str
 def pieces(stream: IO[str]) -> Iterator[str]:
     """The rest of a text, some whole lines at a time."""
     while piece := stream.read(PIECE):
-        yield piece + stream.readline()
+        piece += stream.readline()
+        yield piece + stream.readline() if piece.endswith("\r") else piece  # \r\r\n stays whole.
 
 
 def parsed_ahead(

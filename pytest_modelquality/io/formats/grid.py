@@ -103,7 +103,8 @@ def refuse_headless(header: Record, rows: Sequence[Record], written: Format, pla
     if recurs or any(map(is_fraction, names.values())):
         raise InputError(
             f"{place}: there is no header, since {listing(list(names.values()))} look like data. "
-            "Add a first row that names the columns, such as label,pred,score."
+            "Add a first row that names the columns, such as label,pred,score; or, if it is one, "
+            "name a column in y_true=."
         )
 
 

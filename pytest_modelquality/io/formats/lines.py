@@ -1,5 +1,6 @@
 """A .txt file: one value a line, unless it starts like a table."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,14 +16,16 @@ from .dialect import separator
 from .files import no_rows, open_text, refuse_nul_bytes
 from .grid import known_names
 
+_LINE_END = re.compile(r"\r{0,2}\n|\r")
+
 
 def read_lines(path: Path, name: str, written: Format) -> Table:
-    with open_text(path, written) as stream:
+    with open_text(path, written, newline="") as stream:
         first = stream.readline(100_000)
-        cells = [cell.strip('"\n') for cell in first.split(separator([first], written))]
+        cells = [cell.strip('"\r\n') for cell in first.split(separator([first], written))]
         if written.sep or (len(cells) > 1 and known_names(cells, written)):
             return read_delimited(path, name, written)
-        lines = (first + stream.read()).rstrip().split("\n")
+        lines = _LINE_END.split((first + stream.read()).rstrip())
     if lines == [""]:
         raise no_rows(name, is_empty=True)
     skipped = int(_starts_with_header(lines))

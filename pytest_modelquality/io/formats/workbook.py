@@ -2,13 +2,15 @@
 
 import io
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from string import digits
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from ...base.errors import InputError, import_extra
 from ...base.wording import listing, printable, quoted
+from ...table.column import FailedCell
 from ...table.locator import RowLocator
 from ...table.table import Table
 from ..request import Format
@@ -45,34 +47,40 @@ def read_workbook(path: Path, name: str, written: Format) -> Table:
         }
     title, at = _the_table(sheets, name, written)
     origin, records = RowLocator(name, "row", 1), sheets[title]
+    for row, place in _cells_with_no_value(path, title):
+        if row <= at or place >= len(records[at][1]):
+            continue
+        records.extend((number + 1, []) for number in range(len(records), row + 1))
+        cells = records[row][1]
+        cells.extend([""] * (place + 1 - len(cells)))
+        cells[place] = FailedCell("#N/A")
     rows = list(data_records(records[at + 1 :], records[at][1], origin, written))
     refuse_headless(records[at], rows, written, origin.place(at + 1))
-    failed = _rows_with_no_value(path, title) - {number for number, _ in rows}
-    if below := [number for number in failed if number > at + 1]:
-        raise InputError(
-            f"{origin.place(min(below))}: this row holds only errors such as #N/A, or formulas "
-            "that were never calculated. No row is dropped silently: correct it, or open the "
-            "workbook in a spreadsheet program and save it."
-        )
     decimal = written.decimal or ("," if written.thousands == "." else ".")
     return Grid(records[at], list(without_thousands(rows, written.thousands)), origin, decimal)
 
 
-def _rows_with_no_value(path: Path, title: str) -> set[int]:
-    """The rows with an error or an uncalculated formula, which calamine shows as blank cells."""
+def _cells_with_no_value(path: Path, title: str) -> Iterator[tuple[int, int]]:
+    """The row and column, from 0, of each error or uncalculated formula. calamine shows a blank."""
     with open_seekable(path) as stream, ZipFile(stream) as book:
         sheet = book.read(_sheet_file(book, title))
-    found: set[int] = set()
     if not any(mark in sheet for mark in (b'"e"', b"f>", b"<f ")):
-        return found
+        return
     number = 0
     for _, row in ElementTree.iterparse(io.BytesIO(sheet)):
         if row.tag.endswith("}row"):
-            number = int(row.get("r", number + 1))
-            if any(map(_has_no_value, row)):
-                found.add(number)
+            number, column = int(row.get("r", number + 1)), 0
+            for cell in row:
+                column = _column_number(cell.get("r", "")) or column + 1
+                if _has_no_value(cell):
+                    yield number - 1, column - 1
             row.clear()
-    return found
+
+
+def _column_number(reference: str) -> int:
+    """28 for AB7."""
+    letters = reference.rstrip(digits)
+    return sum(26**at * (ord(letter) - ord("A") + 1) for at, letter in enumerate(letters[::-1]))
 
 
 def _has_no_value(cell: ElementTree.Element) -> bool:

@@ -3,6 +3,8 @@
 import numpy as np
 
 from ...base.arrays import Array
+from ...base.errors import InputError
+from .options import ScoreType
 
 PROBABILITY_SLACK = 0.01
 """Real files hold 1.00001."""
@@ -13,9 +15,19 @@ def sigmoid(logits: Array) -> Array:
         return np.asarray(1 / (1 + np.exp(-np.asarray(logits, float))))
 
 
-def is_probability_cutoff(threshold: float) -> bool:
-    """A cut-off may lie just above every probability, so that it flags nothing."""
-    return -PROBABILITY_SLACK <= threshold <= 1 + 2 * PROBABILITY_SLACK
+def check_cutoff(threshold: float, kind: ScoreType, subject: str) -> None:
+    """A probability's cut-off may lie just above them all, so that it flags nothing."""
+    if kind == "logits" and not 0 < threshold < 1:
+        raise InputError(
+            f"{subject}: a threshold is a probability, also for logits, and {threshold:g} is not "
+            "between 0 and 1. The logit 0 is threshold=0.5; to cut the logits as they are, pass "
+            'score_type="raw".'
+        )
+    if kind != "raw" and not -PROBABILITY_SLACK <= threshold <= 1 + 2 * PROBABILITY_SLACK:
+        raise InputError(
+            f"{subject}: the threshold {threshold:g} is not a probability, and the scores are. "
+            'Give one from 0 to 1, or pass score_type="raw".'
+        )
 
 
 def reach(scores: Array, threshold: float) -> Array:

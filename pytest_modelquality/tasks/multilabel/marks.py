@@ -1,6 +1,5 @@
 """Each way to write sets of labels, read into one form: matrices, columns, lists and text."""
 
-import ast
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -15,16 +14,21 @@ from ...base.records import record
 from ...base.wording import quoted
 from ...core.inputs import Input
 from ...table.coding import code, objects
-from ...table.column import Column
+from ...table.column import Column, FailedCell
 from ...table.containers import to_column
+from ...table.lists import printed_items
 from ...table.locator import RowLocator
-from ...table.naming import TRUTH_VALUES, canonical, is_fraction
+from ...table.naming import TRUTH_VALUES, canonical, is_fraction, may_be_gap
 from .naming import Heads
 from .sets import LabelSets
 
 _LISTS = list, tuple, set, frozenset, np.ndarray
 _ROWS_BEYOND_CHANCE = 10
 _SCORES = "Pass scores as y_score=."
+_UNMEASURED = (
+    "A label that was not measured is neither there nor absent: fill it in, or gate each label as "
+    "a classifier of its own, on the rows in which it was measured."
+)
 
 
 @record
@@ -84,8 +88,9 @@ def _of_matrix(matrix: Any, role: str) -> Marks:
     if (is_other := values != 1).any():
         at = int(is_other.argmax())
         raise InputError(
-            f"{origin.at(int(sets.rows[at]))}: a matrix of labels holds only 0 and 1, and here it "
-            f"has {quoted(values[at])}. {_SCORES} Pass labels' numbers as a list for each row."
+            f"{origin.at(int(sets.rows[at]))}: a matrix of labels holds only 0 and 1 (labels' "
+            "numbers go in a list for each row), and here it "
+            f"{_found(canonical(values[at]))}"
         )
     return Marks(sets, Heads.unnamed(role, width), origin)
 
@@ -108,9 +113,16 @@ def _flags(column: Column) -> Array:
         raise column.error(
             names.first_row(flags.index(-1)),
             f"{column.title} is one label's, so it needs 0 or 1, or false or true, in each row; "
-            f"here it is {quoted(name) if name else 'blank'}. {_SCORES}",
+            f"here it {_found(name)}",
         )
     return np.array(flags, bool)[names.codes]
+
+
+def _found(name: str) -> str:
+    """What is in the place of a 0 or a 1, and what to do about it."""
+    if not name or may_be_gap(name):
+        return f"is blank or NaN. {_UNMEASURED}"
+    return f"is {quoted(name)}. {_SCORES}"
 
 
 def _truth_values(values: Iterable[object]) -> list[int]:
@@ -132,9 +144,11 @@ def _of_cells(column: Column, label_sep: str | None) -> Marks:
 
 def _items(cell: object, column: Column, row: int, label_sep: str | None) -> Sequence[object]:
     """The labels in a cell that is not a list."""
+    if isinstance(cell, FailedCell):
+        raise column.error(row, f"{column.title} {cell.problem}")
     text = canonical(cell)
-    if text.startswith("[") and (written := _written_list(text)) is not None:
-        return written
+    if (printed := printed_items(text)) is not None:
+        return printed
     if isinstance(cell, dict):
         raise column.error(row, f"{column.title} holds a mapping. Give a list of labels. {_SCORES}")
     if label_sep is not None:
@@ -146,18 +160,6 @@ def _items(cell: object, column: Column, row: int, label_sep: str | None) -> Seq
         remedy = 'Say what is between two labels, as label_sep="|"; or give each row a list.'
         raise column.error(row, f"{column.title} is text, {quoted(text)}. {remedy}")
     return [cell]
-
-
-def _written_list(text: str) -> Sequence[object] | None:
-    """A list as pandas or JSON writes one into a CSV file."""
-    # numpy leaves the commas out, and Python would then join ['a' 'b'] into one label.
-    spelled = text if "," in text else text.replace("' '", "','").replace("'\n '", "','")
-    try:
-        items = ast.literal_eval(spelled)
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        numbers = text.strip("[]").split()
-        return numbers if all(number.isdecimal() for number in numbers) else None
-    return items if isinstance(items, list) else None
 
 
 def _of_lists(column: Column, items: Array, lengths: Array) -> Marks:
@@ -174,7 +176,7 @@ def _of_lists(column: Column, items: Array, lengths: Array) -> Marks:
     spelled = [canonical(v.item() if hasattr(v, "detach") else v) for v in distinct.values]
     for at, name in enumerate(spelled):
         if not name or (is_fraction(name) and not isinstance(distinct.values[at], str)):
-            what = f"the fraction {quoted(name)}. {_SCORES}" if name else "a blank. Remove it."
+            what = f"the fraction {quoted(name)}. {_SCORES}" if name else f"a blank. {_UNMEASURED}"
             row = int(rows[distinct.first_row(at)])
             raise column.error(row, f"among the labels in {column.title} is {what}")
     places = {name: at for at, name in enumerate(dict.fromkeys(spelled))}
@@ -182,10 +184,8 @@ def _of_lists(column: Column, items: Array, lengths: Array) -> Marks:
     sets = LabelSets.of(rows, labels, len(lengths), max(len(places), 1))
     marks = Marks(sets, Heads(column.subject, list(places), len(places), "values"), column.origin)
     flags = _truth_values(places)
-    if not flags or np.ptp(lengths):
-        return marks
-    if -1 in flags:
-        _refuse_counts(column, marks, lengths[0])
+    if not flags or -1 in flags or np.ptp(lengths):
+        _refuse_sequences(column, marks, lengths)
         return marks
     mask = np.array(flags, bool)[labels].reshape(len(lengths), -1)
     matrix = Marks(
@@ -194,12 +194,14 @@ def _of_lists(column: Column, items: Array, lengths: Array) -> Marks:
     return replace(matrix, as_lists=marks) if len(sets) == len(items) else matrix
 
 
-def _refuse_counts(column: Column, marks: Marks, length: int) -> None:
-    """Lists of one length that keep repeating a number are a matrix's rows, or are padded."""
-    repeating = np.count_nonzero(marks.sets.lengths < length)
-    is_usual = repeating >= _ROWS_BEYOND_CHANCE and 2 * repeating > marks.sets.size
-    if is_usual and all(name.isdecimal() for name in marks.heads.names):
+def _refuse_sequences(column: Column, marks: Marks, lengths: Array) -> None:
+    """Lists that keep repeating a number are a matrix's rows, are padded, or tag each token."""
+    if len(marks.sets) == lengths.sum() or not all(map(str.isdecimal, marks.heads.names)):
+        return
+    repeating = np.count_nonzero(marks.sets.lengths < lengths)
+    if repeating >= _ROWS_BEYOND_CHANCE and 2 * repeating > marks.sets.size:
         raise InputError(
-            f"{column.subject} has {length} numbers in every row, and most rows repeat one, so "
-            "they are no sets of labels. A matrix holds only 0 and 1, and a list no padding."
+            f"{column.subject} has lists of numbers, and most rows repeat one, so they are no sets "
+            "of labels. A matrix holds only 0 and 1, a list has no padding, and tags of tokens are "
+            "spans, to be scored by entity. If these are labels, give each once in a row."
         )

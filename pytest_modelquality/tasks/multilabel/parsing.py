@@ -9,22 +9,26 @@ from ...base.errors import InputError
 from ...base.wording import listing, quoted, suggestion
 from ...core.inputs import Inputs
 from ...core.rows import Rows
+from ...table.lists import SPANS, are_span_tags
 from ...table.naming import may_be_gap
 from ..classes.classes import Classes
 from .marks import Marks, read_marks
-from .naming import identify_labels, positions_of
+from .naming import Heads, identify_labels, positions_of
 from .options import Options
 from .output import TaggerOutput
 from .scores import Scores, read_scores
 from .sets import LabelSets
 
 _SEPARATOR = re.compile(r"\s*[|,;]\s*")
+_PIECE_OF_A_LIST = re.compile(r"""[\[({](?:['"]|[^\[\](){}]+\Z)""")
 
 
 def parse(inputs: Inputs, options: Options) -> Rows:
     given = inputs.by_role
     roles = [role for role in ("y_true", "y_pred") if role in given]
     truth, *answers = _read_alike([read_marks(given[r], r, options.label_sep) for r in roles])
+    if options.classes is None and truth.heads.kind == "values":
+        _refuse_span_tags(truth.heads)
     scored = [read_scores(given["y_score"])] if "y_score" in given else []
     others = [*(marks.heads for marks in answers), *(heads for heads, _ in scored)]
     classes = identify_labels(truth.heads, others, options.classes)
@@ -49,6 +53,14 @@ def _read_alike(sides: Sequence[Marks]) -> Sequence[Marks]:
     if any(marks.heads.kind == "values" for marks in sides):
         return [marks.as_lists or marks for marks in sides]
     return sides
+
+
+def _refuse_span_tags(truth: Heads) -> None:
+    if are_span_tags(set(truth.names)):
+        raise InputError(
+            f"{truth.subject} holds {listing(truth.names)}, which are no sets of labels. {SPANS} "
+            "If they are labels, list them in classes=."
+        )
 
 
 def _placed(marks: Marks, classes: Classes, is_listed: bool) -> LabelSets:
@@ -78,6 +90,8 @@ def _lookalike(name: str, labels: Collection[str]) -> str:
         return "may stand for a missing value. A row with no label needs no word for that."
     if name.startswith("-") and name[1:].isdecimal():
         return "looks like padding, or like a matrix's word for no. A matrix holds only 0 and 1."
+    if _PIECE_OF_A_LIST.search(name):
+        return "looks like a piece of a printed list. Write each row as JSON, or without brackets."
     parts = set(_SEPARATOR.split(name))
     if len(parts) > 1 and all(part in labels for part in parts):
         return "is made of other labels. Name what is between them in label_sep=."

@@ -16,7 +16,7 @@ from ...table.containers import to_column
 from ...table.naming import canonical
 from ..classes.classes import Classes
 from ..classes.options import ScoreType
-from ..classes.probability import PROBABILITY_SLACK, is_probability_cutoff, reach, sigmoid
+from ..classes.probability import PROBABILITY_SLACK, check_cutoff, reach, sigmoid
 from .naming import Heads
 from .sets import LabelSets
 
@@ -78,11 +78,7 @@ class Scores:
             )
         cutoffs = [finite(given.get(at, _USUAL_CUTOFF), "threshold") for at in range(len(classes))]
         for cutoff in cutoffs:
-            if self.kind != "raw" and not is_probability_cutoff(cutoff):
-                raise InputError(
-                    f"{self.subject}: the threshold {cutoff:g} is not a probability, and the "
-                    'scores are. Give one from 0 to 1, or pass score_type="raw".'
-                )
+            check_cutoff(cutoff, self.kind, self.subject)
         return cutoffs
 
     def decide(self, cutoffs: Sequence[float]) -> LabelSets:

@@ -1,5 +1,6 @@
 """Delimited files as people and programs save them. Every test runs on each way to read one."""
 
+import csv
 import gzip
 
 import pytest
@@ -197,3 +198,8 @@ def test_stray_quotes_between_tabs_swallow_no_rows(read_text):
 @pytest.mark.parametrize("header", ["Label,Pred", "pred,label"])
 def test_a_pasted_header_may_be_spelt_or_ordered_otherwise(read_text, header):
     assert "header is repeated" in refusal(read_text, f"label,pred\n0,0\n{header}\n1,0\n")
+
+
+def test_a_long_cell_leaves_the_limit_of_the_csv_module_alone(read_text):
+    preds = read_text(f'label,pred,text\na,a,"{"x" * 200_000}"\nb,a,y\n')
+    assert (len(preds), csv.field_size_limit()) == (2, 131_072)

@@ -54,3 +54,30 @@ def test_the_missing_extra_says_how_to_install_it(project, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     message = refusal(mq.read_predictions, project.write("p.xlsx", "x"))
     assert 'pip install "pytest-modelquality[excel]"' in message
+
+
+@pytest.mark.parametrize("failed", ["#N/A", "#REF!", "=B2"])
+@pytest.mark.parametrize(
+    ("column", "options"),
+    [
+        (1, {"task": "multilabel", "label_sep": "|"}),
+        (2, {"allow_invalid": True}),
+        (3, {"groups": "site"}),
+    ],
+)
+def test_an_error_in_a_used_column_is_refused(workbook, failed, column, options):
+    row = [2, "a", "a", "EU"]
+    row[column] = failed
+    path = workbook(May=[["id", "label", "pred", "site"], [1, "a", "b", "EU"], row])
+    message = refusal(mq.read_predictions, path, **options)
+    assert "row 3" in message
+    assert "never calculated" in message
+
+
+def test_an_error_blocks_a_slice_and_not_a_comparison(workbook):
+    rows = [[n, n % 2, n % 2, "EU" if n else "#N/A"] for n in range(200)]
+    header = ["id", "label", "pred", "site"]
+    old = mq.read_predictions(workbook(May=[header, *rows]))
+    new = mq.read_predictions(workbook(May=[header, *([n, y, 0, s] for n, y, _, s in rows)]))
+    assert "never calculated" in refusal(new.where, site="EU")
+    assert "accuracy" in failure(mq.assert_no_regression, new, old)

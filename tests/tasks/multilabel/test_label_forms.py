@@ -43,6 +43,11 @@ FORMS = {
     "text with NaN": lambda m: pd.Series(["|".join(row) or np.nan for row in lists(m)]),
     "printed lists": lambda m: list(map(str, lists(m))),
     "printed arrays": lambda m: [str(np.array(row)) for row in lists(m)],
+    "printed tuples": lambda m: [str(tuple(row)) for row in lists(m)],
+    "printed sets": lambda m: [str(set(row)) for row in lists(m)],
+    "printed frozensets": lambda m: [str(frozenset(row)) for row in lists(m)],
+    "printed numpy scalars": lambda m: [str(list(np.array(row))) for row in lists(m)],
+    "reprs of arrays": lambda m: [repr(np.array(row)) for row in lists(m)],
 }
 
 
@@ -191,6 +196,15 @@ SCORES = [[0.1, 0.2], [0.3, 0.4]]
         (([[3, -100], [2, 3]], [[4, -100], [2, 3]]), {}, "looks like padding"),
         (([[2, 0, 0]] * 10, [[0, 0, 2]] * 10), {}, "most rows repeat one"),
         ((["a", "b", "a|b"], ["a", "b", "a"]), {"label_sep": ","}, "made of other labels"),
+        (([[0, 1, 2, 0], [0, 0, 3]] * 5, [[0]] * 10), {}, "spans"),
+        ((["[a, b]", "[a]"], ["[a]", "[a]"]), {"label_sep": ","}, "piece of a printed list"),
+        ((["['a' ... 'z']", "a"], ["a", "a"]), {"label_sep": "|"}, "piece of a printed list"),
+        ((np.array([[1, 0], [np.nan, 1]]), ONE), {}, "not measured"),
+        (([[1, 0], [np.nan, 1]], ONE), {}, "not measured"),
+        (({"a": [1, np.nan], "b": [0, 1]}, ONE), {}, "not measured"),
+        ((ONE, None, [np.array(SCORES)] * 3), {}, "np.column_stack"),
+        ((ONE, None, SCORES), {"threshold": 0, "score_type": "logits"}, "threshold=0.5"),
+        ((ONE, None, SCORES), {"threshold": {0: 1}, "score_type": "logits"}, "threshold=0.5"),
     ],
 )
 def test_bad_input(arrays, options, said):
@@ -227,3 +241,37 @@ def test_from_model_knows_a_tagger(model):
 )
 def test_a_row_with_no_label_is_kept_and_a_spreadsheets_empty_row_is_not(read_text, text, rows):
     assert len(read_text(text, task="multilabel", label_sep="|")) == rows
+
+
+@pytest.mark.parametrize("label_sep", [None, ",", " "])
+@pytest.mark.parametrize("form", [list, tuple, set, np.array])
+def test_printed_labels_keep_their_quotes_commas_and_brackets(read_text, form, label_sep):
+    names = ["art", "children's", 'say "no"', "one, two", "a (b)", "x' 'y", "z" * 70]
+    table = pd.DataFrame({"label": [str(form(names)), str(form([]))], "pred": [str(form([]))] * 2})
+    preds = read_text(table.to_csv(index=False), task="multilabel", label_sep=label_sep)
+    assert sorted(preds.classes) == sorted(names)
+    assert mq.measure(preds, "f1", average="micro") == 0
+
+
+@pytest.mark.parametrize(
+    "tags", [["B-PER", "I-PER", "O", "O"], ["S-LOC", "O"], ["B-X", "I-X"], ["B", "I", "O"]]
+)
+def test_tag_sequences_are_spans_unless_listed(tags):
+    truth, tagged = [tags] * 3, [tags[::-1]] * 3
+    assert "spans" in refusal(tagger, truth, tagged)
+    assert "spans" in refusal(tagger, [" ".join(tags)] * 3, tagged, label_sep=" ")
+    assert "multilabel" not in refusal(mq.Predictions, truth, tagged)
+    assert mq.measure(tagger(truth, tagged, classes=sorted(set(tags))), "subset_accuracy") == 1
+
+
+@pytest.mark.parametrize("names", [["B-cell", "T-cell"], ["B", "O"], ["E-mail", "B-movie"]])
+def test_labels_may_resemble_tags(names):
+    assert sorted(tagger([names], [names]).classes) == sorted(names)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\r\r\n"])
+def test_a_line_end_is_no_row_without_labels(read_text, tmp_path, end):
+    (tmp_path / "t.txt").write_bytes(end.join(["a|b"] * 3 + ["", "b", ""]).encode())
+    text = end.join(["pred", *["a|b", "a", "", "", "b"], ""])
+    preds = read_text(text, truth="t.txt", task="multilabel", label_sep="|")
+    assert (len(preds), mq.measure(preds, "subset_accuracy")) == (5, 0.6)

@@ -2,8 +2,10 @@
 
 import copy
 import pickle
+from functools import partial
 
 import numpy as np
+import polars as pl
 import pytest
 from cases import Sample, refusal
 from hypothesis import given
@@ -199,3 +201,13 @@ def test_the_bayes_threshold_is_where_both_errors_cost_the_same():
 
 def test_the_bayes_threshold_takes_no_negative_cost():
     assert "negative" in refusal(mq.bayes_threshold, fn=-1, fp=1)
+
+
+@pytest.mark.parametrize("threshold", [0, 1, -2, 1.01])
+def test_a_threshold_for_logits_is_a_probability(threshold):
+    table = {"label": [0, 1, 1, 0], "score": [2.0, -1, -3, 4]}
+    for source in table, pl.LazyFrame(table):
+        read = partial(mq.read_predictions, source, score_type="logits")
+        assert "threshold=0.5" in refusal(read, threshold=threshold)
+        assert "threshold=0.5" in refusal(read().at_threshold, threshold)
+    assert mq.measure(mq.read_predictions(table, score_type="raw", threshold=0), "recall") == 0

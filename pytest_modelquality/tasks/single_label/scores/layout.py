@@ -9,7 +9,7 @@ from ....base.records import record, value_record
 from ....base.wording import listing, printable, private, quoted
 from ...classes.classes import Classes
 from ...classes.options import ScoreType
-from ...classes.probability import PROBABILITY_SLACK, is_probability_cutoff
+from ...classes.probability import PROBABILITY_SLACK, check_cutoff
 
 # Real files hold rows that were rounded.
 SUM_SLACK_PER_CLASS = 0.005
@@ -113,11 +113,7 @@ class ScoreLayout:
     def check_threshold(self, threshold: float) -> None:
         self.place_of(self.cut_class)
         self.trust()
-        if self.kind != "raw" and not is_probability_cutoff(threshold):
-            raise self.error(
-                f"the threshold {threshold:g} is not a probability, and the scores are. "
-                'Give one from 0 to 1, or pass score_type="raw".'
-            )
+        check_cutoff(threshold, self.kind, self.title)
 
     def rule(self, threshold: float | None) -> tuple[int, float] | None:
         """How to predict: the class that a cut-off gives, and the cut-off; None for the arg-max."""

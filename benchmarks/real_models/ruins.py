@@ -10,7 +10,8 @@ Over all the test rows, a ruin does one of two things:
 So shuffling a model with no skill is no ruin, and nor is tripling the odds of one that is always
 sure. A harm to per-item values is done to the very thing that is gated, and always counts.
 
-A test set shows a ruin if, on its rows, that loss or that level is worse by three standard errors.
+A test set shows a ruin if, on its rows, that loss or that level is three standard errors from the
+unharmed run's, and from perfect: a level that has moved may have moved towards the truth.
 """
 
 from typing import NamedTuple
@@ -32,10 +33,11 @@ def ruins(recipe, run, rows):
     unharmed = _measures(recipe, recipe.table(recipe.trained.outputs[run]))
     least_rises = _least_ruinous_rises(recipe, run)
     for harm, table in harms(recipe, run).items():
-        rises = _measures(recipe, table) - unharmed
+        harmed = _measures(recipe, table)
+        rises = harmed - unharmed
         is_ruined = rises.mean(axis=0) >= least_rises
         if is_ruined.any():
-            is_shown = is_ruined & _is_positive(rises[rows], standard_errors=3)
+            is_shown = is_ruined & _is_positive(rises[rows]) & _is_positive(harmed[rows])
             yield Ruin(harm, table.iloc[rows], bool(is_shown.any()))
 
 
@@ -57,6 +59,6 @@ def _least_ruinous_rises(recipe, run):
     return np.hstack([of_losses, recipe.sizes / 3])
 
 
-def _is_positive(differences, standard_errors):
+def _is_positive(differences, standard_errors=3):
     error = differences.std(axis=0, ddof=1) / np.sqrt(len(differences))
     return differences.mean(axis=0) > standard_errors * error

@@ -182,7 +182,8 @@ class PerItem(Recipe):
         if self.better == "lower":
             return values
         # A value beyond the best that there is earns nothing.
-        return -np.minimum(values, self.unit * self.values(self.trained.outputs[0]).max())
+        best = self.unit * self.values(self.trained.outputs[0]).max()
+        return np.maximum(0, best - values)
 
 
 class Answers(PerItem):

@@ -1,22 +1,29 @@
 """Finding the baseline that a gate names, and storing one."""
 
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..base.errors import InputError
 from ..base.files import install, located, shown
 from ..base.wording import printable
 from ..core.dataset import Dataset
+from ..core.inputs import IDS
 from ..core.pair import RENEW
 from ..core.rows import Rows
 from ..io.baselines import check_target, is_stored_baseline, read_baseline, serialize, stored_task
 from ..io.request import Request
-from ..table.row_order import refuse_other_order
+from ..table.row_order import TRUST, IdPairs, refuse_other_order
 from ..tasks import find_task
 from ..tasks.task import Task
 from .cache import load, remembered
 from .predictions import Predictions, unwrap, wrap
 from .subject import Subject
+
+if TYPE_CHECKING:
+    from ..engines.joins import IdJoin
 
 _CHANGE_PREDICTIONS = ("threshold", "score_type", "sheet")
 
@@ -70,13 +77,9 @@ def load_baseline(baseline: Predictions | Path, candidate: Subject) -> Subject:
 
 
 def refuse_other_row_order(old: Subject, new: Subject) -> None:
-    """Without ids on both sides, rows pair by position, unless a key that both have says no."""
+    """Rows pair by id, or else by position, unless a key that both sides have says no."""
     was, now, sides = old.data, new.data, (old, new)
-    if not isinstance(was, Rows) or not isinstance(now, Rows) or was.table is now.table:
-        return
-    have_ids = was.all_ids is not None and now.all_ids is not None
-    is_vouched = any(side.source.options.get("ids") is False for side in sides)
-    if have_ids or is_vouched or old.source.is_stored_baseline:
+    if was.table is now.table:
         return
     # Two models may well give the same ranks or scores, to different rows.
     compared = [
@@ -85,7 +88,45 @@ def refuse_other_row_order(old: Subject, new: Subject) -> None:
         for role in side.task.roles
         for name in Request(side.task.roles, side.source.roles).columns(role)
     ]
-    refuse_other_order(was.table, now.table, ignoring=compared)
+    if isinstance(was, Rows) and isinstance(now, Rows) and not (was.all_ids and now.all_ids):
+        is_vouched = any(side.source.options.get("ids") is False for side in sides)
+        if not is_vouched and not old.source.is_stored_baseline:
+            refuse_other_order(was.table, now.table, ignoring=compared)
+    elif not any(side.source.options.get("trust_ids") for side in sides):
+        stored = was.table.names if old.source.is_stored_baseline else []
+        ids = [name for side in sides for name in Request((), side.source.roles).columns(IDS)]
+        _check_ids(was, now, [*compared, *stored, *ids], new.task)
+
+
+def _check_ids(old: Dataset, new: Dataset, ignoring: Sequence[str], task: Task) -> None:
+    """Labels confirm the pairs. Where there are none, ids that only count need a key that does."""
+    if (pairs := _paired_by_id(old, new)) is None:
+        return
+    if pairs.check_keys(ignoring) or _has_labels(task):
+        return
+    now, was = pairs.counted_items()
+    if was and now and was != now:
+        raise InputError(
+            f"The ids only count the items, of which the baseline has {was:,} and the candidate "
+            f"{now:,}. An item that was put in or taken out would shift every pair after it, and "
+            "no other column confirms them. Give ids that stay with an item, such as a name or a "
+            f"hash; or {TRUST}, as when items are only added at the end. {RENEW}"
+        )
+
+
+def _paired_by_id(old: Dataset, new: Dataset) -> "IdPairs | IdJoin | None":
+    if isinstance(old, Rows) and isinstance(new, Rows) and old.all_ids and new.all_ids:
+        return IdPairs((new.table, old.table), (new.all_ids, old.all_ids))
+    from ..engines.dataset import EngineDataset
+    from ..engines.pairing import whole_tables_joined
+
+    if isinstance(old, EngineDataset) and isinstance(new, EngineDataset):
+        return whole_tables_joined(old, new)
+    return None
+
+
+def _has_labels(task: Task) -> bool:
+    return any(role.keyword == "y_true" for role in task.roles)
 
 
 def _load(path: Path, candidate: Subject) -> Predictions:
@@ -98,8 +139,11 @@ def _load(path: Path, candidate: Subject) -> Predictions:
     if is_stored_baseline(path):
         return remembered(path.resolve(), [path], lambda: open_stored(path))
     # An ordinary file is read as the candidate was; but weights and groups are the candidate's.
-    options = {**candidate.source.options, "sample_weight": False, "groups": False}
-    return load(path, {**options, "task": candidate.task.name}, is_baseline=True)
+    options = {**candidate.source.options, "groups": False, "task": candidate.task.name}
+    if not _has_labels(candidate.task):
+        with suppress(InputError):  # If it has weights too, they must be the candidate's.
+            return load(path, options, is_baseline=True)
+    return load(path, {**options, "sample_weight": False}, is_baseline=True)
 
 
 def _is_the_candidate(old: Subject, new: Subject) -> bool:

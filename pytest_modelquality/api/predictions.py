@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self
 
+from ..base.arguments import flag
 from ..base.errors import InputError
 from ..base.keys import Condition
 from ..base.wording import counted, printable
@@ -67,6 +68,7 @@ class Predictions:
         allow_invalid: bool = False,
         label_sep: str | None = None,
         ids: ArrayLike = None,
+        trust_ids: bool = False,
         sample_weight: ArrayLike = None,
         groups: ArrayLike = None,
         columns: Any = None,
@@ -87,6 +89,7 @@ class Predictions:
             allow_invalid=allow_invalid,
             label_sep=label_sep,
             ids=ids,
+            trust_ids=trust_ids,
             sample_weight=sample_weight,
             groups=groups,
         )
@@ -117,6 +120,7 @@ class Predictions:
         *,
         better: Mapping[str, Literal["higher", "lower"]] | None = None,
         ids: ArrayLike = None,
+        trust_ids: bool = False,
         repeats: ArrayLike = None,
         sample_weight: ArrayLike = None,
         groups: ArrayLike = None,
@@ -139,6 +143,7 @@ class Predictions:
             values=values,
             better=better,
             ids=ids,
+            trust_ids=trust_ids,
             repeats=repeats,
             sample_weight=sample_weight,
             groups=groups,
@@ -207,7 +212,7 @@ def unwrap(preds: object) -> Subject:
     raise InputError(f"Expected Predictions, not a {type(preds).__name__}. Make them with {way}.")
 
 
-def _of_arrays(task: Task, columns: Any, **keywords: Any) -> Subject:
+def _of_arrays(task: Task, columns: Any, trust_ids: bool, **keywords: Any) -> Subject:
     options = options_of(task, keywords)
     inputs = inputs_of_arrays(roles_of(task), keywords, columns)
     inputs.check_lengths()
@@ -215,6 +220,8 @@ def _of_arrays(task: Task, columns: Any, **keywords: Any) -> Subject:
     rows = replace(rows, origin=rows.table.origin)
     if keywords.get("ids") is False:
         options["ids"] = False
+    if flag(trust_ids, "trust_ids"):
+        options["trust_ids"] = True
     return Subject(task, rows, Source("predictions", options)).at_threshold(
         options.get("threshold")
     )

@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
-from ..base.arguments import Option
+from ..base.arguments import Option, flag
 from ..base.errors import InputError
 from ..base.files import located
 from ..base.wording import named, suggestion
@@ -50,6 +50,7 @@ class ReadOptions(TypedDict, total=False):
     better: Mapping[str, Literal["higher", "lower"]] | None
     repeats: ColumnName
     ids: ColumnName | Sequence[str]
+    trust_ids: bool
     sample_weight: ColumnName
     groups: ColumnName
     classes: Iterable[Any] | Mapping[Any, Any] | None
@@ -69,6 +70,7 @@ FILE_OPTIONS = {
     "thousands": Option("text", "the mark that groups digits", THOUSANDS_MARKS),
     "encoding": Option("text", "the encoding of a text file that is not UTF-8"),
     "sheet": Option("text", "the sheet of a workbook"),
+    "trust_ids": Option("flag", "pair rows by their ids, whatever other columns say"),
     "engine": Option("text", "scan files that do not fit in memory", ("duckdb",)),
 }
 
@@ -113,6 +115,7 @@ def read_predictions(
         decimal: The decimal mark, where the file does not show it.
         thousands: The mark that groups the digits of a number, as in 1,575.68.
         encoding: The encoding of a text source that is not UTF-8. `truth` is always UTF-8.
+        trust_ids: Pair rows by their ids, even if those only count or another column disagrees.
         sheet: The sheet of a workbook that has several tables.
         engine: "duckdb" scans Parquet or CSV files that do not fit in memory.
     """
@@ -132,6 +135,7 @@ def read(source: Any, keywords: Mapping[str, Any], is_baseline: bool = False) ->
         if value is not None
     }
     given = dict(task.spelled_out(given))
+    flag(given.get("trust_ids", False), "trust_ids")
     of_model = {name: given[name] for name in given.keys() - FILE_OPTIONS.keys() - {"task"}}
     options, request = options_of(task, of_model), Request(roles_of(task), given)
     how = {field.name: given[field.name] for field in fields(Format) if field.name in given}

@@ -1,8 +1,11 @@
 """A baseline and a candidate on the rows that both have, and whether those are enough."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
+import numpy as np
+
+from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.keys import SliceKey
 from ..base.records import record, value_record
@@ -14,6 +17,45 @@ from .statistic import Statistic
 RENEW = "If that is intended, renew the baseline (for a stored one, with --modelquality-update)."
 MOST_RELABELLED = 0.1
 _LEAST_COVERED = 0.5
+_FEW_ROWS = 2
+
+
+@record
+class Strata:
+    """How the rows of each class have changed. One that changed much is not the baseline's."""
+
+    title: Callable[[int], str]
+    had: Array
+    """Each one's rows in the baseline."""
+    removed: Array
+    left: Array
+    """Those that have another label today."""
+    joined: Array
+    most_moved: float = MOST_RELABELLED
+
+    def objections(self, removable: float) -> Iterator[InputError]:
+        """`removable` is the share of all rows that may be gone."""
+        had, most = self.had, self.most_moved * self.had
+        # If that share were taken at random, a small class could lose far more of its own.
+        chance = 3 * np.sqrt(had * removable * (1 - removable))
+        most_lost = np.minimum(removable * had + np.maximum(MOST_RELABELLED * had, chance), had - 1)
+        lost = self.removed + self.left
+        excesses = {
+            "are gone or have another label": (
+                lost,
+                np.maximum(lost - np.maximum(most, most_lost), self.left - most),
+            ),
+            "were relabelled into it": (self.joined, self.joined - most),
+        }
+        for what, (moved, excess) in excesses.items():
+            beyond = np.where(moved > _FEW_ROWS, excess, 0)
+            if beyond[at := int(beyond.argmax())] > 1e-9:
+                yield InputError(
+                    f"{self.title(at)} had {counted(had[at], 'row')} in the baseline, and "
+                    f"{amount(moved[at])} {what}. With so many, a fall there could go unseen. "
+                    "Check the ids and the labels; if the rows were removed on purpose, raise "
+                    f"allow_removed=. {RENEW}"
+                )
 
 
 @value_record
@@ -28,6 +70,7 @@ class Overlap:
     relabelled: int = 0
     doubts: Sequence[InputError] = ()
     """The task's own reasons to think that these are not the same rows."""
+    strata: Sequence[Strata] = ()
 
     def objections(self, removable: float) -> Iterator[InputError]:
         """Why a comparison on the shared rows could hide a regression."""
@@ -50,6 +93,8 @@ class Overlap:
                 f"{self.relabelled:,} of {self.shared:,} labels differ from the baseline's, over a "
                 f"tenth, so these are not the same rows. Check the ids. {RENEW}"
             )
+        for strata in self.strata:
+            yield from strata.objections(min(removable / max(self.baseline_rows, 1), 1))
         yield from self.doubts
 
     def refuse_if_empty(self) -> None:

@@ -12,7 +12,7 @@ from ..base.keys import SliceKey
 from ..base.records import record
 from ..base.wording import counted
 from .dataset import Sides
-from .pair import RENEW, Overlap, Pair
+from .pair import RENEW, Overlap, Pair, Strata
 from .rows import Rows
 from .slicing import By
 from .statistic import Statistic
@@ -88,7 +88,12 @@ class Match:
         """One of the baseline's arrays laid out as the candidate's, so one index serves both."""
         return values if self.source is None else values[..., self.source]
 
-    def overlap(self, differs: Array | None = None, doubts: Sequence[InputError] = ()) -> Overlap:
+    def overlap(
+        self,
+        differs: Array | None = None,
+        doubts: Sequence[InputError] = (),
+        strata: Sequence[Strata] = (),
+    ) -> Overlap:
         """`differs` marks the entries of the candidate's table whose label is not the old one."""
         old, new, shared = self.old, self.new, self.shared
         changed = np.empty(0, int) if differs is None else np.flatnonzero(shared.pick(differs))
@@ -108,4 +113,5 @@ class Match:
             baseline_rows=old.size,
             relabelled=len(changed),
             doubts=doubts,
+            strata=strata,
         )

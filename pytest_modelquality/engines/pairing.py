@@ -6,10 +6,22 @@ from typing import Self
 from ..base.errors import InputError
 from ..base.records import record
 from ..core.dataset import Dataset
-from ..core.pair import Overlap
+from ..core.pair import Overlap, Strata
 from .dataset import EngineDataset
 from .joins import IdJoin
 from .table import EngineTable, Frame
+
+_WAS = "was_"  # The two may be views of one table, so the baseline's columns need other aliases.
+
+
+def whole_tables_joined(old: EngineDataset, new: EngineDataset) -> IdJoin:
+    with new.table.engine.answering():
+        table, frame = old.table.prefixed(_WAS, old.table.frame)
+        return IdJoin.of([new.table, table], [new.table.frame, frame], _ids(new, old))
+
+
+def _ids(*sides: EngineDataset) -> list[Sequence[str]]:
+    return [side.scope.roles.names("ids") for side in sides]
 
 
 @record
@@ -27,10 +39,8 @@ class BaselineJoin:
     @classmethod
     def of(cls, old: EngineDataset, new: EngineDataset) -> Self:
         with new.table.engine.answering():
-            # The two may be views of one table, so the baseline's columns need other aliases.
-            table, frame = old.table.prefixed("was_", old.scope.frame)
-            tables = [new.table, table]
-            ids = [side.scope.roles.names("ids") for side in (new, old)]
+            table, frame = old.table.prefixed(_WAS, old.scope.frame)
+            tables, ids = [new.table, table], _ids(new, old)
             whole = IdJoin.of(tables, [new.table.frame, frame], ids)
             shared = IdJoin.of(tables, [new.scope.frame, frame], ids).inner
             return cls(table, shared, whole.inner, *whole.missing_from(0) or ())
@@ -42,9 +52,17 @@ class BaselineJoin:
         shared: int,
         relabelled: int,
         doubts: Sequence[InputError] = (),
+        strata: Sequence[Strata] = (),
     ) -> Overlap:
         overlap = Overlap(
-            shared, new.size - shared, self.removed, self.a_removed_id, old.size, relabelled, doubts
+            shared,
+            new.size - shared,
+            self.removed,
+            self.a_removed_id,
+            old.size,
+            relabelled,
+            doubts,
+            strata,
         )
         overlap.refuse_if_empty()
         return overlap

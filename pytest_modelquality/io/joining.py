@@ -11,7 +11,7 @@ from ..base.wording import counted, named, printable, quoted
 from ..table.column import Column
 from ..table.ids import Ids
 from ..table.naming import header_key
-from ..table.row_order import refuse_other_order
+from ..table.row_order import IdPairs, refuse_other_order
 from ..table.table import Table
 from .formats.files import no_rows
 from .request import ROLE_OF, Request
@@ -54,6 +54,15 @@ class Join:
     @property
     def names(self) -> list[str]:
         return [*self.predictions.names, *self.truths, *self.further]
+
+    @property
+    def trusts_ids(self) -> bool:
+        return bool(self.request.given.get("trust_ids"))
+
+    @property
+    def no_keys(self) -> list[str]:
+        """The columns that cannot speak for or against the ids."""
+        return [*self.truths.values(), *self.ids[0], *self.ids[1]]
 
     def unmatched(self, count: int, example: str, lacks_label: bool, place: str) -> InputError:
         other, lack = (self.labels, "label") if lacks_label else (self.predictions, "prediction")
@@ -133,4 +142,6 @@ class JoinedTable(Table):
                 row = int(np.argmax(missing))
                 place = columns[side][0].origin.at(row)
                 raise join.unmatched(int(missing.sum()), ids.name(row), side == 0, place)
+        if not join.trusts_ids:
+            IdPairs((join.predictions, join.labels), (mine, theirs)).check_keys(join.no_keys)
         return order

@@ -17,6 +17,7 @@ from .libraries import is_frame, library_of
 from .locator import RowLocator
 from .naming import canonical
 from .nesting import Way, dotted, values_at, ways_of
+from .row_order import is_out_of_step
 from .table import SAMPLE_ROWS, StoredTable
 
 
@@ -59,8 +60,7 @@ class FrameTable(StoredTable):
     def index(self) -> list[Column]:
         if self._index is None:
             return super().index()
-        levels = map(self._index.get_level_values, range(self._index.nlevels))
-        return [to_column(level, "index", self.origin, copy=False) for level in levels]
+        return _levels(self._index)
 
     def _column(self, at: int, values: Any) -> Column:
         if way := self._fields[at][1]:
@@ -69,7 +69,7 @@ class FrameTable(StoredTable):
 
 
 def refuse_shuffled_indexes(arguments: Mapping[str, Any]) -> None:
-    """pandas objects that index the same rows in different orders cannot pair by position."""
+    """pandas objects that index the same rows at different positions cannot pair by position."""
     indexed = {name: value for name, value in arguments.items() if _has_index(value)}
     if len(indexed) < 2:
         return
@@ -78,12 +78,22 @@ def refuse_shuffled_indexes(arguments: Mapping[str, Any]) -> None:
         for name, value in indexed.items()
     }
     for (one, index), (another, other) in combinations(indexes.items(), 2):
-        if len(index) == len(other) and not index.equals(other) and index.isin(other).all():
+        if len(index) != len(other) or index.equals(other):
+            continue
+        # In a panel, each date is there once for every series.
+        distinct = _levels(index.unique()), _levels(other.unique())
+        if index.isin(other).all() or is_out_of_step(*distinct):
             raise InputError(
-                f"{one} and {another} have the same index values in another order, so pairing "
-                f"them by position may mix rows up. Align them ({another}.loc[{one}.index]), "
-                "or pass .to_numpy() if the positions are right."
+                f"{one} and {another} have the same index values in another order, or offset, so "
+                f"pairing them by position may mix rows up. Align them, with {one}, {another} = "
+                f'{one}.align({another}, join="inner", axis=0); or pass .to_numpy() if the '
+                "positions are right."
             )
+
+
+def _levels(index: Any) -> list[Column]:
+    levels = map(index.get_level_values, range(index.nlevels))
+    return [to_column(level, "index", copy=False) for level in levels]
 
 
 def _has_index(value: Any) -> bool:

@@ -87,6 +87,28 @@ class TestRemovedRows:
         models = read(without(range(1100, 1103))), read(OLD)
         assert 'Class "C"' in refusal(mq.assert_no_regression, *models, allow_removed="1%")
 
+    @pytest.mark.parametrize(
+        ("gone", "is_allowed"),
+        [
+            (range(0, 1120, 3), True),
+            (range(400), True),
+            (range(1000, 1050), True),
+            (range(1000, 1060), False),
+            (range(1100, 1120), False),
+        ],
+        ids=["a-third-of-each", "of-one-class", "a-little-more", "much-more", "a-whole-class"],
+    )
+    def test_a_class_may_lose_about_the_share_that_is_allowed(self, read, gone, is_allowed):
+        models = read(without(gone)), read(OLD)
+        if is_allowed:
+            assert passes(mq.assert_no_regression, *models, allow_removed="40%")
+        else:
+            assert "are gone" in refusal(mq.assert_no_regression, *models, allow_removed="40%")
+
+    def test_it_excuses_no_relabelling(self, read):
+        models = read(relabelled(range(1000, 1020), "A")), read(OLD)
+        assert 'Class "B"' in refusal(mq.assert_no_regression, *models, allow_removed="40%")
+
     def test_no_row_in_common_is_refused(self, read):
         models = read(OLD.with_columns(id=pl.col("id") + 5000)), read(OLD)
         assert "1,120 rows" in refusal(mq.assert_no_regression, *models, allow_removed="100%")

@@ -1,17 +1,14 @@
 """Two models' classes as one list, and how far the labels may have moved between them."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.wording import amount, counted, listing, named
-from ...core.pair import MOST_RELABELLED, RENEW
+from ...base.wording import listing, named
+from ...core.pair import RENEW, Strata
 from .classes import Classes
-
-_FEW_ROWS = 2
 
 
 def shared_classes(old: Classes, new: Classes) -> tuple[Classes, Array]:
@@ -34,10 +31,10 @@ def shared_classes(old: Classes, new: Classes) -> tuple[Classes, Array]:
     return replace(new, names=[*new.names, *extra], declared=False, pos_label=positive), translation
 
 
-def relabelling_doubts(
+def strata_of_labels(
     classes: Classes, had: Array, was: Array, now: Array, rows: Array | None = None
-) -> Iterator[InputError]:
-    """The doubts about classes of which each row has one.
+) -> Strata:
+    """For classes of which each row has one.
 
     Args:
         had: Each class's rows in the baseline, including any that are now removed.
@@ -47,25 +44,15 @@ def relabelling_doubts(
     size, same = len(classes), was == now
     stayed = np.bincount(was, same if rows is None else same * rows, size)
     had = np.pad(had, (0, size - len(had)))
-    return doubts_of_moves(classes, had, stayed, np.bincount(now, rows, size))
+    kept, has = (np.bincount(labels, rows, size) for labels in (was, now))
+    return strata_of(classes, had, kept, stayed, has)
 
 
-def doubts_of_moves(
-    classes: Classes, had: Array, stayed: Array, has: Array
-) -> Iterator[InputError]:
-    """A class that has lost or gained too many rows is no longer the baseline's class.
+def strata_of(classes: Classes, had: Array, kept: Array, stayed: Array, has: Array) -> Strata:
+    """Each array counts a class's rows: all of the baseline's; and, of those that both sides have,
+    under the old label, under both, and under today's."""
 
-    Each array counts a class's rows: in the baseline, on both sides, and in the candidate.
-    """
-    moves = {
-        "are gone or have another label": had - stayed,
-        "were relabelled into it": has - stayed,
-    }
-    for what, moved in moves.items():
-        excess = np.where(moved > _FEW_ROWS, moved - MOST_RELABELLED * had, 0)
-        if excess[cls := int(excess.argmax())] > 1e-9:
-            yield InputError(
-                f"Class {named(classes.names[cls])} had {counted(had[cls], 'row')} in the "
-                f"baseline, and {amount(moved[cls])} {what}. That is over a tenth, so a fall in "
-                f"this class could go unseen. Check the ids and the labels. {RENEW}"
-            )
+    def title(cls: int) -> str:
+        return f"Class {named(classes.names[cls])}"
+
+    return Strata(title, had, had - kept, kept - stayed, has - stayed)

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.errors import InputError
+from ...core.pair import Strata
 from ...core.pairing import Match, RowPair
 from ...core.rows import Rows
 from ..classes.classes import Classes
-from ..classes.pairing import doubts_of_moves, shared_classes
+from ..classes.pairing import shared_classes, strata_of
 from .output import TaggerOutput, tagger
 from .sets import LabelSets
 
@@ -24,7 +24,7 @@ def align(old: Rows, new: Rows) -> RowPair:
     was, now = baseline.truth, today.truth
     differs = (was - now).lengths + (now - was).lengths > 0
     had = before.truth.take(old.index).renumbered(theirs, width).totals()
-    overlap = match.overlap(differs, list(_doubts(match, classes, had, was, now)))
+    overlap = match.overlap(differs, strata=list(_strata(match, classes, had, was, now)))
     return RowPair(
         replace(match.shared, output=replace(baseline, truth=now, listed=today.listed)),
         replace(match.shared, output=today),
@@ -61,14 +61,18 @@ def _laid_out(
     )
 
 
-def _doubts(
+def _strata(
     match: Match, classes: Classes, had: Array, was: LabelSets, now: LabelSets
-) -> Iterator[InputError]:
+) -> Iterator[Strata]:
     """A view is judged by itself too, and with its whole table, since it may hide what moved."""
+
+    def of(had: Array, was: LabelSets, now: LabelSets) -> Strata:
+        stayed = was.only(was.are_in(now))
+        return strata_of(classes, had, was.totals(), stayed.totals(), now.totals())
+
     if match.source is not None:
-        now = now.only(match.source[now.rows] >= 0)
-    yield from doubts_of_moves(classes, had, was.only(was.are_in(now)).totals(), now.totals())
+        was, now = (sets.only(match.source[sets.rows] >= 0) for sets in (was, now))
+    yield of(had, was, now)
     if match.new.is_slice:
         was, now = was.take(match.shared.index), now.take(match.shared.index)
-        stayed = was.only(was.are_in(now)).totals()
-        yield from doubts_of_moves(classes, was.totals(), stayed, now.totals())
+        yield of(was.totals(), was, now)

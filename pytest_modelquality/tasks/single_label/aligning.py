@@ -10,11 +10,11 @@ from ...base.arrays import Array, narrow
 from ...base.errors import InputError
 from ...base.records import record
 from ...core.mass import Mass
-from ...core.pair import Overlap
+from ...core.pair import Overlap, Strata
 from ...core.pairing import Match, RowPair
 from ...core.rows import Rows
 from ..classes.classes import Classes
-from ..classes.pairing import relabelling_doubts, shared_classes
+from ..classes.pairing import shared_classes, strata_of_labels
 from .confusion import INVALID
 from .output import RowOutput, row_output
 from .prevalence import factors_to_match
@@ -31,7 +31,7 @@ def align(old: Rows, new: Rows) -> RowPair:
     match = Match.of(old, new)
     was = _translated(match.moved(before.truth), translation)
     differs = was != after.truth
-    overlap = match.overlap(differs, list(_doubts(match, classes, translation, was)))
+    overlap = match.overlap(differs, strata=list(_strata(match, classes, translation, was)))
     shared = match.shared
     if shared is not new and after.is_reweighted:
         shared = after.reweighted(shared, factors_to_match(shared, new.tally(Census()).actual))
@@ -39,17 +39,17 @@ def align(old: Rows, new: Rows) -> RowPair:
     return RowPair(baseline, _in_classes(shared, classes), new, overlap)
 
 
-def _doubts(match: Match, classes: Classes, translation: Array, was: Array) -> Iterator[InputError]:
+def _strata(match: Match, classes: Classes, translation: Array, was: Array) -> Iterator[Strata]:
     """A view is judged by itself too, and with its whole table, since it may hide what moved."""
     now = row_output(match.new).truth
     entries = slice(None) if match.source is None else match.source >= 0
     if not len(match.removed) and np.array_equal(was[entries], now[entries]):
         return
     had = np.bincount(translation[:-1], match.old.tally(Census()).rows)
-    yield from relabelling_doubts(classes, had, was[entries], now[entries])
+    yield strata_of_labels(classes, had, was[entries], now[entries])
     if match.new.is_slice:
         was, now = match.shared.pick(was), match.shared.pick(now)
-        yield from relabelling_doubts(classes, np.bincount(was), was, now)
+        yield strata_of_labels(classes, np.bincount(was), was, now)
 
 
 def _translated(codes: Array, translation: Array) -> Array:

@@ -9,7 +9,6 @@ import narwhals as nw
 import numpy as np
 
 from ....base.arrays import Array
-from ....base.errors import InputError
 from ....base.keys import SliceKey
 from ....base.records import record
 from ....core.dataset import Sides
@@ -22,7 +21,7 @@ from ....engines.counting import GroupBy, too_many_groups
 from ....engines.dataset import EngineDataset, Scope
 from ....engines.pairing import BaselineJoin
 from ....engines.table import Frame
-from ...classes.pairing import relabelling_doubts, shared_classes
+from ...classes.pairing import shared_classes, strata_of_labels
 from ..labels import Labels
 from ..prevalence import factors_to_match
 from ..statistics.base import SingleLabelStatistic
@@ -108,12 +107,12 @@ def align(old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> EngineP
 
     was, now, rows = labels_in(join.shared)
     had = np.bincount(translation[:-1], old.tally(Census()).rows)
-    doubts: list[InputError] = []
+    strata = []
     if new.is_slice:  # It is judged with its whole table too, since it may hide what moved.
-        doubts += relabelling_doubts(classes, had, *labels_in(join.all_shared))
+        strata.append(strata_of_labels(classes, had, *labels_in(join.all_shared)))
         had = np.bincount(was, rows)
-    doubts += relabelling_doubts(classes, had, was, now, rows)
-    overlap = join.overlap(old, new, int(rows.sum()), int(rows[was != now].sum()), doubts)
+    strata.append(strata_of_labels(classes, had, was, now, rows))
+    overlap = join.overlap(old, new, int(rows.sum()), int(rows[was != now].sum()), strata=strata)
     if overlap.added:
         shared = replace(shared, scope=replace(shared.scope, is_filtered=True))
         if after.factors is not None:

@@ -3,7 +3,7 @@
 import math
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from ..api.gate_files.earning import (
     CONFIDENCE,
     LEAST_ROWS,
     ROW_COUNT,
+    constants_as_good,
     earned_limit,
     guarding_sides,
     metric_of,
@@ -24,107 +25,157 @@ from ..api.gate_files.parsing import COMPARISON
 from ..api.reading import read
 from ..api.subject import Subject
 from ..base.errors import InputError
-from ..base.files import installing
+from ..base.files import installing, shown
 from ..base.wording import counted, number, printable
 from ..core.metric import find_metric
 from ..core.rows import Rows
 from ..gates.gate import ComparisonGate, Gate
 from ..gates.slices import Slicing
 from ..tasks import find_task
-from ..tasks.task import Suggestion
-
-BASELINE = "baselines/model.csv"
+from ..tasks.task import Starter, Suggestion
 
 _MOST_SCANNED = 10
 
 
-def init(file: str, options: Mapping[str, Any], target: Path, wants_baseline: bool) -> None:
-    baseline = target.parent / BASELINE
-    taken = [target, target.with_suffix(".yml"), *([baseline] if wants_baseline else [])]
-    for existing in filter(Path.exists, taken):
+def init(
+    files: Sequence[str], options: Mapping[str, Any], target: Path, scan: Any, wants_baseline: bool
+) -> None:
+    """Several files are runs of one recipe, and the gates will read the first."""
+    names = _baseline_names(len(files))
+    baselines = [target.parent / name for name in names] if wants_baseline else []
+    if taken := [
+        path for path in (target, target.with_suffix(".yml"), *baselines) if path.exists()
+    ]:
         raise InputError(
-            f"{existing} exists, and is never overwritten. Edit it, or move it away first."
+            f"{taken[0]} exists, and is never overwritten. Edit it, or move it away first."
         )
-    task, data, source = subject = read(file, options)
-    starter = task.starting.starter(data, source, options)
-    gates = [line for suggestion in starter.gates for line in _gate(suggestion, subject)]
+    first = read(files[0], options)
+    starter = first.task.starting.starter(first.data, first.source, options)
+    # As the gates will read them, which may leave out a column that was found just now.
+    runs = [read(file, {**options, **starter.pinned}) for file in files]
+    gates = [line for suggestion in starter.gates for line in _gate(suggestion, runs)]
     if all(f"metric: {ROW_COUNT}," in line for line in filter(_is_gate, gates)):
         raise InputError(
-            f"{printable(file)} has too few right answers to set any limit. "
-            "See `modelquality show`."
+            f"{printable(files[0])} has too few right answers to set any limit: it is no better "
+            "than a constant. See `modelquality show`."
         )
-    is_stored = wants_baseline and isinstance(data, Rows)
-    pinned = {"path": file, **({} if task is find_task() else {"task": task.name})}
+    is_stored = wants_baseline and isinstance(first.data, Rows)
+    warnings, rows = list(_lack_of_skill(starter.skills, runs[0])), first.data.size
     lines = [
-        *_comment(
-            "Model quality gates: `pytest` runs each as a test. A limit is the value less its "
-            f"uncertainty (the one-sided {CONFIDENCE:.0%} bound on these rows), so noise passes "
-            "and a real drop fails. As the model improves, `modelquality tighten` raises them."
-        ),
+        *_introduction(len(runs)),
         "predictions:",
         *_comment("Pinned, so that a renamed column or a stray value is an error.", "  "),
-        *(f"  {key}: {_yaml(value)}" for key, value in {**pinned, **starter.pinned}.items()),
+        *(f"  {key}: {_yaml(value)}" for key, value in _pinned(files[0], first, starter).items()),
         "",
         "gates:",
-        *_comment(f"A cut-short file must not pass. At first: {counted(data.size, 'row')}.", "  "),
-        f"  - {{metric: {ROW_COUNT}, min: {math.ceil(data.size * LEAST_ROWS)}}}",
+        *_comment(f"A cut-short file must not pass. At first: {counted(rows, 'row')}.", "  "),
+        f"  - {{metric: {ROW_COUNT}, min: {math.ceil(rows * LEAST_ROWS)}}}",
         *gates,
-        *(line for remark in starter.remarks for line in _paragraph(remark)),
-        *_comparison(subject, starter.compared, is_stored),
+        *(line for remark in (*starter.remarks, *warnings) for line in _paragraph(remark)),
+        *_comparison(first, starter, names, scan, is_stored),
     ]
-    files = {target: ("\n".join(lines) + "\n").encode()}
+    contents = {target: ("\n".join(lines) + "\n").encode()}
     if is_stored:
-        # As the gates will read it, which may leave out a column that was found just now.
-        as_pinned = read(file, {**options, **starter.pinned}).data
-        files[baseline] = stored_content(task, as_pinned, baseline)
-    with installing(files):
+        for path, run in zip(baselines, runs, strict=True):
+            contents[path] = stored_content(run.task, run.data, path)
+    with installing(contents):
         count = sum(map(_is_gate, lines))
         print(f"Wrote {target} with {counted(count, 'gate')}. Run them with: pytest")
     if is_stored:
+        holds, all_of_them = ("holds", "both") if len(names) == 1 else ("hold", "them all")
         print(
-            f"Wrote {baseline.as_posix()}, which holds the rows' ids, labels and predictions. "
-            "Commit both.\nIf those may not be shared, delete both and pass --no-baseline."
+            f"Wrote {', '.join(names)}, which {holds} the rows' ids, labels and predictions. "
+            f"Commit {all_of_them}.\n"
+            f"If those may not be shared, delete {all_of_them} and pass --no-baseline."
         )
+    for warning in warnings:
+        print(warning)
 
 
-def _gate(suggestion: Suggestion, subject: Subject) -> list[str]:
-    task, data, _ = subject
-    gate = Gate(find_metric(suggestion.metric).query(**suggestion.keywords), Slicing())
-    metric, sides = metric_of(gate, subject), guarding_sides(gate, subject)
-    readings = [(one.label, one.read(data)) for one in task.statistics(gate.query, data)]
+def _baseline_names(runs: int) -> list[str]:
+    if runs == 1:
+        return ["baselines/model.csv"]
+    return [f"baselines/model-{run + 1}.csv" for run in range(runs)]
+
+
+def _introduction(runs: int) -> list[str]:
+    value = "today's value" if runs == 1 else f"the values of all {runs} runs"
+    return _comment(
+        "Model quality gates: `pytest` runs each as a test. The comparison at the end is the sharp "
+        f"check, and the limits stop slow erosion. A limit stands off from {value} by the larger "
+        f"of its uncertainty (the one-sided {CONFIDENCE:.0%} bound on these rows) and twice the "
+        f"comparison's tolerance. One on `{ROW_COUNT}` is {LEAST_ROWS:.0%} of the rows. As the "
+        "model improves, `modelquality tighten` raises them."
+    )
+
+
+def _pinned(file: str, subject: Subject, starter: Starter) -> dict[str, Any]:
+    """Paths have forward slashes, which every system reads."""
+    task = {} if subject.task is find_task() else {"task": subject.task.name}
+    pinned = {"path": file, **task, **starter.pinned}
+    return pinned | {key: shown(Path(pinned[key])) for key in ("path", "truth") if key in pinned}
+
+
+def _gate_of(suggestion: Suggestion) -> Gate:
+    return Gate(find_metric(suggestion.metric).query(**suggestion.keywords), Slicing())
+
+
+def _gate(suggestion: Suggestion, runs: Sequence[Subject]) -> list[str]:
+    gate = _gate_of(suggestion)
+    metric, sides = metric_of(gate, runs[0]), guarding_sides(gate, runs[0])
+    readings = [
+        (statistic.label, statistic.read(data))
+        for task, data, _ in runs
+        for statistic in task.statistics(gate.query, data)
+    ]
     for label, reading in readings:
         if not reading.defined or (len(sides) == 1 and reading.value == metric.worst):
             return _paragraph(f"No gate on {label}, which was {number(reading.value)} at first.")
     try:
-        earned = {side: earned_limit(gate, side, subject) for side in sides}
+        earned = {side: earned_limit(gate, side, *runs) for side in sides}
     except InputError:
         return _paragraph(f"No gate on {metric.name}: these rows give it no confidence bound.")
+    reason = suggestion.reason
     if suggestion.is_best_at_zero:
         reach = max(map(abs, earned.values()))
         earned = {"min": -reach, "max": reach}
+        reason += " The limit further from 0 holds on both sides."
     limits: dict[str, str] = {side: f"{limit:f}" for side, limit in earned.items()}
-    worst = min((reading.value for _, reading in readings), key=lambda v: v * metric.direction)
     decimals = max(len(limit.partition(".")[2]) for limit in limits.values())
+    values = sorted(reading.value for _, reading in readings)
+    span = " to ".join(dict.fromkeys(number(end, decimals) for end in (values[0], values[-1])))
     keys = {"metric": suggestion.metric, **suggestion.keywords, **limits}
-    reason = f"{suggestion.reason} At first: {number(worst, decimals)}."
-    return [*_paragraph(reason), f"  - {_yaml(keys)}"]
+    return [*_paragraph(f"{reason} At first: {span}."), f"  - {_yaml(keys)}"]
 
 
-def _comparison(subject: Subject, metrics: Sequence[str], is_stored: bool) -> list[str]:
-    keys: dict[str, Any] = {"metric": COMPARISON, "baseline": BASELINE}
-    if metrics:
-        keys["metrics"] = metrics
-    if not isinstance(subject.data, Rows):
-        keys["baseline"] = "the-accepted-predictions"
-        advice = "To compare with an accepted model too, uncomment this and name its file."
-        return [*_paragraph(advice), f"  # - {_yaml(keys)}"]
+def _lack_of_skill(skills: Sequence[Suggestion], subject: Subject) -> Iterator[str]:
+    constants = [constants_as_good(_gate_of(skill), subject) for skill in skills]
+    if constants and all(constants):
+        metrics = " or ".join(dict.fromkeys(skill.metric for skill in skills))
+        yield (
+            f"By {metrics}, these rows show the model to be no better than a constant "
+            f"({constants[0][0]}), chance aside. So the gates may have nothing to protect."
+        )
+
+
+def _comparison(
+    subject: Subject, starter: Starter, baselines: Sequence[str], scan: Any, is_stored: bool
+) -> list[str]:
+    baseline = baselines[0] if len(baselines) == 1 else baselines
+    keys: dict[str, Any] = {"metric": COMPARISON, "baseline": baseline}
+    if starter.compared:
+        keys["metrics"] = starter.compared
     scanning = ""
-    if scanned := _columns_to_scan(subject):
+    if scanned := _columns_to_scan(subject, starter, scan):
         keys["scan"] = scanned
         scanning = (
             " A slice of the `scan` columns that got worse blocks too, and reports give its value: "
             "remove any column that is private, or that the model itself writes."
         )
+    if not isinstance(subject.data, Rows):
+        keys["baseline"] = "the-accepted-predictions"
+        advice = "To compare with an accepted model too, uncomment this and name its file."
+        return [*_paragraph(advice), f"  # - {_yaml(keys)}"]
     if is_stored:
         advice = "No worse than the accepted model. `pytest --modelquality-update` accepts another."
         return [*_paragraph(advice + scanning), f"  - {_yaml(keys)}"]
@@ -132,10 +183,19 @@ def _comparison(subject: Subject, metrics: Sequence[str], is_stored: bool) -> li
     return [*_paragraph(advice + scanning), f"  # - {_yaml(keys)}"]
 
 
-def _columns_to_scan(subject: Subject) -> list[str]:
-    itself = pair_of(subject, subject)
-    search = Search.of(ComparisonGate.of(BASELINE), subject.task, itself, findings=())
-    return search.scannable(subject)[:_MOST_SCANNED] if search else []
+def _columns_to_scan(subject: Subject, starter: Starter, scan: Any) -> list[str]:
+    """Those that `--scan` names, if the gate could search them; or else the safe ones."""
+    is_guessed = scan is None and starter.guesses_scan and isinstance(subject.data, Rows)
+    if not (scan or is_guessed):
+        return []
+    gate = ComparisonGate.of("itself", metrics=starter.compared or None, scan=scan)
+    search = Search.of(gate, subject.task, pair := pair_of(subject, subject), findings=())
+    assert search is not None
+    if scan:
+        search.finds(subject, subject)  # Raises if it could not.
+        return search.scanned
+    leading = subject.task.comparing.rules(pair, gate.metrics)[0].statistic
+    return search.scannable(subject, leading)[:_MOST_SCANNED]
 
 
 def _is_gate(line: str) -> bool:

@@ -15,6 +15,7 @@ from ..base.files import located
 from ..base.wording import printable
 
 _GATE_FILE = Path("modelquality.yaml")
+_PREDICTIONS = "a predictions file, a glob or a folder"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -41,7 +42,7 @@ def _show(given: argparse.Namespace) -> None:
 def _init(given: argparse.Namespace) -> None:
     from .init import init
 
-    init(given.file, _reading_options(given), _GATE_FILE, wants_baseline=not given.no_baseline)
+    init(given.files, _reading_options(given), _GATE_FILE, given.scan, not given.no_baseline)
 
 
 def _tighten(given: argparse.Namespace) -> int:
@@ -85,7 +86,6 @@ def _define_metrics(modules: Sequence[str]) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     reading = argparse.ArgumentParser(add_help=False)
-    reading.add_argument("file", metavar="FILE", help="a predictions file, a glob or a folder")
     group = reading.add_argument_group(
         "reading, as in read_predictions",
         'Lists have commas, a mapping is 0=A,1=B, and a column may be "false" for none.',
@@ -123,10 +123,15 @@ def _parser() -> argparse.ArgumentParser:
         return made
 
     show = command("show", _show, "print the usual metrics of a file", reading)
+    show.add_argument("file", metavar="FILE", help=_PREDICTIONS)
     show.add_argument("--baseline", metavar="FILE", help="also compare with these predictions")
     show.add_argument("--broken", action="store_true", help="also print the first rows that broke")
     show.add_argument("--html", metavar="PATH", help="also write the HTML report")
     init = command("init", _init, "write a modelquality.yaml that passes today", reading)
+    runs = f"{_PREDICTIONS}; or three or more, each a run of the same recipe"
+    init.add_argument("files", metavar="FILE", nargs=1, help=runs)
+    scanned = "the columns in which a slice that got worse blocks, or false"
+    init.add_argument("--scan", metavar="COLUMN", type=_columns, help=scanned)
     init.add_argument("--no-baseline", action="store_true", help="store no rows to compare with")
     tighten = command("tighten", _tighten, "move a gate file's limits up to today's", importing)
     tighten.add_argument("file", metavar="FILE", nargs="?", help=f"by default, {_GATE_FILE}")

@@ -198,7 +198,7 @@ class Suggestion(NamedTuple):
     """A gate for `modelquality init`, which finds its limit."""
 
     metric: str
-    reason: str
+    reason: str = ""
     keywords: Keywords = MappingProxyType({})
     is_best_at_zero: bool = False
     """Whether its limits lie as far below 0 as above, so that moving towards 0 never fails."""
@@ -211,6 +211,10 @@ class Starter(NamedTuple):
     remarks: Sequence[str] = ()
     compared: Sequence[str] = ()
     """The metrics for a comparison, where the usual ones would not do."""
+    skills: Sequence[Suggestion] = ()
+    """A model that beats a constant by none of these metrics has learnt nothing."""
+    guesses_scan: bool = True
+    """Whether a file's other columns are likely to be facts about its rows, and not outputs."""
 
 
 class Starting(Protocol):

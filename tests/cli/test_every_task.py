@@ -27,7 +27,10 @@ def tags(values):
 MODELS = {
     "classification": (lambda guess: {"label": TRUTH[0] > 0, "pred": guess[0] > 0}, []),
     "regression": (lambda guess: {"label": 5e4 + 1e4 * TRUTH[0], "pred": 5e4 + 1e4 * guess[0]}, []),
-    "per_item": (lambda guess: {"close": abs(guess[0] - TRUTH[0]) < 0.5}, ["--values", "close"]),
+    "per_item": (
+        lambda guess: {"close": abs(guess[0] - TRUTH[0]) < 0.5},
+        ["--values", "close", "--scan", "region"],
+    ),
     "multilabel": (lambda guess: {"label": tags(TRUTH), "pred": tags(guess)}, ["--label-sep", "|"]),
 }
 

@@ -1,11 +1,13 @@
 """modelquality init."""
 
+import os
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from cases import DATA
 from internals import gate_file_outcomes
 
@@ -149,3 +151,100 @@ def test_it_lists_the_columns_that_group_the_rows(project):
     rows.assign(**extra, run="one", correct=rows.y_true == rows.y_pred).to_csv("p.csv", index=False)
     main(["init", "p.csv"])
     assert "scan: [region]}" in project.read("modelquality.yaml")
+
+
+def written():
+    return yaml.safe_load(Path("modelquality.yaml").read_text())
+
+
+def answers(seed, rows=3000):
+    """A classifier that is right on four rows in five, and much less often in the south."""
+    random, row = np.random.default_rng(seed), np.arange(rows)
+    label, region = row % 2, np.where(row % 7, "north", "south")
+    is_wrong = random.random(rows) < np.where(region == "north", 0.15, 0.6)
+    return pd.DataFrame({"id": row, "label": label, "pred": label ^ is_wrong, "region": region})
+
+
+@pytest.mark.parametrize(
+    "telling",
+    [
+        lambda is_right, noise: is_right,
+        lambda is_right, noise: np.where(is_right, 0.6 + 0.4 * noise, 0.7 * noise),
+        lambda is_right, noise: np.where(~is_right & (noise < 0.1), "length", "stop"),
+    ],
+    ids=["match", "judge", "finish-reason"],
+)
+def test_it_scans_no_column_that_tells_right_rows_from_wrong(telling):
+    rows, noise = answers(0), np.random.default_rng(1).random(3000)
+    rows.assign(x=telling(rows.label == rows.pred, noise)).to_csv("p.csv", index=False)
+    main(["init", "p.csv"])
+    assert written()["gates"][-1]["scan"] == ["region"]
+
+
+def test_it_scans_a_regressions_facts_and_not_its_errors():
+    random = np.random.default_rng(0)
+    size = random.uniform(1, 3, 3000)
+    miss = size * random.normal(size=3000)
+    columns = {"label": 9 * size, "pred": 9 * size + miss, "zone": size.round(), "gap": miss}
+    pd.DataFrame(columns).assign(near=abs(miss) < 0.5).to_csv("p.csv", index=False)
+    main(["init", "p.csv", "--task", "regression"])
+    assert written()["gates"][-1]["scan"] == ["zone"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "scan"), [([], None), (["--scan", "Region"], ["region"]), (["--scan", "false"], None)]
+)
+def test_per_item_values_are_scanned_only_by_what_is_named(flags, scan):
+    answers(0).to_csv("p.csv", index=False)
+    reading = ["--task", "per_item", "--values", "pred", "--better", "pred=higher"]
+    assert main(["init", "p.csv", *reading, *flags]) == 0
+    assert written()["gates"][-1].get("scan") == scan
+
+
+@pytest.mark.parametrize("column", ["absent", "label"])
+def test_a_scan_that_the_gate_would_refuse_is_refused(column, capsys):
+    answers(0).to_csv("p.csv", index=False)
+    assert main(["init", "p.csv", "--scan", column]) == 2
+    assert column in capsys.readouterr().err
+    assert not Path("modelquality.yaml").exists()
+
+
+def test_no_later_model_is_refused_by_a_guess_about_its_scores():
+    rows = answers(0)
+    rows.assign(score=0.2 + 0.6 * rows.pred).to_csv("p.csv", index=False)
+    main(["init", "p.csv"])
+    assert written()["predictions"]["score_type"] == "probabilities"
+    rows.assign(pred=rows.label, score=rows.label).to_csv("p.csv", index=False)
+    assert failed_gates() == []
+
+
+def test_paths_are_pinned_as_every_system_reads_them(project):
+    rows = answers(0)
+    rows[["id", "pred"]].to_csv("p.csv", index=False)
+    rows[["id", "label"]].to_csv("t.csv", index=False)
+    main(["init", f".{os.sep}p.csv", "--truth", str(project.root / "t.csv")])
+    assert written()["predictions"].items() >= {"path": "p.csv", "truth": "t.csv"}.items()
+
+
+@pytest.mark.parametrize("has_skill", [False, True])
+@pytest.mark.parametrize("kind", ["labels", "scores", "numbers", "tags"])
+def test_it_says_when_the_model_is_no_better_than_a_constant(kind, has_skill, capsys):
+    truth, noise = np.random.default_rng(0).random((2, 2, 1000))
+    guess = (2 * truth + noise) / 3 if has_skill else noise
+    columns, flags = {
+        "labels": ({"label": truth[0] > 0.7, "pred": guess[0] > 0.7}, []),
+        "scores": ({"label": truth[0] > 0.7, "score": guess[0]}, []),
+        "numbers": ({"label": truth[0], "pred": guess[0]}, ["--task", "regression"]),
+        "tags": (
+            {
+                "a": truth[0] > 0.7,
+                "b": truth[1] > 0.7,
+                "pred_a": guess[0] > 0.7,
+                "pred_b": guess[1] > 0.7,
+            },
+            ["--task", "multilabel", "--y-true", "a,b", "--y-pred", "pred_a,pred_b"],
+        ),
+    }[kind]
+    pd.DataFrame(columns).to_csv("p.csv", index=False)
+    assert main(["init", "p.csv", *flags]) == 0
+    assert ("no better than a constant" in capsys.readouterr().out) != has_skill

@@ -22,7 +22,7 @@ from ..subject import Subject
 from .changes import Changes, PairedRows
 from .columns import MOST_VALUES_SCANNED, named_features, other_features
 from .finds import Find
-from .leaks import Known
+from .leaks import Known, tells_right_from_wrong
 
 _PARTS_EXPLAINED = 5
 
@@ -101,15 +101,20 @@ class Search:
                 found += _news([Find(worse, changes) for worse in slices], found)
         return found
 
-    def scannable(self, subject: Subject) -> list[str]:
-        """The columns that `scan=` could name: those of names first, then those of numbers."""
+    def scannable(self, subject: Subject, statistic: Statistic) -> list[str]:
+        """The columns that are safe to name in `scan=`: those of names first, then of numbers."""
         try:
             self._refuse_too_little()
         except InputError:
             return []
         features = other_features(self.rows.new, set(role_columns(subject)), self._known())
         in_order = sorted(features, key=lambda feature: isinstance(feature, Ordered))
-        return [feature.terms[0].column for feature in in_order if len(feature.terms) > 1]
+        losses = self.task.comparing.row_loss(self.rows.new, statistic).values
+        return [
+            feature.terms[0].column
+            for feature in in_order
+            if len(feature.terms) > 1 and not tells_right_from_wrong(feature, losses)
+        ]
 
     def notes(self) -> Iterator[str]:
         """A scan that passed has no check to show for it."""

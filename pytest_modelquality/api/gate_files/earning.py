@@ -1,9 +1,10 @@
 """The limit that today's rows earn a gate: noise passes it, and a real drop does not."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from functools import partial
 from typing import Literal
 
 from ...base.errors import InputError
@@ -11,7 +12,7 @@ from ...base.results import Check
 from ...core.metric import Metric
 from ...gates.findings import Finding
 from ...gates.gate import Gate
-from ...gates.limits import limit_findings
+from ...gates.limits import limit_findings, passes_without_skill
 from ..subject import Subject
 
 CONFIDENCE = 0.99  # A file has many gates, and noise gets a try at each.
@@ -33,7 +34,26 @@ def guarding_sides(gate: Gate, subject: Subject) -> list[Side]:
     return ["min", "max"] if higher_is_better is None else ["min" if higher_is_better else "max"]
 
 
-def earned_limit(gate: Gate, side: Side, subject: Subject) -> Decimal:
+def constants_as_good(gate: Gate, subject: Subject) -> Sequence[str]:
+    """The constant models that are within the bound of the gate's value, each as a phrase."""
+    (task, data, _), (side,) = subject, guarding_sides(gate, subject)
+    statistics = task.statistics(gate.query, data)
+    try:
+        (end,) = _ends(gate, side, CONFIDENCE, subject)
+    except InputError:  # It has no bound.
+        end = statistics[0].read(data).value
+    bar = replace(gate, min=end) if side == "min" else replace(gate, max=end)
+    passes = partial(passes_without_skill, bar, statistics, gate.slicing.parts(data))
+    return task.no_skill(data, statistics, passes).models
+
+
+def earned_limit(gate: Gate, side: Side, *runs: Subject) -> Decimal:
+    """The loosest that any of some runs earns."""
+    limits = [_limit_of_a_run(gate, side, run) for run in runs]
+    return min(limits) if side == "min" else max(limits)
+
+
+def _limit_of_a_run(gate: Gate, side: Side, subject: Subject) -> Decimal:
     """The bound of the gate's worst check, or its drift if that is more.
 
     Raises InputError if it has no bound.

@@ -35,8 +35,12 @@ def overview(data: Dataset) -> list[TextTable]:
 
 
 def starter(data: Dataset, source: Source, options: Keywords) -> Starter:
-    pinned = pinned_options(options, source, tagger(data).classes.names)
-    return Starter(pinned, list(_suggestions(data)))
+    output, gates = tagger(data), list(_suggestions(data))
+    pinned = pinned_options(options, source, output.classes.names)
+    if output.can_rank:
+        pinned["score_type"] = output.scores.kind
+    skills = [gate for gate in gates if gate.metric in ("f1", "macro_f1", "average_precision")]
+    return Starter(pinned, gates, skills=skills)
 
 
 def _suggestions(data: Dataset) -> Iterator[Suggestion]:

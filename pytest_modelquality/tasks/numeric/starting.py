@@ -26,4 +26,4 @@ def starter(data: Dataset, source: Source, options: Keywords) -> Starter:
             "bias", "Predictions must not drift up or down as a whole.", is_best_at_zero=True
         ),
     ]
-    return Starter({**options, **source.roles}, gates)
+    return Starter({**options, **source.roles}, gates, skills=[Suggestion("r2"), Suggestion("mae")])

@@ -32,4 +32,4 @@ def starter(data: Dataset, source: Source, options: Keywords) -> Starter:
         )
         for name in items.columns
     ]
-    return Starter({**options, **source.roles}, gates)
+    return Starter({**options, **source.roles}, gates, skills=gates, guesses_scan=False)

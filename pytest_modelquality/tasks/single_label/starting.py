@@ -57,8 +57,13 @@ def starter(data: Dataset, source: Source, options: Keywords) -> Starter:
             "classes, pass --classes."
         )
     pinned, remarks = pinned_options(options, source, output.classes.names), []
-    compared = []
-    if output.has_scores and _score_scope(data) is None:
+    compared, scope = [], _score_scope(data)
+    skills = [Suggestion("kappa")] if scope is None or output.has_predictions else []
+    if scope is not None:
+        skills.append(Suggestion("auc", keywords=scope))
+        if "y_score" in source.roles:
+            pinned["score_type"] = output.layout.kind
+    elif output.has_scores:
         compared = ["accuracy", "macro_f1", "recall", "f1"]
         remarks.append("No gate on the scores: `modelquality show` says what they lack.")
         if "y_pred" in pinned and "y_score" not in options:
@@ -66,7 +71,7 @@ def starter(data: Dataset, source: Source, options: Keywords) -> Starter:
     if not data.tally(Census()).actual.all():  # A class with no rows leaves averages undefined.
         compared = ["accuracy", "recall", "f1"]
     gates = list(_suggestions(data, bool(options.get("allow_invalid"))))
-    return Starter(pinned, gates, remarks, compared)
+    return Starter(pinned, gates, remarks, compared, skills)
 
 
 def _suggestions(data: Dataset, allows_invalid: bool) -> Iterator[Suggestion]:

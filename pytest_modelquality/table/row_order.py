@@ -117,6 +117,9 @@ def likely_keys(one: Table, other: Table, ignoring: Collection[str]) -> dict[str
     def may_be_key(sample: Column) -> bool:
         return not _is_measured(sample) and _distinct([sample]) is not None
 
+    # An object is judged by its fields, which would do as ids.
+    ignoring = {*ignoring, *(name.rpartition(".")[0] for name in one.nested)}
+
     return {
         name: twin
         for name, twin in _shared_names(one, other, ignoring).items()

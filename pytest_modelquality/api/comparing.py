@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..base.errors import InputError
-from ..base.files import located, shown
+from ..base.files import is_same_text, located, shown
 from ..base.recording import Before
 from ..base.records import record
 from ..base.results import Renewal
@@ -164,7 +164,9 @@ def _updating(
         return replace(_renewed(path, path, against, gate, new), renewal=None)
     earlier = base.replaced(path) or path
     renewed = _renewed(earlier, path, against, gate, new).as_of(path, base)
-    return replace(renewed, renewal=None) if earlier.read_bytes() == content else renewed
+    return (
+        replace(renewed, renewal=None) if is_same_text(earlier.read_bytes(), content) else renewed
+    )
 
 
 def _since(

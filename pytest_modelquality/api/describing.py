@@ -30,6 +30,7 @@ def describe(subject: Subject, context: Context) -> DataSummary:
         rows=data.size,
         columns=source.columns,
         source=source.path,
+        truth=str(source.options["truth"]) if source.truth_files else "",
         sha256={shown(file.path): file.sha256 for file in files},
     )
 

@@ -4,8 +4,10 @@ import errno
 import os
 import re
 import shutil
+import time
+import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from . import recording
@@ -14,6 +16,7 @@ from .wording import cause, printable
 
 # Path("s3://b") keeps only one slash, and fsspec chains schemes with "::". One letter is a drive.
 _URL = re.compile(r"((?:\w+::)*[A-Za-z][\w+.-]+):[/\\]")
+_STARTED = time.time()
 
 
 def located(path: str | os.PathLike[str], folder: Path | None = None) -> Path:
@@ -49,6 +52,11 @@ def writing(path: Path) -> Iterator[None]:
         raise InputError(f"{printable(shown(path), 200)} cannot be written: {reason}.") from None
 
 
+def is_same_text(one: bytes, other: bytes) -> bool:
+    """Whatever git has done to the line ends of either."""
+    return one.replace(b"\r\n", b"\n") == other.replace(b"\r\n", b"\n")
+
+
 def install(content: bytes, path: Path) -> None:
     """Readers see the old file or the new one, never part of either."""
     with installing({path: content}):
@@ -70,17 +78,30 @@ def installing(contents: Mapping[Path, bytes]) -> Iterator[None]:
         rollback.pop_all()
 
 
+def remove_leftovers(path: Path) -> None:
+    """What a killed process left of its replacement of a file. A newer one may still be at work."""
+    for scratch in path.parent.glob(f"{_scratch_prefix(path)}*"):
+        with suppress(OSError):
+            if scratch.stat().st_ctime < _STARTED:
+                scratch.unlink()
+
+
+def _scratch_prefix(path: Path) -> str:
+    return f".modelquality-{zlib.crc32(os.fsencode(path.name)):08x}-"
+
+
 class _Swap:
     """One file's replacement. All that needs room on the disk is done before the file changes."""
 
     def __init__(self, path: Path, content: bytes) -> None:
         self._path, self._content = path, content
-        self._new = path.with_name(f".modelquality-{os.urandom(6).hex()}.new")
+        self._new = path.with_name(f"{_scratch_prefix(path)}{os.urandom(6).hex()}.new")
         self._old = self._new.with_suffix(".old")
 
     def prepare(self) -> None:
         with writing(self._path):
             self._path.parent.mkdir(parents=True, exist_ok=True)
+            remove_leftovers(self._path)
             with self._new.open("xb") as stream:
                 if self._path.exists():
                     shutil.copy2(self._path, self._old)

@@ -12,6 +12,9 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     from .results import Figures, Outcome
 
+    Outcomes = list[tuple[Outcome, int | None]]
+    Staged = set[tuple[Path, bytes]]
+
 ATTRIBUTE = "modelquality"
 """Where a test's report carries its recording, as one JSON string."""
 
@@ -53,9 +56,11 @@ class Recording:
     def __init__(self, file: Path, settings: Settings) -> None:
         self.file = file
         self.settings = settings
-        self.outcomes: list[tuple[Outcome, int | None]] = []
+        self.outcomes: Outcomes = []
         self.figures: list[Figures] = []
-        self.baselines: set[tuple[Path, bytes]] = set()
+        self.baselines: Staged = set()
+        self.lasting: dict[object, tuple[Outcomes, Staged]] = {}
+        """The outcomes and baselines of each fixture that outlives the test."""
         self.has_checked = self.has_failed_a_gate = False
         self.thread = threading.current_thread()
         self.errors_in_threads: list[Exception] = []
@@ -65,6 +70,14 @@ class Recording:
     @property
     def is_empty(self) -> bool:
         return not (self.outcomes or self.figures or self.baselines)
+
+    def begin_attempt(self) -> None:
+        """After the fixtures: those of an earlier attempt that are still set up count again."""
+        self.last_error = None
+        for outcomes, baselines in self.lasting.values():
+            present = set(map(id, self.outcomes))
+            self.outcomes += [one for one in outcomes if id(one) not in present]
+            self.baselines |= baselines
 
     def stage(self, path: Path, content: bytes) -> None:
         """Hand over a baseline's new content, to be written if the run ends well."""

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import field, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from .keys import CheckKey
 from .records import value_record
@@ -16,10 +16,13 @@ ConcessionKind = Literal[
     "accepted drop",
     "loosened gate",
     "removed gate",
+    "changed truth",
     "renewed baseline",
     "removed baseline",
     "new baseline",
+    "untracked baseline",
 ]
+_UNVERIFIED = ("new baseline", "untracked baseline")
 
 
 @value_record
@@ -137,6 +140,8 @@ class DataSummary:
     rows: int
     columns: str = ""
     source: str = ""
+    truth: str = ""
+    """The path of the labels, if they are not in the source."""
     sha256: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -232,6 +237,10 @@ class Concession:
     text: str
     """Printable, and whole without the kind: "recall[C]: min 0.7 -> 0.5"."""
 
+    @property
+    def edits_a_gate(self) -> bool:
+        return self.kind in ("loosened gate", "removed gate")
+
 
 @value_record
 class Run:
@@ -244,8 +253,8 @@ class Run:
     verdict: RunVerdict = "incomplete"
     cause: str = "pytest has not finished, or it stopped before it could report. See its output."
     exit_status: int | None = None
-    # Gravest first. They lead every report, even a quiet one, as "kind: text (file:line)"; on
-    # GitHub each is a warning annotation, and JSON lists them under "concessions".
+    # Edits of gates first. They lead every report, even a quiet one, as "kind: text (file:line)";
+    # on GitHub each is a warning annotation, and JSON lists them under "concessions".
     concessions: Sequence[Concession] = ()
     # What they are relative to, such as "origin/main (1a2b3c4)"; empty without --modelquality-base.
     base: str = ""
@@ -259,7 +268,11 @@ class Run:
     def headline(self) -> str:
         """The verdict as every heading gives it: "passed, with 2 accepted drops"."""
         kinds = Counter(concession.kind for concession in self.concessions)
-        conceded = ", ".join(counted(count, kind) for kind, count in kinds.items())
+        conceded = ", ".join(
+            counted(kinds[kind], kind) + (" (not verified)" if kind in _UNVERIFIED else "")
+            for kind in get_args(ConcessionKind)
+            if kind in kinds
+        )
         return f"{self.verdict}, with {conceded}" if conceded else self.verdict
 
     @property

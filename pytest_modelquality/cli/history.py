@@ -9,7 +9,7 @@ from ..api.baselines import open_stored
 from ..api.context import Context
 from ..api.predictions import unwrap
 from ..base.errors import InputError
-from ..base.files import located, shown
+from ..base.files import is_same_text, located, shown
 from ..base.results import Chart, Entry, Figures, Line, Outcome, Run, TextTable
 from ..base.wording import counted, number, printable
 from ..io.baselines import is_stored_baseline
@@ -67,16 +67,16 @@ def _contents(
     repository: Repository, path: Path, notes: list[str]
 ) -> Iterator[tuple[Version, bytes]]:
     """Oldest first, and then the file on disk. A mere change of name is no new version."""
-    last = None
+    last = b""
     for version in repository.versions(path):
         try:
             content = repository.read(version.commit, version.path)
         except InputError as error:
             notes.append(error.for_reports)
             continue
-        if content != last:
+        if not is_same_text(content, last):
             yield version, (last := content)
-    if path.is_file() and (content := path.read_bytes()) != last:
+    if path.is_file() and not is_same_text(content := path.read_bytes(), last):
         yield Version("", "", "(not committed)", path), content
 
 
@@ -86,7 +86,7 @@ def _measure(content: bytes, file_name: str, name: str) -> Outcome:
         copy.write_bytes(content)
         if not is_stored_baseline(copy):
             raise InputError("it is not a stored baseline.")
-        return measured(unwrap(open_stored(copy, name)), {}, Context(Path.cwd()))
+        return measured(unwrap(open_stored(copy, name)), {}, Context(Path.cwd()))[0]
 
 
 def _table(read: Sequence[Measured], labels: Sequence[str]) -> TextTable:

@@ -38,8 +38,10 @@ def show(
     figures: list[Figures] = []
     context = Context(Path.cwd(), True, wants_digests=bool(page), figures=figures if page else None)
     task, data, _ = subject = read(file, options)
-    outcome = measured(subject, options, context)
-    lines, compared = list(_lines(subject, outcome)), None
+    outcome, problems = measured(subject, options, context)
+    # The outcome's notes are for the page, which may not quote a cell. The user's terminal may.
+    lines = [*_lines(subject, outcome), *(f"not measured: {problem}" for problem in problems)]
+    compared = None
     if baseline:
         evaluation = examine(ComparisonGate.of(baseline), wrap(subject), context)
         compared = evaluation.outcome
@@ -58,8 +60,10 @@ def show(
         print(f"\nWrote {printable(html, 200)}")
 
 
-def measured(subject: Subject, options: Mapping[str, Any], context: Context) -> Outcome:
-    """Every usual metric that the file allows. What it does not allow is noted."""
+def measured(
+    subject: Subject, options: Mapping[str, Any], context: Context
+) -> tuple[Outcome, list[InputError]]:
+    """Every usual metric that the file allows, and why it does not allow the others."""
     task, data, _ = subject
     checks, problems = [], dict[str, InputError]()
     for make_query in task.starting.usual_queries(data, options):
@@ -73,7 +77,7 @@ def measured(subject: Subject, options: Mapping[str, Any], context: Context) -> 
     if not checks:
         raise next(iter(problems.values()))
     notes = [f"not measured: {problem}" for problem in problems]
-    return Outcome(describe(subject, context), checks, notes=notes)
+    return Outcome(describe(subject, context), checks, notes=notes), list(problems.values())
 
 
 def _lines(subject: Subject, outcome: Outcome) -> Iterator[str]:
@@ -81,7 +85,6 @@ def _lines(subject: Subject, outcome: Outcome) -> Iterator[str]:
     for grid in subject.task.starting.overview(subject.data):
         yield from [*(matrix_lines(grid) if isinstance(grid, Matrix) else table_lines(grid)), ""]
     yield from aligned([[c.label, number(c.value), c.note] for c in outcome.checks], left=(0, 2))
-    yield from outcome.notes
 
 
 def _comparison_lines(outcome: Outcome) -> Iterator[str]:

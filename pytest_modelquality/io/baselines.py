@@ -27,7 +27,7 @@ from ..table.table import Table
 from .formats.compression import extension, is_gzip, open_bytes
 from .formats.delimited import read_delimited
 from .formats.files import reading, stamp
-from .formulas import all_inert, inert, may_run_as_formula
+from .formulas import all_inert, inert, needs_escapes
 from .request import Format
 
 FORMAT = 2
@@ -54,6 +54,8 @@ class StoredFile:
     table: Table
     ids: Sequence[str]
     is_escaped: bool
+    has_crlf: bool
+    """Whether git has converted its line ends, and so those inside its cells."""
 
     @property
     def names(self) -> list[str]:
@@ -82,13 +84,15 @@ class StoredFile:
         return inputs
 
     def _plain(self, text: str) -> str:
+        if self.has_crlf:
+            text = text.replace("\r\n", "\n")
         return unquote(text) if self.is_escaped else text
 
     def _text(self, column: Column) -> Column:
-        if not self.is_escaped:
+        if not self.is_escaped and not self.has_crlf:
             return column
         names = column.names()
-        return replace(column, cells=Coded(names.codes, list(map(unquote, names.values))))
+        return replace(column, cells=Coded(names.codes, list(map(self._plain, names.values))))
 
 
 def is_stored_baseline(path: Path) -> bool:
@@ -98,6 +102,11 @@ def is_stored_baseline(path: Path) -> bool:
 def check_target(path: Path) -> None:
     """Refuse to write where that would lose anything but an older baseline."""
     name = printable(shown(path), 200)
+    if path.resolve().suffix.lower() != path.suffix.lower():
+        raise InputError(
+            f"{name} is a link into a cache, which is never written to. Replace the link with a "
+            "copy, as `dvc unprotect` does, and run again."
+        )
     if path.exists():
         if not is_stored_baseline(path):
             raise InputError(
@@ -123,14 +132,14 @@ def serialize(task: str, rows: Rows, stored: Stored, path: Path) -> bytes:
 
 
 def _text(task: str, rows: Rows, stored: Stored) -> str:
-    """In format 1 if that can hold it: a classifier's output, with no text like a formula."""
+    """In format 1 if that can hold it: a classifier's output, with no text to escape."""
     ids = rows.ids.texts() if rows.ids else []
     id_columns = {_id_name(at): Coded(np.arange(rows.size), part) for at, part in enumerate(ids)}
     columns = {**id_columns, **stored.columns}
     texts = [list(columns), *(c.values for c in columns.values() if isinstance(c, Coded))]
     facts = {"rows": rows.size, "ids": len(ids), **stored.facts}
     version = 1
-    if task != _FORMAT_1_TASK or any(map(may_run_as_formula, texts)):
+    if task != _FORMAT_1_TASK or any(map(needs_escapes, texts)):
         version, facts = 2, {"task": task, **facts}
         columns = {inert(name): _inert_cells(cells) for name, cells in columns.items()}
     about = "".join(f"; {key}={_fact(value)}" for key, value in facts.items() if value is not None)
@@ -153,7 +162,7 @@ def read_baseline(
             if not _ends_with_a_line_end(path):
                 raise InputError(f"it should have {int(facts['rows']):,} whole rows")
             table = read_delimited(path, name, Format(sep=",", decimal=".", header_line=2))
-            rows = restore(StoredFile(facts, table, ids, is_escaped=_format_of(line) > 1))
+            rows = restore(StoredFile(facts, table, ids, _format_of(line) > 1, line.endswith("\r")))
     except (ValueError, KeyError, TypeError) as error:
         reason = "its first line or its header is not whole"
         if isinstance(error, InputError):
@@ -172,7 +181,9 @@ def _fact(value: object) -> str:
 
 
 def _facts(line: str) -> dict[str, str]:
-    return {key: value for key, _, value in (f.partition("=") for f in line.split("; ")[1:])}
+    return {
+        key: value for key, _, value in (f.partition("=") for f in line.strip().split("; ")[1:])
+    }
 
 
 def _inert_cells(cells: Array | Coded) -> Array | Coded:
@@ -215,7 +226,9 @@ def _id_name(position: int) -> str:
 def _first_line(path: Path) -> str:
     try:
         with open_bytes(path) as stream:
-            return str(stream.readline(1 << 24).decode("utf-8-sig", "replace").strip())
+            return str(
+                stream.readline(1 << 24).decode("utf-8-sig", "replace").lstrip().removesuffix("\n")
+            )
     except (OSError, EOFError, zlib.error):
         return ""
 

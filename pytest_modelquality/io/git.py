@@ -1,7 +1,9 @@
 """Files as they were at another commit, from the real git."""
 
 import os
+import re
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +14,18 @@ from ..base.wording import named, printable
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _LINK_MODE = "120000"
 _DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
+# Git sets these for a hook. They are for its working directory, and mislead git in any other.
+_SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+# GitHub, GitLab, Azure Pipelines, CircleCI, Buildkite, Bitbucket and Jenkins.
+_CI_COMMITS = (
+    "GITHUB_SHA",
+    "CI_COMMIT_SHA",
+    "BUILD_SOURCEVERSION",
+    "CIRCLE_SHA1",
+    "BUILDKITE_COMMIT",
+    "BITBUCKET_COMMIT",
+    "GIT_COMMIT",
+)
 
 
 class Change(NamedTuple):
@@ -65,19 +79,14 @@ class Repository:
         untracked = _fields(_git(self.root, "ls-files", "--others", "--exclude-standard", "-z"))
         return [*changes, *(Change(None, self.root / name) for name in untracked)]
 
-    def links(self, commit: str) -> list[Path]:
-        """The symbolic links that a commit holds."""
+    def files(self, commit: str) -> dict[Path, bool]:
+        """Those that a commit holds, and whether each is a symbolic link."""
         listed = _fields(_git(self.root, "ls-tree", "-r", "-z", commit))
-        return [self.root / one.partition("\t")[2] for one in listed if one.startswith(_LINK_MODE)]
+        return {self.root / one.partition("\t")[2]: one.startswith(_LINK_MODE) for one in listed}
 
     def target(self, commit: str, link: Path) -> Path:
         written = _text(_git(self.root, "cat-file", "blob", self._object(commit, link)))
         return Path(os.path.normpath(link.parent / written))
-
-    def holds(self, commit: str, path: Path) -> bool:
-        if not path.is_relative_to(self.root):
-            return False
-        return bool(self._find("rev-parse", "--verify", "--quiet", self._object(commit, path)))
 
     def read(self, commit: str, path: Path) -> bytes:
         """What a checkout would write: line ends are converted, and Git LFS is asked."""
@@ -90,18 +99,24 @@ class Repository:
         return content
 
     def versions(self, path: Path) -> list[Version]:
-        """The commits that wrote a file, oldest first, under its earlier names too."""
-        # -c keeps a merge whose file is neither parent's, as after a conflict.
-        options = "--follow", "-c", "--name-only", "--no-show-signature", "--topo-order", "-z"
-        listed = _git(self.root, "log", *options, "--format=%x00/%H %cs %s", "--", str(path))
+        """The commits of this branch that wrote a file, oldest first, under earlier names too."""
+        walk = "--follow", "--first-parent", "--diff-merges=first-parent", "--root"
+        output = "--name-status", "--no-show-signature", "-z", "--format=%x00/%H %cs %s"
+        fields = iter(_fields(_git(self.root, "log", *walk, *output, "--", str(path))))
         versions, header = [], ""
-        for field in _fields(listed):
-            if field.startswith("/"):  # No path in a repository does.
+        for field in fields:
+            if field.startswith("/"):  # No status does.
                 header = field[1:]
-            else:
+                continue
+            status, name = field.strip()[0], next(fields)
+            if status in "RC":
+                name = next(fields)
+            if status != "D":
                 commit, date, subject = header.split(" ", 2)
-                versions.append(Version(commit, date, subject, self.root / field.lstrip("\n")))
-        return [one for one in reversed(versions) if self.holds(one.commit, one.path)]
+                versions.append(Version(commit, date, subject, self.root / name))
+            if status == "C":  # Git would go on to another file, which this one only resembles.
+                break
+        return versions[::-1]
 
     def _object(self, commit: str, path: Path) -> str:
         return f"{commit}:{path.relative_to(self.root).as_posix()}"
@@ -110,6 +125,14 @@ class Repository:
         """The answer to a question that may have none."""
         done = _run(self.root, *arguments)
         return "" if done.returncode else _text(done.stdout)
+
+
+def commit_of(folder: Path) -> str:
+    """What is checked out there; else what the CI service says; else nothing."""
+    answers = [os.environ.get(name, "") for name in _CI_COMMITS]
+    with suppress(InputError, OSError):
+        answers.insert(0, _text(_git(folder, "rev-parse", "HEAD")))
+    return next((answer for answer in answers if re.fullmatch("[0-9a-f]{7,64}", answer)), "")
 
 
 def _git(folder: Path, *arguments: str) -> bytes:
@@ -122,14 +145,17 @@ def _git(folder: Path, *arguments: str) -> bytes:
 
 def _run(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
     command = ["git", "-C", str(folder), "--literal-pathspecs", "--no-optional-locks", *arguments]
+    env = {name: value for name, value in os.environ.items() if name not in _SET_FOR_HOOKS}
     try:
-        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        return subprocess.run(
+            command, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False
+        )
     except FileNotFoundError:
         raise InputError("git is not installed, or not on the PATH. Install it.") from None
 
 
 def _text(output: bytes) -> str:
-    return output.decode(errors="surrogateescape").rstrip("\n")
+    return os.fsdecode(output).rstrip("\n")
 
 
 def _fields(output: bytes) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..base.files import install
+from ..base.files import install, is_same_text
 from ..base.wording import printable
 from .git import Change, Repository
 
@@ -40,8 +40,12 @@ class MergeBase:
         return {new: old for old, new in self.changes if new}
 
     @cached_property
+    def _files(self) -> dict[Path, bool]:
+        return self.repository.files(self.commit)
+
+    @cached_property
     def links(self) -> list[Path]:
-        return self.repository.links(self.commit)
+        return [path for path, is_link in self._files.items() if is_link]
 
     def followed(self, path: Path) -> Path:
         """Where a path led before, through the links as they were."""
@@ -54,6 +58,8 @@ class MergeBase:
 
     def is_new(self, path: Path) -> bool:
         """Whether git has no version of a file here, under any name."""
+        if path.is_dir():
+            return not any(file.is_relative_to(self.followed(path)) for file in self._files)
         return self._former(path) is None
 
     def replaced(self, path: Path) -> Path | None:
@@ -63,7 +69,7 @@ class MergeBase:
         if former is None or is_untouched or not path.is_file():
             return None
         copy = self.copy_of(former)
-        return None if copy.read_bytes() == path.read_bytes() else copy
+        return None if is_same_text(copy.read_bytes(), path.read_bytes()) else copy
 
     def copy_of(self, former: Path) -> Path:
         """It keeps its name, by which readers tell the format."""
@@ -76,4 +82,4 @@ class MergeBase:
         """The file that this path gave at the merge base; or else its own earlier name."""
         today = path.resolve()
         names = filter(None, (self.followed(path), self._former_names.get(today), today))
-        return next((name for name in names if self.repository.holds(self.commit, name)), None)
+        return next((name for name in names if name in self._files), None)

@@ -1,5 +1,6 @@
 """A gate file as a collector. It is light: pytest makes one even for files it leaves out."""
 
+import sys
 from collections.abc import Iterator
 
 import pytest
@@ -19,6 +20,9 @@ class GateFileCollector(pytest.File):
         except InputError as error:
             raise self.CollectError(str(error)) from None
         for gate in file.gates:
+            # pytest puts the id in the environment, whose encoding may be ASCII.
+            encoding = sys.getfilesystemencoding()
+            name = gate.name.encode(encoding, "backslashreplace").decode(encoding)
             # Without an explicit id, --lf cannot find a test whose name has brackets.
-            nodeid = f"{self.nodeid}::{gate.name}"
-            yield GateItem.from_parent(self, name=gate.name, nodeid=nodeid, file=file, gate=gate)
+            nodeid = f"{self.nodeid}::{name}"
+            yield GateItem.from_parent(self, name=name, nodeid=nodeid, file=file, gate=gate)

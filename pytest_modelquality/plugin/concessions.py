@@ -14,6 +14,7 @@ from ..base.wording import digits_to_separate, number, printable
 from ..io.baselines import is_stored_baseline
 from ..io.git import Change
 from ..io.merge_base import MergeBase
+from ..io.sources import files_of
 from .options import is_gate_file
 from .reporting import report_path
 
@@ -21,7 +22,7 @@ _CHECKS_NAMED = 3
 
 
 def concessions(
-    entries: Sequence[Entry], base: MergeBase, folders: Sequence[Path]
+    entries: Sequence[Entry], base: MergeBase, folders: Sequence[Path], staged: Iterable[Path]
 ) -> list[Concession]:
     """Of the gates that ran, and of every file under the folders, whether or not it was used."""
 
@@ -29,25 +30,29 @@ def concessions(
         return any(path.is_relative_to(folder) for path in change if path for folder in folders)
 
     renewed, used = _by_renewed_baseline(entries), _baselines_of(entries)
+    leads_to = {path.resolve() for path in used}
     uncompared = [
         change
         for change in base.changes
-        if (is_near(change) or _is_among(change.old, used))
+        if (is_near(change) or _is_among(change.old, leads_to))
         and not (change.new and change.new.resolve() in renewed)
     ]
     gate_files = list(filter(is_near, [*base.changes, *_linked_gate_files(base)]))
+    edits = _of_gate_files(gate_files, base, ran={(entry.file, entry.line) for entry in entries})
     found = [
         *(one for entry in entries for one in _accepted_drops(entry)),
-        *_of_gate_files(gate_files, base, ran={(entry.file, entry.line) for entry in entries}),
         *(_renewal(path, outcomes) for path, outcomes in renewed.items()),
-        *_of_other_baselines(uncompared, base, used),
-        *_new_baselines(entries, base),
+        *_of_other_baselines(uncompared, base, leads_to),
+        *_changed_truths(entries, base),
+        *_unverified({*used, *staged}, base),
     ]
     # Two gates may well accept the same drop.
     distinct: dict[tuple[str, str, str], Concession] = {}
     for one in found:
         distinct.setdefault((one.kind, one.file, one.text), one)
-    return sorted(distinct.values(), key=lambda one: get_args(ConcessionKind).index(one.kind))
+    ordered = [*edits, *distinct.values()]
+    kinds = get_args(ConcessionKind)
+    return sorted(ordered, key=lambda one: (not one.edits_a_gate, kinds.index(one.kind)))
 
 
 def _accepted_drops(entry: Entry) -> Iterator[Concession]:
@@ -88,7 +93,7 @@ def _moved(check: Check) -> str:
 def _baselines_of(entries: Iterable[Entry]) -> set[Path]:
     """Each is a file, a folder or a pattern."""
     baselines = (entry.outcome.baseline for entry in entries if entry.outcome)
-    return {Path(one.source).resolve() for one in baselines if one and one.source}
+    return {Path(one.source) for one in baselines if one and one.source}
 
 
 def _is_among(path: Path | None, sources: Iterable[Path]) -> bool:
@@ -109,13 +114,35 @@ def _of_other_baselines(
             yield Concession("removed baseline", report_path(old), 1, _name(old))
 
 
-def _new_baselines(entries: Sequence[Entry], base: MergeBase) -> Iterator[Concession]:
-    """Python is not read, so nothing else would show that a test has left its old baseline."""
-    used = _baselines_of(entry for entry in entries if not is_gate_file(Path(entry.file)))
-    for old, new in base.changes:
-        if not old and new and new in used and is_stored_baseline(new) and base.is_new(new):
-            text = f"{_name(new)}: there is no older one to compare it with"
-            yield Concession("new baseline", report_path(new), 1, text)
+def _unverified(baselines: Iterable[Path], base: MergeBase) -> Iterator[Concession]:
+    """A baseline that git did not hold may have been swapped for any other."""
+    added = {new for old, new in base.changes if not old}
+    for path in sorted({path.resolve(): path for path in sorted(baselines)}.values()):
+        is_as_of_the_base = str(path).endswith(f"@{Path(base.name)}")
+        unheld = [] if is_as_of_the_base else list(filter(base.is_new, _files(path)))
+        if unheld:
+            is_added = not path.exists() or unheld[0].resolve() in added
+            kind: ConcessionKind = "new baseline" if is_added else "untracked baseline"
+            text = f"{_name(path)}: not verified, since git has no older one to compare it with"
+            yield Concession(kind, report_path(path), 1, text)
+
+
+def _changed_truths(entries: Sequence[Entry], base: MergeBase) -> Iterator[Concession]:
+    """Both models are judged by today's labels, so no check can tell that they have changed."""
+    named = {entry.outcome.data.truth for entry in entries if entry.outcome} - {""}
+    truths = {Path(truth).resolve(): Path(truth) for truth in sorted(named)}
+    changed = [file for truth in truths.values() for file in _files(truth) if base.replaced(file)]
+    changed += [old for old, new in base.changes if old and not new and _is_among(old, truths)]
+    for path in changed:
+        text = f"{_name(path)}: the gates were checked against other labels than before"
+        yield Concession("changed truth", report_path(path), 1, text)
+
+
+def _files(source: Path) -> list[Path]:
+    try:
+        return files_of(source)
+    except InputError:  # It is yet to be written, or its test has removed it.
+        return [source]
 
 
 def _may_have_been_a_baseline(path: Path, base: MergeBase) -> bool:

@@ -150,6 +150,18 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, Any]:
         recording.stack.pop()
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_fixture_setup(fixturedef: pytest.FixtureDef[Any]) -> Generator[None, Any, Any]:
+    """A fixture that outlives its test is not set up again when the test is rerun."""
+    running = recording.current()
+    if running is None or fixturedef.scope == "function":
+        return (yield)
+    outcomes, baselines = len(running.outcomes), set(running.baselines)
+    value = yield
+    running.lasting[fixturedef] = running.outcomes[outcomes:], running.baselines - baselines
+    return value
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_call() -> None:
     _raise_lost_error()
@@ -185,12 +197,15 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
     if (running := recording.current()) and _may_gate(item.config):
-        from .reporting import attach
+        from .reporting import attach, obstacle_of, refuse_to_xfail
         from .tracebacks import lead_with_the_message
 
+        obstacle = obstacle_of(call, running, item.stash.get(_IS_LIBRARY_ERROR, False))
+        if obstacle:
+            refuse_to_xfail(report, item, obstacle)
         if call.excinfo and report.failed:
             lead_with_the_message(report, item, call.excinfo)
-        attach(report, item, call, running, item.stash.get(_IS_LIBRARY_ERROR, False))
+        attach(report, item, running, obstacle)
     return report
 
 

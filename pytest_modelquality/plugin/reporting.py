@@ -30,13 +30,11 @@ class Findings:
 
 
 def attach(
-    report: pytest.TestReport,
-    item: pytest.Item,
-    call: pytest.CallInfo[None],
-    running: recording.Recording,
-    is_library_error: bool,
+    report: pytest.TestReport, item: pytest.Item, running: recording.Recording, obstacle: str
 ) -> None:
     """Move what has been recorded so far onto the report."""
+    if report.when == "setup":
+        running.begin_attempt()
     # What fixtures checked waits for the test itself, whose outcome it shares.
     if report.passed and (running.is_empty or report.when == "setup"):
         return
@@ -50,7 +48,6 @@ def attach(
 
     file, first_line = report_path(item.path), (item.location[1] or 0) + 1
     entries = [Entry(item.nodeid, file, line or first_line, outcome) for outcome, line in outcomes]
-    obstacle = _obstacle(call.excinfo.value, is_library_error) if call.excinfo else ""
     if obstacle and report.failed:
         entries.append(Entry(item.nodeid, file, first_line, error=obstacle))
     # An expected failure that was not a gate's may have come before one, and is as good as a skip.
@@ -86,8 +83,24 @@ def report_path(path: Path) -> str:
     return path.relative_to(root).as_posix() if root and path.is_relative_to(root) else shown(path)
 
 
-def _obstacle(error: BaseException, is_library_error: bool) -> str:
+def refuse_to_xfail(report: pytest.TestReport, item: pytest.Item, obstacle: str) -> None:
+    """A gate may be expected to fail, but bad input must not hide behind the mark."""
+    if _state(report) == "xfailed" and not item.get_closest_marker("no_gate"):
+        report.outcome = "failed"
+        del report.wasxfail
+        report.sections.append(("xfail does not excuse a gate that was not checked", obstacle))
+
+
+def obstacle_of(
+    call: pytest.CallInfo[None], running: recording.Recording, is_library_error: bool
+) -> str:
     """What kept a gate from being checked, if anything did."""
+    if call.excinfo is None:
+        return ""
+    error = call.excinfo.value
+    # unittest's expectedFailure, like pytest.xfail() in an `except`, replaces the exception.
+    if isinstance(error, pytest.xfail.Exception) and running.last_error:
+        error, is_library_error = running.last_error, True
     if isinstance(error, InputError):
         return printable(error.for_reports, 1000)
     if is_library_error and not isinstance(error, GateFailed):

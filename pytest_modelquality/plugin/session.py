@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,9 +13,9 @@ import pytest
 
 from ..base.errors import InputError
 from ..base.files import installing, located
-from ..base.provenance import commit_of, now
 from ..base.results import Concession, Entry, Figures, Run
 from ..base.wording import printable
+from ..io.git import commit_of
 from ..reports.files import ReportFile
 from ..reports.terminal import summary_lines
 from . import publishing
@@ -57,7 +58,7 @@ class Session:
         self._skipped: set[str] = set()
         self._to_rerun: set[str] = set()
         self._updates = Updates()
-        self._started = now()
+        self._started = datetime.now(UTC).isoformat(timespec="seconds")
 
     def check_usage(self) -> None:
         option = self._config.option
@@ -114,9 +115,10 @@ class Session:
             return
         from .concessions import concessions
 
+        entries = self._gathered().entries
         folders = self._config.rootpath.resolve(), self._folder.resolve()
         try:
-            self._conceded = concessions(self._gathered().entries, self._base, folders)
+            self._conceded = concessions(entries, self._base, folders, self._updates.targets)
         except InputError as error:
             self._base_errors = [f"--modelquality-base: {error.for_reports}"]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..base.errors import InputError
-from ..base.files import shown, writing
+from ..base.files import is_same_text, remove_leftovers, shown, writing
 from ..base.results import Run
 from ..base.wording import name_list, printable
 
@@ -24,6 +24,10 @@ class Updates:
             for tests in contents.values():
                 tests.discard(test)
 
+    @property
+    def targets(self) -> list[Path]:
+        return [target for target, _ in self._wanted()]
+
     def changes(self) -> dict[Path, bytes]:
         """The files to write. Raises InputError if any of them must not be."""
         changes = {}
@@ -39,19 +43,20 @@ class Updates:
             (content,) = contents
             with writing(target):
                 check_target(target)
-                if not target.exists() or target.read_bytes() != content:
+                remove_leftovers(target)
+                if not target.exists() or not is_same_text(target.read_bytes(), content):
                     changes[target] = content
         return changes
 
     def done(self, changes: dict[Path, bytes]) -> list[str]:
         notes = [
             f"baseline {_name(target)}: {'updated' if target in changes else 'unchanged'}"
-            for target, _ in self._wanted()
+            for target in self.targets
         ]
         return notes or ["--modelquality-update: no selected test names a stored baseline"]
 
     def withheld(self, run: Run) -> list[str]:
-        notes = [f"baseline {_name(target)}: not updated" for target, _ in self._wanted()]
+        notes = [f"baseline {_name(target)}: not updated" for target in self.targets]
         why = f"it takes a whole run that exits 0, and this one is {run.verdict}"
         return [*notes, f"--modelquality-update wrote nothing: {why}"]
 

@@ -3,30 +3,44 @@
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import get_args
 
 from ..base.errors import InputError
-from ..base.files import shown, writing
+from ..base.files import install, shown, writing
 from ..base.records import value_record
-from ..base.results import Run
+from ..base.results import Run, RunVerdict
 from ..base.wording import printable
 from .json_report import json_report
 from .markdown import markdown_report
 
+_PAGE_START = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Model quality: """
+
 # How the reports of every release begin.
 _OPENINGS = {
-    "json": rb'\{\s*"format": ?\d+,\s*"passed": ?(true|false),\s*"(verdict|checks)":',
-    "markdown": rb"## Model quality: [a-z\d, ]+\s+[\d,]+ checks?\b",
-    "html": rb'\s*<!doctype html>\s*<html lang="en">\s*<head>(\s*<meta .*>)*\s*'
-    rb"<title>Model quality: [^<]+</title>",
+    "json": r'\{\s*"format": ?\d+,\s*"passed": ?(true|false),\s*"(verdict|checks)":',
+    "markdown": r"## Model quality: ([a-z\d,() ]+\s+[\d,]+ checks?\b"
+    r"|(passed|blocked|incomplete)[a-z\d,()\s]*\Z)",
+    "html": r'\s*<!doctype html>\s*<html lang="en">\s*<head>(\s*<meta .*>)*\s*'
+    r"<title>Model quality: [^<]*(</title>|[</tile]*\Z)",
+}
+# A full disk can cut a report before its opening ends.
+_STARTS = {
+    "json": [f'{{"format": 1, "passed": {passed}, "verdict":' for passed in ("true", "false")],
+    "markdown": [f"## Model quality: {verdict}" for verdict in get_args(RunVerdict)],
+    "html": [_PAGE_START],
 }
 KINDS = tuple(_OPENINGS)
 
 # It needs no extra, since a missing extra is one of the ways in which a run stops.
-_UNFINISHED_PAGE = """<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<title>Model quality: {run.verdict}</title>
+_UNFINISHED_PAGE = (
+    _PAGE_START
+    + """{run.verdict}</title>
 </head>
 <body>
 <h1>Model quality: {run.verdict}</h1>
@@ -34,6 +48,7 @@ _UNFINISHED_PAGE = """<!doctype html>
 </body>
 </html>
 """
+)
 
 
 @value_record
@@ -46,7 +61,7 @@ class ReportFile:
         self._refuse_other_files()
         # Whatever keeps the file from being written is reported when the real report is.
         with suppress(InputError, OSError):
-            if self.path.is_file() or not self.path.exists():  # A pipe cannot be written twice.
+            if not self._is_a_stream:  # It cannot be written twice.
                 run = Run([])
                 page = _UNFINISHED_PAGE.format(run=run)
                 self.write(page if self.kind == "html" else self.render(run))
@@ -60,17 +75,29 @@ class ReportFile:
 
     def write(self, text: str) -> None:
         self._refuse_other_files()
+        content = text.encode(errors="backslashreplace")
+        if not self._is_a_stream:
+            with suppress(InputError):
+                install(content, self.path)
+                return
+        # Also a file that cannot be replaced, such as one that is mounted into a container.
         with writing(self.path):
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self.path.write_text(text, "utf-8", "backslashreplace")
+            self.path.write_bytes(content)
+
+    @property
+    def _is_a_stream(self) -> bool:
+        """A pipe, a device, or a name for one that is open, such as /dev/stdout."""
+        is_special = self.path.exists() and not self.path.is_file()
+        return is_special or self.path.parent in (Path("/dev"), Path("/dev/fd"))
 
     def _refuse_other_files(self) -> None:
         with writing(self.path):
             if not self.path.is_file():
                 return
             with self.path.open("rb") as stream:
-                opening = stream.read(2048)
-        if opening and not re.match(_OPENINGS[self.kind], opening):
+                opening = stream.read(2048).decode(errors="replace")
+        is_cut = any(start.startswith(opening) for start in _STARTS[self.kind])
+        if not is_cut and not re.match(_OPENINGS[self.kind], opening):
             raise InputError(
                 f"{printable(shown(self.path), 200)} is not an earlier {self.kind} report, and is "
                 "never overwritten. Choose another path, or remove the file yourself."

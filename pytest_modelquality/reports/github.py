@@ -11,7 +11,7 @@ _MAX_CHARACTERS = 4096
 
 def annotations(run: Run) -> list[str]:
     """GitHub shows no more than ten of each level."""
-    return [*_warnings(run)[:_MAX_ANNOTATIONS], *_errors(run)]
+    return [*_warnings(run), *_errors(run)]
 
 
 def _warnings(run: Run) -> list[str]:
@@ -20,10 +20,11 @@ def _warnings(run: Run) -> list[str]:
     warnings += [
         (text, entry.file, entry.line, "worse") for entry, text in finds(run) if not entry.blocks
     ]
-    return [
+    lines = [
         _command("warning", text, file=file, line=str(line), title=title)
         for text, file, line, title in warnings
     ]
+    return _fitted(lines, len(lines), "warning", "warnings")
 
 
 def _errors(run: Run) -> list[str]:
@@ -40,10 +41,14 @@ def _errors(run: Run) -> list[str]:
                 "error", message, file=entry.file, line=str(entry.line), title=short_name(entry)
             )
         )
-    if (total := len(messages) + len(blocking)) > _MAX_ANNOTATIONS:
-        rest = f"{total - _MAX_ANNOTATIONS + 1:,} more failures are in the log and the job summary."
-        lines[_MAX_ANNOTATIONS - 1 :] = [_command("error", rest, title="model quality")]
-    return lines
+    return _fitted(lines, len(messages) + len(blocking), "error", "failures")
+
+
+def _fitted(lines: list[str], total: int, level: str, what: str) -> list[str]:
+    if total <= _MAX_ANNOTATIONS:
+        return lines
+    rest = f"{total - _MAX_ANNOTATIONS + 1:,} more {what} are in the log and the job summary."
+    return [*lines[: _MAX_ANNOTATIONS - 1], _command(level, rest, title="model quality")]
 
 
 def _command(level: str, message: str, **properties: str) -> str:

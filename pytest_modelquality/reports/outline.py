@@ -65,7 +65,7 @@ def outline(run: Run, detail: Detail) -> Outline:
         totals=totals(run),
         stamp=_stamp(run),
         closest=_closest(run) if run.headline == "passed" and not is_quiet else "",
-        concessions=listed(map(concession_line, run.concessions)),
+        concessions=list(_concession_lines(run.concessions, detail)),
         failures=failures,
         further_failures=_further(len(failed) - len(failures)),
         unchecked=listed(f"{short_name(e)}: {e.error}" for e in run.entries if not e.outcome),
@@ -81,7 +81,15 @@ def outline(run: Run, detail: Detail) -> Outline:
     )
 
 
-def concession_line(concession: Concession) -> str:
+def _concession_lines(concessions: Sequence[Concession], detail: Detail) -> Iterator[str]:
+    """No kind crowds out another, and an edit of a gate is never left out."""
+    for kind in dict.fromkeys(one.kind for one in concessions):
+        alike = [one for one in concessions if one.kind == kind]
+        lines = list(map(_concession_line, alike))
+        yield from lines if alike[0].edits_a_gate else _cut(lines, detail)
+
+
+def _concession_line(concession: Concession) -> str:
     place = f"{printable(concession.file, 200)}:{concession.line}"
     return f"{concession.kind}: {concession.text} ({place})"
 

@@ -112,3 +112,21 @@ def test_a_gate_may_move_to_a_file_on_the_same_predictions(written):
 def test_a_gate_may_follow_its_renamed_baseline(written, tmp_path):
     new = written("metric: no_regression, baseline: c.csv")
     assert texts(written(COMPARISON), new, renamed={tmp_path / "b.csv": tmp_path / "c.csv"}) == []
+
+
+def test_a_list_of_baselines_may_be_reordered_and_respelt_but_not_edited(written):
+    def runs(names):
+        return written(f"metric: no_regression, baseline: {names}")
+
+    assert texts(runs("[a, b, c]"), runs("[c, ./a, x/../b]")) == []
+    for edited in "[a, b, d]", "[a, b, c, d]", "a":
+        assert texts(runs("[a, b, c]"), runs(edited)) == [
+            f"no_regression: baseline [a, b, c] -> {edited}"
+        ]
+
+
+def test_a_lowered_limit_is_not_taken_for_a_change_of_rows(written):
+    eu, us = f"{LIMIT}, where: {{r: EU}}", f"{LIMIT}, where: {{r: US}}"
+    old = written(f"{us}, min: 0.8", f"{eu}, min: 0.9")
+    new = written(f"{us}, min: 0.9", f"{eu}, min: 0.5")
+    assert texts(old, new) == ["recall[C] {where: {r: EU}}: min 0.9 -> 0.5"]

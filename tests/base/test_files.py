@@ -78,3 +78,24 @@ def test_a_url_is_refused_wherever_a_path_is_taken(project, monkeypatch, capsys,
 @pytest.mark.parametrize("path", ["C:\\x\\b.csv", "C:/x/b.csv", "run:1/b.csv", "10:30/b.csv"])
 def test_a_drive_or_a_colon_in_a_name_is_no_url(tmp_path, path):
     assert located(path, tmp_path) == tmp_path / path
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_the_next_update_removes_what_a_killed_one_left(project, when):
+    project.write("modelquality.yaml", "gates: [{metric: no_regression, baseline: b.csv}]")
+    mq.write_baseline(mq.read_predictions(project.root / "old.csv"), project.root / "b.csv")
+    project.write("killer.py", f"""
+        import os, pathlib
+
+        def replace(self, target):
+            if "{when}" == "after":
+                os.replace(self, target)
+            os._exit(9)
+
+        pathlib.Path.replace = replace
+    """)  # fmt: skip
+    flags = "--modelquality-update", "--modelquality-predictions=new.csv"
+    assert project.pytest("-pkiller", *flags).returncode == 9
+    assert list(project.root.glob(".modelquality-*"))
+    assert project.pytest(*flags).returncode == 0
+    assert not list(project.root.glob(".modelquality-*"))

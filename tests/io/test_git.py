@@ -1,12 +1,13 @@
 """Asking git for the merge base, and for files as they were."""
 
+import os
 import shutil
 
 import pytest
 from repositories import commit, git
 
 from pytest_modelquality import InputError
-from pytest_modelquality.io.git import Repository
+from pytest_modelquality.io.git import Repository, commit_of
 from pytest_modelquality.io.merge_base import MergeBase
 
 ROWS = "".join(f"row {n}\n" for n in range(50))
@@ -129,8 +130,36 @@ def test_a_merge_that_wrote_the_file_is_a_version(root):
     commit(root, "Main")
     git(root, "merge", "work", "--message", "Merged")
     subjects = [version.subject for version in Repository.around(root).versions(root / "b.csv")]
-    assert (subjects[0], sorted(subjects[1:3]), subjects[3:]) == (
-        "First",
-        ["Main", "Work"],
-        ["Merged"],
-    )
+    assert subjects == ["First", "Main", "Merged"]
+
+
+def subjects_of(root, name):
+    return [version.subject for version in Repository.around(root).versions(root / name)]
+
+
+def test_a_file_that_resembles_another_has_its_own_versions(root):
+    (root / "c.csv").write_text(ROWS + "one more\n")
+    commit(root, "Another")
+    assert subjects_of(root, "c.csv") == ["Another"]
+
+
+@pytest.mark.parametrize("setting", ["log.showRoot", "diff.renames", "log.follow"])
+def test_versions_cross_a_merged_rename_whatever_the_settings(root, setting):
+    git(root, "config", setting, "false")
+    git(root, "checkout", "-b", "work")
+    git(root, "mv", "b.csv", "c.csv")
+    commit(root, "Renamed")
+    git(root, "checkout", "main")
+    (root / "b.csv").write_text("main\n" + ROWS)
+    commit(root, "Main")
+    git(root, "merge", "work", "--message", "Merged")
+    assert subjects_of(root, "c.csv") == ["First", "Main", "Merged"]
+
+
+def test_the_commit_is_gits_and_else_the_ci_services(root, monkeypatch):
+    monkeypatch.setenv("GITHUB_SHA", "a" * 40)
+    assert commit_of(root) == git(root, "rev-parse", "HEAD")
+    monkeypatch.setattr(os, "environ", {"PATH": "", "CI_COMMIT_SHA": "b" * 40})
+    assert commit_of(root) == "b" * 40
+    monkeypatch.setattr(os, "environ", {"PATH": "", "GIT_COMMIT": "see the wiki"})
+    assert commit_of(root) == ""

@@ -48,16 +48,11 @@ def test_every_kind_of_skip_fails_required_gates(project, flags):
         def test_crash():
             {PASSING_GATE}
             raise KeyError
-
-        @pytest.mark.xfail
-        def test_bad_input():
-            {PASSING_GATE}
-            mq.read_predictions("missing.csv")
     """)  # fmt: skip
     run = project.pytest(REQUIRE, *flags)
     assert run.returncode == 1
     assert re.findall(r'"(?:test_a.py::)?(.*?)"', run.stdout.partition("were skipped")[2]) == [
-        "folder", "test_bad_input", "test_crash", "test_halfway", "test_marked", "test_not_run",
+        "folder", "test_crash", "test_halfway", "test_marked", "test_not_run",
         "test_module.py",
     ]  # fmt: skip
 

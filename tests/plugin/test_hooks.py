@@ -92,3 +92,12 @@ def test_paths_are_shown_from_where_pytest_started(project):
     assert project.pytest("--modelquality-json=r.json", "--modelquality-markdown=r.md").returncode
     assert '"file": "test_it.py"' in project.read("r.json")
     assert project.root.name not in project.read("r.json") + project.read("r.md").replace("\\", "")
+
+
+def test_any_name_runs_and_is_reported_under_an_ascii_locale(project):
+    gates = "[{metric: mcc, min: 0.1, name: pr\u00e9cis}, {metric: mcc, min: 0.99, name: \u7cbe}]"
+    project.write("modelquality.yaml", f"predictions: old.csv\ngates: {gates}")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    run = project.pytest("-v", "--modelquality-markdown=r.md", **ascii_only)
+    assert (run.returncode, "1 failed, 1 passed" in run.stdout) == (1, True)
+    assert project.read("r.md").startswith("## Model quality: blocked")

@@ -86,3 +86,37 @@ def test_an_annotations_path_starts_at_the_repository(project):
     project.write("candidate/gates/modelquality.yaml", gates)
     run = project.pytest(cwd="candidate/gates", GITHUB_WORKSPACE=str(project.root), **ON_GITHUB)
     assert "::error file=gates/modelquality.yaml,line=2," in run.stdout
+
+
+@pytest.mark.parametrize("flags", [[], ["-n1"]], ids=["plain", "xdist"])
+def test_xfail_excuses_a_gate_that_failed_and_none_that_was_not_checked(project, flags):
+    project.write("test_it.py", """
+        import unittest, pytest, pytest_modelquality as mq
+        pytestmark, new = pytest.mark.xfail, mq.read_predictions("new.csv")
+
+        def test_fails(): mq.assert_recall(new, cls="C", min=0.7)
+        def test_other_failure(): raise KeyError
+        def test_class(): mq.assert_recall(new, cls="Z", min=0.7)
+        def test_baseline(): mq.assert_no_regression(new, "missing.csv")
+        def test_keyword(): mq.assert_accuracy(new, mni=0.7)
+        def test_fixture(preds): pass
+
+        @pytest.mark.no_gate
+        def test_no_gate(): mq.read_predictions("missing.csv")
+    """)  # fmt: skip
+    project.write("test_unit.py", """
+        import unittest, pytest_modelquality as mq
+        new = mq.read_predictions("new.csv")
+
+        class Tests(unittest.TestCase):
+            @unittest.expectedFailure
+            def test_unit(self): mq.assert_recall(new, cls="Z", min=0.7)
+
+            @unittest.expectedFailure
+            def test_fails(self): mq.assert_recall(new, cls="C", min=0.7)
+    """)  # fmt: skip
+    run = project.pytest("--modelquality-json=r.json", *flags)
+    report = json.loads(project.read("r.json"))
+    assert (run.returncode, report["verdict"], "4 xfailed" in run.stdout) == (1, "blocked", True)
+    unchecked = {error["test"].rpartition("test_")[2] for error in report["errors"]}
+    assert unchecked == {"class", "baseline", "keyword", "fixture", "unit"}

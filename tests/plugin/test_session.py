@@ -26,3 +26,20 @@ def test_required_gates_refuse_an_update_on_ci(project):
     run = project.pytest(REQUIRE, UPDATE, CI="true")
     assert (run.returncode, "would accept any model" in run.stdout) == (4, True)
     assert project.pytest(REQUIRE, UPDATE).returncode == 0
+
+
+@pytest.mark.parametrize("scope", ["function", "module", "session"])
+def test_a_gate_in_a_fixture_counts_once_after_a_rerun(project, scope):
+    project.write("test_it.py", f"""
+        import pytest, pytest_modelquality as mq
+
+        @pytest.fixture(scope="{scope}")
+        def gated():
+            mq.assert_no_regression(mq.read_predictions("old.csv"), "b.csv")
+
+        def test_flaky(gated, request): assert request.node.execution_count == 3
+        def test_next(): pass
+    """)  # fmt: skip
+    for flag in UPDATE, REQUIRE:
+        run = project.pytest("--reruns=2", flag)
+        assert (run.returncode, "with 1 gate checked" in run.stdout) == (0, True)

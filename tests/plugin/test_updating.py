@@ -39,6 +39,7 @@ def test_a_gate_that_could_not_be_checked_stores_nothing(project):
         import pytest
         from pytest_modelquality import assert_no_regression
 
+        @pytest.mark.no_gate
         @pytest.mark.xfail
         def test_a(load_predictions):
             assert_no_regression(load_predictions("old.csv"), baseline="b.csv", by="misspelt")

@@ -1,7 +1,9 @@
+import os
+
 import pytest
 
 from pytest_modelquality import InputError
-from pytest_modelquality.base.results import Run
+from pytest_modelquality.base.results import Concession, Run
 from pytest_modelquality.reports.files import KINDS, ReportFile
 
 OTHER_FILES = [
@@ -43,3 +45,22 @@ def test_show_writes_its_page_over_no_other_file(project):
     before = project.read("old.csv")
     assert project.run("modelquality", "show", "new.csv", "--html", "old.csv").returncode == 2
     assert project.read("old.csv") == before
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_report_that_was_cut_anywhere_is_replaced(tmp_path, kind):
+    file = ReportFile(kind, tmp_path / "file")
+    conceded = [Concession("new baseline", "b.csv", 1, "text")]
+    whole = file.render(Run([], verdict="passed", concessions=conceded))
+    for length in range(400):
+        file.path.write_text(whole[:length])
+        file.write("new")
+
+
+def test_a_reader_of_the_earlier_report_is_not_disturbed(tmp_path):
+    file = ReportFile("json", tmp_path / "file")
+    file.claim()
+    before = file.path.read_text()
+    os.link(file.path, tmp_path / "opened")
+    file.write(file.render(Run([], verdict="blocked")))
+    assert (tmp_path / "opened").read_text() == before != file.path.read_text()

@@ -7,6 +7,8 @@ from pytest_modelquality.base.results import Concession, Entry
 from pytest_modelquality.reports import github
 from pytest_modelquality.reports.files import KINDS, ReportFile
 from pytest_modelquality.reports.json_report import json_report
+from pytest_modelquality.reports.listing import Detail
+from pytest_modelquality.reports.outline import outline
 
 CONCESSION = Concession("loosened gate", "gates.yaml", 4, "min 0.7 to 0.5")
 
@@ -76,3 +78,12 @@ def test_the_pages_give_the_time_and_the_commit():
     run = run_of(gate("a"), started="2026-03-04T05:06:07+00:00", commit="0123456789abcdef")
     for text in every_report(run)[1:]:
         assert "2026-03-04 05:06 UTC, commit 0123456789" in text
+
+
+def test_drops_are_cut_within_their_kind_and_edits_of_gates_never():
+    kinds = ["loosened gate"] * 25 + ["accepted drop"] * 25 + ["renewed baseline"]
+    run = run_of(
+        gate("a"), concessions=[Concession(k, "g", n, "text") for n, k in enumerate(kinds)]
+    )
+    lines = [line.partition(":")[0] for line in outline(run, Detail.FAILURES).concessions]
+    assert lines == [*kinds[:45], "and 5 more, which -v and --modelquality-json list", kinds[-1]]

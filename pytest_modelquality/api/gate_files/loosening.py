@@ -9,10 +9,12 @@ import math
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...base.errors import InputError
+from ...base.files import located
 from ...base.records import record
 from ...base.wording import printable
 from ...gates.allowance import Allowance
@@ -45,6 +47,24 @@ class WrittenFile:
     def has_run(self, gate: WrittenGate) -> bool:
         return self.lines_run is None or gate.line in self.lines_run
 
+    def seen_from(self, folder: Path, renamed: Mapping[Path, Path]) -> "WrittenFile":
+        """With each path spelt by where it leads, so that the files of any folders compare."""
+
+        def spelt(path: Any) -> Any:
+            if isinstance(path, list):
+                return sorted(map(spelt, path), key=str)
+            with suppress(TypeError, ValueError):  # It is no path, or on another drive.
+                place = Path(os.path.normpath(located(path, self.path.parent)))
+                return Path(os.path.relpath(renamed.get(place, place), folder)).as_posix()
+            return path
+
+        def respelt(gate: WrittenGate) -> WrittenGate:
+            paths = {key: spelt(gate.keys[key]) for key in _PATHS if key in gate.keys}
+            return WrittenGate({**gate.keys, **paths}, gate.line)
+
+        gates = list(map(respelt, self.gates))
+        return replace(self, predictions=respelt(self.predictions), gates=gates)
+
     @classmethod
     def read(cls, path: Path, stands_for: Path) -> "WrittenFile":
         top = values.mapping(read_document(path), "a gate file")
@@ -68,21 +88,17 @@ def loosenings(
     renamed: Mapping[Path, Path],
 ) -> Iterator[Loosening]:
     """`new` is what became of the file. Its gates may also have moved to one of the `others`."""
-
-    def differences(was: WrittenGate, now: WrittenGate, file: WrittenFile) -> list[str]:
-        def is_same_file(key: str) -> bool:
-            before, after = _place(old, was.keys.get(key)), _place(file, now.keys.get(key))
-            return bool(before and after) and renamed.get(before or Path(), before) == after
-
-        return [
-            f"{printable(key)} {_shown(was.keys.get(key))} -> {_shown(now.keys.get(key))}"
-            for key in {**was.keys, **now.keys}
-            if not (key in _PATHS and is_same_file(key)) and _is_looser(key, was.keys, now.keys)
-        ]
-
-    if new and (changed := differences(old.predictions, new.predictions, new)):
-        yield Loosening(new.path, new.predictions.line, f"predictions: {', '.join(changed)}")
-    homes = [file for file in others if not differences(old.predictions, file.predictions, file)]
+    home = old.path.parent
+    old = old.seen_from(home, renamed)
+    new = new and new.seen_from(home, {})
+    others = [file.seen_from(home, {}) for file in others]
+    if new and (changed := _looser(old.predictions, new.predictions)):
+        yield Loosening(
+            new.path,
+            new.predictions.line,
+            f"predictions: {_edits(changed, old.predictions, new.predictions)}",
+        )
+    homes = [file for file in others if not _looser(old.predictions, file.predictions)]
     alike: dict[str, list[tuple[WrittenFile, WrittenGate]]] = {}
     for file in [new, *homes] if new else homes:
         for gate in file.gates:
@@ -95,18 +111,42 @@ def loosenings(
             for file, gate in alike.get(was.keys["metric"], [])
             if file.has_run(gate) or (file.path, gate.name) == (old.path, was.name)
         ]
-        if any(not differences(was, gate, file) for file, gate in heirs):
+        if any(not _looser(was, gate) for _, gate in heirs):
             continue
-        edits = [
-            (differences(was, gate, file), file, gate)
-            for file, gate in heirs
-            if repr(gate.keys) not in kept
-        ]
-        if edits:
-            changed, file, gate = min(edits, key=lambda e: (e[2].name != was.name, len(e[0])))
-            yield Loosening(file.path, gate.line, f"{was.name}: {', '.join(changed)}")
+        if edited := [(file, gate) for file, gate in heirs if repr(gate.keys) not in kept]:
+            file, gate = min(edited, key=lambda heir: _distance(was, heir[1]))
+            edits = _edits(_looser(was, gate), was, gate)
+            yield Loosening(file.path, gate.line, f"{_title(was, old.gates)}: {edits}")
         else:
             yield Loosening((new or old).path, 1, _shown(was.keys, 200), is_removed=True)
+
+
+def _looser(was: WrittenGate, now: WrittenGate) -> list[str]:
+    return [key for key in {**was.keys, **now.keys} if _is_looser(key, was.keys, now.keys)]
+
+
+def _edits(keys: Sequence[str], was: WrittenGate, now: WrittenGate) -> str:
+    return ", ".join(
+        f"{printable(key)} {_shown(was.keys.get(key))} -> {_shown(now.keys.get(key))}"
+        for key in keys
+    )
+
+
+def _distance(was: WrittenGate, now: WrittenGate) -> tuple[bool, int, int]:
+    """A gate is sooner given other limits than another subject."""
+    keys = _looser(was, now)
+    return now.name != was.name, len(keys - _AS_STRICT.keys()), len(keys)
+
+
+def _title(gate: WrittenGate, gates: Sequence[WrittenGate]) -> str:
+    """Its name, and whatever but its limits sets it apart from its namesakes."""
+    namesakes = [other.keys for other in gates if other.name == gate.name]
+    apart = {
+        key: value
+        for key, value in gate.keys.items()
+        if key not in _AS_STRICT and any(other.get(key) != value for other in namesakes)
+    }
+    return f"{gate.name} {_shown(apart, 200)}" if apart else gate.name
 
 
 def _written(node: Node) -> WrittenGate:
@@ -120,10 +160,6 @@ def _plain(node: Node) -> Any:
     if isinstance(node.value, list):
         return list(map(_plain, node.value))
     return {key: _plain(item) for key, item in node.value.items()}
-
-
-def _place(file: WrittenFile, path: Any) -> Path | None:
-    return Path(os.path.normpath(file.path.parent / path)) if isinstance(path, str) else None
 
 
 def _shown(value: Any, width: int = 80) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..base.arguments import flag
 from ..base.errors import InputError
 from ..base.wording import named
 from ..core.inputs import Input, Inputs, Role
@@ -27,7 +28,7 @@ def inputs_of_arrays(roles: Sequence[Role], arrays: Mapping[str, Any], columns: 
     for role in roles:
         if (value := given.get(role.keyword)) is not None:
             by_role[role.keyword] = _input_of(value, role)
-    inputs = Inputs(table, by_role)
+    inputs = Inputs(table, by_role, trust_rows=flag(arrays.get("trust_rows", False), "trust_rows"))
     for name, length in table.lengths.items():
         check_length(f"column {named(name)}", length, inputs.size)
     return inputs

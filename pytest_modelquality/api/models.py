@@ -3,19 +3,20 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..tasks.multilabel.from_model import is_tagger, tagger_output
+from ..tasks.multilabel.from_model import are_label_sets, tagger_output
 from ..tasks.single_label.from_model import estimator_type, model_output
 
 
-def task_of(model: Any) -> str | None:
+def model_arguments(model: Any, features: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The model's task and output, then the user's options, as keywords of `Predictions`."""
+    predictions = model.predict(features) if hasattr(model, "predict") else None
+    task = options.get("task") or _task_of(model, predictions)
+    output_of = tagger_output if task == "multilabel" else model_output
+    output = {} if task == "regression" else output_of(model, features, predictions, options)
+    return {"y_pred": predictions, **output, **options, "task": task}
+
+
+def _task_of(model: Any, predictions: Any) -> str | None:
     if estimator_type(model) == "regressor":
         return "regression"
-    return "multilabel" if is_tagger(model) else None
-
-
-def model_arguments(model: Any, features: Any, options: Mapping[str, Any]) -> dict[str, Any]:
-    """The model's output, as keywords of `Predictions`."""
-    if options["task"] == "regression":
-        return {"y_pred": model.predict(features)}
-    output_of = tagger_output if options["task"] == "multilabel" else model_output
-    return output_of(model, features, options)
+    return "multilabel" if are_label_sets(predictions) else None

@@ -43,6 +43,7 @@ class Predictions:
             For "multilabel" it is for every label, or a mapping by label.
         score_type: "probabilities", "logits" or "raw", where the values alone do not tell.
         allow_invalid: Count a blank or off-list prediction as wrong, instead of refusing it.
+        trust_rows: Take every row for data, even one that looks like a row of totals.
         label_sep: For "multilabel", what is between a row's labels where they are text.
         ids: What identifies a row, for baselines and `assert_disjoint`.
         sample_weight: How much each row counts.
@@ -66,6 +67,7 @@ class Predictions:
         threshold: Threshold | None = None,
         score_type: ScoreType | None = None,
         allow_invalid: bool = False,
+        trust_rows: bool = False,
         label_sep: str | None = None,
         ids: ArrayLike = None,
         trust_ids: bool = False,
@@ -87,6 +89,7 @@ class Predictions:
             threshold=threshold,
             score_type=score_type,
             allow_invalid=allow_invalid,
+            trust_rows=trust_rows,
             label_sep=label_sep,
             ids=ids,
             trust_ids=trust_ids,
@@ -105,12 +108,11 @@ class Predictions:
     @classmethod
     def from_model(cls, model: Any, X: Any, y: ArrayLike, **options: Any) -> Self:
         """Run a scikit-learn style model on `X`. A pandas index on `X` gives the ids."""
-        from .models import model_arguments, task_of
+        from .models import model_arguments
 
         refuse_shuffled_indexes({"X": X, "y": y})
-        options["task"] = options.get("task") or task_of(model)
         ids = X.index if library_of(X) == "pandas" else None
-        made = cls(y, **{"ids": ids, **model_arguments(model, X, options), **options})._subject
+        made = cls(y, **{"ids": ids, **model_arguments(model, X, options)})._subject
         return cls._of(made.viewed(made.data, name=type(model).__name__))
 
     @classmethod

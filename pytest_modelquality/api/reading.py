@@ -19,7 +19,7 @@ from ..io.joining import Join, JoinedTable
 from ..io.request import Format, Request
 from ..io.roles import TRUTH_SUFFIX, Finder, Roles
 from ..io.sources import files_of, is_path, open_files
-from ..io.stray_rows import refuse_stray_rows, refuse_sums, refuse_totals_of_numbers
+from ..io.stray_rows import refuse_stray_rows, refuse_total_among_numbers
 from ..table.containers import FrameTable, refuse_shuffled_indexes, to_column
 from ..table.libraries import is_frame
 from ..table.locator import RowLocator
@@ -59,6 +59,7 @@ class ReadOptions(TypedDict, total=False):
     score_type: ScoreType | None
     allow_invalid: bool
     label_sep: str | None
+    trust_rows: bool
     sheet: str | None
     engine: Literal["duckdb"] | None
 
@@ -69,6 +70,7 @@ FILE_OPTIONS = {
     "decimal": Option("text", "the decimal mark", (".", ",")),
     "thousands": Option("text", "the mark that groups digits", THOUSANDS_MARKS),
     "encoding": Option("text", "the encoding of a text file that is not UTF-8"),
+    "trust_rows": Option("flag", "take every row for data, even one that looks like totals"),
     "sheet": Option("text", "the sheet of a workbook"),
     "trust_ids": Option("flag", "pair rows by their ids, whatever other columns say"),
     "engine": Option("text", "scan files that do not fit in memory", ("duckdb",)),
@@ -116,6 +118,7 @@ def read_predictions(
         thousands: The mark that groups the digits of a number, as in 1,575.68.
         encoding: The encoding of a text source that is not UTF-8. `truth` is always UTF-8.
         trust_ids: Pair rows by their ids, even if those only count or another column disagrees.
+        trust_rows: Take every row for data, even one that looks like a row of totals.
         sheet: The sheet of a workbook that has several tables.
         engine: "duckdb" scans Parquet or CSV files that do not fit in memory.
     """
@@ -219,12 +222,8 @@ def _survey(
 
 def _refuse_stray_rows(task: Task, options: Mapping[str, Any], table: Table, roles: Roles) -> None:
     truth = [name.removesuffix(TRUTH_SUFFIX) for name in roles.names(task.roles[0].keyword)]
-    names = [*truth, *roles.names("y_pred")]
-    for part in table.parts:
-        if task.roles[0].is_numeric:
-            refuse_totals_of_numbers(part, names)
-        else:
-            refuse_stray_rows(part, names, task.declared_names(options))
+    for part in () if roles.trust_rows else table.parts:
+        refuse_stray_rows(part, [*truth, *roles.names("y_pred")], task.declared_names(options))
 
 
 def _in_memory(
@@ -249,8 +248,9 @@ def _in_memory(
     inputs = roles.inputs(table, fetch)
     inputs.check_lengths()
     rows = task.parse(inputs, options)
-    if task.roles[0].is_numeric:
-        refuse_sums(rows.output.contents(), rows.origin)
+    if task.roles[0].is_numeric and not roles.trust_rows:
+        for column in inputs.columns(task.roles[0].keyword):
+            refuse_total_among_numbers(column)
     if join and not roles.names("y_pred"):
         join.refuse_disguised_predictions(table.column)
     return rows, roles

@@ -63,6 +63,8 @@ class Inputs:
     by_role: Mapping[str, Input]
     is_of_a_table: bool = False
     """Whether the roles' columns were read from the table, and not handed over one by one."""
+    trust_rows: bool = False
+    """Whether the user vouches for every row, however much it looks like something else."""
 
     def columns(self, role: str) -> Sequence[Column]:
         return self.by_role[role].columns if role in self.by_role else ()

@@ -6,9 +6,10 @@ import narwhals as nw
 
 from ..base.errors import InputError
 from ..base.wording import named, printable
+from ..io.stray_rows import holds_its_sum, sum_of_the_others
 from ..table.ids import Ids, repeated_id
 from ..table.naming import INVISIBLE
-from .counting import GroupBy, Groups
+from .counting import Expressions, GroupBy, Groups
 from .table import EngineTable, flag
 
 _MANY_IDS = 1_000_000
@@ -45,6 +46,21 @@ def check_numbers(
     if low < 0 and not may_be_negative:
         raise InputError(f"{where} negative. It must be 0 or more.")
     return float(low), float(high)
+
+
+def sums_for_totals(table: EngineTable, names: Sequence[str]) -> Expressions:
+    """What `refuse_totals` needs to know of each column, beside its `number_checks`."""
+    return {f"total{at}": table.numbers(name) for at, name in enumerate(names)}
+
+
+def refuse_totals(table: EngineTable, counted: Groups, at: int, name: str) -> None:
+    def beyond(size: float) -> int:
+        rows = table.frame.filter(table.numbers(name).abs() > size).select(rows=nw.len())
+        return int(table.engine.first(rows).column("rows").array[0])
+
+    low, high = counted.floats(f"least{at}").min(), counted.floats(f"most{at}").max()
+    if holds_its_sum(float(low), float(high), float(counted.floats(f"total{at}").sum()), beyond):
+        raise sum_of_the_others(printable(table.origin.name), name)
 
 
 def has_each_once(table: EngineTable, names: Sequence[str], other: str, times: int) -> bool:

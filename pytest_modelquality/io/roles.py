@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field
 from typing import Any
 
+from ..base.arguments import flag
 from ..base.errors import InputError
 from ..base.records import value_record
 from ..base.wording import listing, printable
@@ -34,6 +35,7 @@ class Roles:
     filled: Mapping[Role, Filled]
     spare: Sequence[str] = field(default=(), compare=False)
     """Columns of numbers that all the rows may yet show to be needed, though a sample did not."""
+    trust_rows: bool = False
 
     def names(self, keyword: str) -> Sequence[str]:
         return next((one.names for role, one in self.filled.items() if role.keyword == keyword), ())
@@ -54,7 +56,7 @@ class Roles:
         for role, one in self.filled.items():
             columns = [fetch(name, role.is_numeric) for name in one.names]
             by_role[role.keyword] = Input(columns, one.keys, one.found)
-        return Inputs(table, by_role, is_of_a_table=True)
+        return Inputs(table, by_role, is_of_a_table=True, trust_rows=self.trust_rows)
 
     def keywords(self) -> dict[str, Any]:
         """The keywords that would pin these roles."""
@@ -133,7 +135,10 @@ class Finder:
                 f"y_true and y_pred are both column {printable(min(both))}, so every row would be "
                 "right. Name the model's column as y_pred=."
             )
-        return Roles({role: one for role in self.request.roles if (one := every.get(role.keyword))})
+        filled = {role: one for role in self.request.roles if (one := every.get(role.keyword))}
+        return Roles(
+            filled, trust_rows=flag(self.request.given.get("trust_rows", False), "trust_rows")
+        )
 
     def ambiguous(self, role: str, names: Sequence[str]) -> InputError:
         return InputError(

@@ -1,73 +1,129 @@
-"""Rows that are no predictions: totals, units, and the lines of a table taken as labels."""
+"""Rows that are no predictions: totals, units, and the lines of a table taken as labels.
+
+A row of totals says so, or adds up. Only the truth is asked, so no model decides whether its file
+is read; and only a text file's last row is asked by place, so an engine finds what memory does.
+"""
 
 import math
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ..base.arrays import Array
+from ..base.arrays import Array, sum_by
 from ..base.errors import InputError
-from ..base.wording import quoted
+from ..base.wording import named, quoted
 from ..table.column import Column
-from ..table.locator import RowLocator
 from ..table.naming import as_number, canonical
-from ..table.table import SAMPLE_ROWS, Table
+from ..table.table import Table
 
-_TOTAL = re.compile(r"(?:grand |sub)?totals?\b\W*(.*)", re.IGNORECASE | re.DOTALL)
-_FEWEST_SUMMED = 9
+UNLESS_DATA = "Remove it; or, if it is data, pass trust_rows=True."
+
+_TOTAL = re.compile(r"(?:grand )?totals?\b\W*(?P<rest>.*)", re.IGNORECASE | re.DOTALL)
+_FEWEST_SUMMED = 6
 _FAR = 3
 
 
-def refuse_stray_rows(
-    table: Table, label_columns: Collection[str], declared: Collection[str]
-) -> None:
+def refuse_stray_rows(table: Table, truth: Collection[str], declared: Collection[str]) -> None:
+    """What only the order of a file's lines shows. `truth` may name columns of other files."""
     if table.is_lines:
         _refuse_table_of_lines(table.sample(table.names[0]), declared)
-    if table.last_row and (names := [name for name in label_columns if name in table.names]):
-        columns = list(map(table.column, names))
-        if str(table.last_row[0]).startswith("```"):
-            raise columns[0].error(
-                len(columns[0]) - 1, "this is a code fence, not a row. Remove it."
-            )
-        _refuse_totals(table, columns, declared)
-        _refuse_units(table, columns[0], declared)
+    if table.last_row and (name := next((name for name in truth if name in table.names), None)):
+        _refuse_last_row(table, name, declared)
+        _refuse_units(table, name, declared)
 
 
-def refuse_totals_of_numbers(table: Table, number_columns: Collection[str]) -> None:
-    """Any other stray row puts text among the numbers, and is refused for that."""
-    names = [name for name in number_columns if name in table.names]
+def refuse_total_among_classes(truth: Column, count: Array | None) -> None:
+    """`count` is how many rows each entry stands for, if that is not one."""
+    names = truth.names()
+    numbers = np.array([as_number(name) or 0 for name in names.values], float)
+    # A spreadsheet gives the word a capital, and a class such as a receipt's "total" has none.
+    words = [_says_total(name) and not name.islower() for name in names.values]
+    if not any(words) and abs(numbers).max() < _FEWEST_SUMMED:
+        return
+    rows = sum_by(names.codes, count, len(numbers))
+    if lone := np.flatnonzero(words & (rows == 1)).tolist():
+        place, label = truth.origin.at(names.first_row(lone[0])), names.values[lone[0]]
+        raise _totals(place, f"one row has the label {quoted(label)}")
+    if (at := _place_of_sum(numbers, rows)) is not None:
+        raise sum_of_the_others(truth.origin.at(names.first_row(at)), truth.name)
+
+
+def refuse_total_among_numbers(truth: Column) -> None:
+    values = truth.floats()
+    if values is not None and (row := _place_of_sum(values, None)) is not None:
+        raise sum_of_the_others(truth.origin.at(row), truth.name)
+
+
+def holds_its_sum(low: float, high: float, total: float, beyond: Callable[[float], int]) -> bool:
+    """Whether one of some numbers is the sum of all the others, by more than chance.
+
+    `beyond` counts the rows that are further from 0 than a size, and is seldom needed.
+    """
+    largest = max(low, high, key=abs)
+    return (
+        largest != 0
+        and _is_close(largest, total - largest)
+        and beyond(abs(largest) / _FAR) == 1
+        and beyond(0) > _FEWEST_SUMMED
+    )
+
+
+def sum_of_the_others(place: str, column: str) -> InputError:
+    return _totals(place, f"one value of {named(column)} is the sum of all the others")
+
+
+def _place_of_sum(values: Array, rows: Array | None) -> int | None:
+    def beyond(size: float) -> int:
+        is_beyond = abs(values) > size
+        return int(is_beyond.sum() if rows is None else rows[is_beyond].sum())
+
+    with np.errstate(all="ignore"):
+        total = values.sum(dtype=float) if rows is None else values @ rows
+    if holds_its_sum(float(values.min()), float(values.max()), float(total), beyond):
+        return int(abs(values).argmax())
+    return None
+
+
+def _refuse_last_row(table: Table, truth: str, declared: Collection[str]) -> None:
     first = next(filter(None, map(canonical, table.last_row)), "")
-    if not names or not (total := _TOTAL.match(first)):
+    is_fence = first.startswith("```")
+    if not is_fence and (first in declared or not _TOTAL.match(first)):
         return
-    column = table.column(names[0], numeric=True)
-    if (values := column.floats()) is None:
-        return
-    # "Total Energies" may be a customer, and "total" a slice.
-    above = _all_but_last(table.column(table.names[0])).names().values
-    is_a_sum = len(values) > 2 and values.ndim == 1 and values[-1] > values[:-1].max()
-    is_a_sum = is_a_sum and _is_sum(values[-1], values[:-1])
-    if is_a_sum or not (total[1] or first in above):
-        raise column.error(len(column) - 1, f"{_looks_like_totals(first)} Remove it.")
+    column = table.column(truth)
+    place = column.origin.at(len(column) - 1)
+    if is_fence:
+        raise InputError(f"{place}: this is a code fence, not a row. {UNLESS_DATA}")
+    above = (map(canonical, table.column(name).array[:-1]) for name in (table.names[0], truth))
+    # "Total Energies" may be a customer, and a "total" that other rows have is a slice or a class.
+    is_name = any(first in cells for cells in above)
+    is_label = first == canonical(column.array[-1])
+    if _tops_the_others(column) or (not is_name and (is_label or _says_total(first))):
+        raise _totals(place, f"the last row starts with {quoted(first)}")
 
 
-def refuse_sums(columns: Iterable[Array], origin: RowLocator) -> None:
-    """A frame's totals may be named only in its index, or not at all. The numbers still show."""
-    for values in columns:
-        last, others = values[-1], values[:-1]
-        if len(others) < _FEWEST_SUMMED or abs(last) / _FAR <= abs(others[:SAMPLE_ROWS]).max():
-            continue
-        if _is_sum(last, others) and abs(last) / _FAR > abs(others).max():
-            raise InputError(
-                f"{origin.at(len(others))}: the last row's value is the sum of all the others, so "
-                "it looks like a row of totals. Remove it; or, if it is none, move it up."
-            )
+def _tops_the_others(column: Column) -> bool:
+    """Whether the last value could be a sum or a count of those above it."""
+    names = column.names()
+    numbers = np.array([as_number(name) or 0 for name in names.values], float)[names.codes]
+    last, others = numbers[-1], numbers[:-1]
+    if len(others) < 2 or not last > others.max():
+        return False
+    return bool(_is_close(last, others.sum()) or last > _FAR * abs(others).max())
 
 
-def _is_sum(last: float, others: Array) -> bool:
-    with np.errstate(over="ignore", invalid="ignore"):
-        return math.isclose(last, others.sum(), rel_tol=1e-3)
+def _says_total(text: str) -> bool:
+    word = _TOTAL.match(text)
+    return word is not None and not word["rest"]
+
+
+def _is_close(value: float, total: float) -> bool:
+    return math.isclose(value, total, rel_tol=1e-3)  # The values that were summed may be rounded.
+
+
+def _totals(place: str, sign: str) -> InputError:
+    return InputError(f"{place}: {sign}, so it looks like a row of totals. {UNLESS_DATA}")
 
 
 def _refuse_table_of_lines(lines: Column, declared: Collection[str]) -> None:
@@ -96,53 +152,28 @@ def _is_table(rows: Sequence[Sequence[str]], sep: str, lines: int) -> bool:
     return len({row[0] for row in rows}) == lines > len({row[-1] for row in rows})
 
 
-def _refuse_units(table: Table, labels: Column, declared: Collection[str]) -> None:
-    """A first row whose class no other row has, with text where the others have numbers."""
+def _refuse_units(table: Table, truth: str, declared: Collection[str]) -> None:
+    """A first row with no number, a class that no other row has, and text above fractions."""
 
     def starts_alone(column: Column) -> bool:
         names = column.names()
         first = names.codes[0]
         return names.values[first] not in declared and not (names.codes[1:] == first).any()
 
-    if len(labels) < 3 or not starts_alone(labels.head(SAMPLE_ROWS)):
+    labels = table.sample(truth)
+    if len(labels) < 3 or labels.floats() is not None or not starts_alone(labels):
         return
-    for sample in map(table.sample, table.names):
-        top, rest = (
-            replace(sample, cells=sample.cells[rows]) for rows in (slice(1), slice(1, None))
-        )
-        is_odd = top.floats() is None and rest.holds_fractions() and sample.name != labels.name
-        if is_odd and starts_alone(labels):
+    samples = list(map(table.sample, table.names))
+    tops = [sample.head(1).floats() for sample in samples]
+    if any(top is not None and np.isfinite(top).all() for top in tops):
+        return
+    for sample, top in zip(samples, tops, strict=True):
+        rest = replace(sample, cells=sample.cells[1:])
+        if top is None and rest.holds_fractions() and sample.name != truth:
+            if not starts_alone(table.column(truth)):
+                return
             raise labels.error(
                 0,
                 f"{sample.title} has text here and numbers below, so this looks like a row of "
-                "units or a second header. Remove it.",
+                f"units or a second header. {UNLESS_DATA}",
             )
-
-
-def _refuse_totals(table: Table, columns: Sequence[Column], declared: Collection[str]) -> None:
-    cells = list(filter(None, map(canonical, table.last_row)))
-    if not cells or cells[0] in declared or not (total := _TOTAL.match(cells[0])):
-        return
-    names = [column.names() for column in columns]
-    last = [coded.values[coded.codes[-1]] for coded in names]
-    earlier = {name for column in columns for name in _all_but_last(column).names().values}
-    is_class = cells[0] in earlier or last.count(cells[0]) > 1
-    # "Total Energies" may be a customer, "total" a slice, and "Total waste of time" a review.
-    above = _all_but_last(table.column(table.names[0])).names().values
-    has_a_class = last[0] in earlier or last[0] in declared
-    is_name = has_a_class and (bool(total[1]) or cells[0] in above)
-    is_prose = " " in total[1] and cells[0] != last[0] and any(" " in text for text in above)
-    if not (is_class or is_name or is_prose):
-        raise columns[0].error(
-            len(columns[0]) - 1,
-            f"{_looks_like_totals(cells[0])} "
-            "Remove it; or, if that is a class, list it in classes=.",
-        )
-
-
-def _looks_like_totals(first: str) -> str:
-    return f"the last row starts with {quoted(first)}, so it looks like a row of totals."
-
-
-def _all_but_last(column: Column) -> Column:
-    return replace(column, cells=column.cells[:-1])

@@ -72,6 +72,11 @@ RANKED = {
     "third": [0.1] * 4,
 }
 
+TRUSTED = {"trust_rows": True}
+NUMBERS = {"task": "regression"}
+SUMMED = {"label": [*range(10), 45, *[0] * 9], "pred": [*range(10), 25, *[0] * 9]}
+COPIED = {"label": np.arange(30) + 0.5, "pred": np.arange(30) + 0.5}
+
 TABLES = {
     "spellings": Case({"label": ["1", " 0", "1.0"], "pred": [1, 0, 0]}, 2 / 3),
     "leading-zeros": Case({"label": ["007", "7"], "pred": ["7", "7"]}, 0.5),
@@ -81,6 +86,36 @@ TABLES = {
     "maybe-missing": Case(rows(label=["a", "NA", "b"]), "classes="),
     "totals": Case(rows(label=["a", "b", "Grand Total"]), "totals"),
     "sums": Case({"label": [0, 1] * 9 + [9], "pred": [1, 1, 0] * 6 + [12]}, "totals"),
+    "totals-predicted": Case({"label": ["a", "Total", "b"], "pred": ["a", "Total", "b"]}, "totals"),
+    "totals-trusted": Case(rows(label=["a", "b", "Total"]), 2 / 3, options=TRUSTED),
+    "totals-listed": Case(
+        rows(label=["a", "b", "Total"]), 2 / 3, options={"classes": ["a", "b", "Total"]}
+    ),
+    "subtotal-missed": Case(rows(label=["a", "b", "subtotal"]), 2 / 3),
+    "total-missed": Case(rows(label=["a", "total", "b"]), 2 / 3),
+    "sum-of-few": Case(
+        {"label": [0] * 8 + [1] * 5 + [5], "pred": [0] * 14}, 10 / 14, "mae", NUMBERS
+    ),
+    "sum-predicted": Case({"label": [3] * 11, "pred": [1] * 10 + [10]}, 27 / 11, "mae", NUMBERS),
+    "sum-trusted": Case(SUMMED, 1, "mae", NUMBERS | TRUSTED),
+    "copied": Case(COPIED, "trust_rows=True", "mae", NUMBERS),
+    "copied-trusted": Case(COPIED, 0, "mae", NUMBERS | TRUSTED),
+    "class-in-brackets": Case({"label": ["[1]", "b"], "pred": ["[1]"] * 2}, 0.5),
+    "class-in-brackets-later": Case(
+        {"label": ["[1]", "b", "[1]"], "pred": ["b", "b", "[1]"]}, 2 / 3
+    ),
+    "class-in-brackets-listed": Case(
+        {"label": ["[1]"] * 2, "pred": ["[1]", "b"]}, 0.5, options={"classes": ["[1]", "b"]}
+    ),
+    "comment-predicted": Case(rows(label=["a", "#a", "b"], pred=["a", "#a", "b"]), "comment"),
+    "class-with-a-hash": Case(rows(label=["# n", "# n", "b"]), 1 / 3),
+    "currency": Case({"label": ["$1,200.00"], "pred": [1]}, 'without "$"', "mae", NUMBERS),
+    "percent": Case({"label": [0.1], "pred": ["12%"]}, "0.12 for 12%", "mae", NUMBERS),
+    "long-table-trusted": Case(
+        {"image": list("xxyyzz"), "label": list("aaaabb"), "pred": list("ababab")},
+        0.5,
+        options=TRUSTED,
+    ),
     "far-out-class": Case({"label": [0, 1] * 9 + [99], "pred": [0, 1] * 9 + [0]}, 18 / 19),
     "commented-out": Case(rows(label=["a", "#a", "b"]), "comment"),
     "remark": Case(rows(label=["a", "# checked", "b"], pred=["a", "twice", "b"]), "comment"),
@@ -195,6 +230,15 @@ FILES = {
     "totals-beside": text("region,label,pred\nEU,1,1\nUS,0,1\nEU,1,0\nGrand Total,2,2\n", "line 5"),
     "totals-far-down": text(MANY + "Total,2000,\n", "line 6002"),
     "units": text(HEAD + "class,class,share\n0,0,0.1\n1,1,0.9\n", "units"),
+    "units-trusted": text(HEAD + "class,class,share\n0,0,0.1\n1,1,0.9\n", 1, options=TRUSTED),
+    "unknown-age": text("id,label,pred,age\n1,x,x,unknown\n2,a,a,1.5\n3,a,x,2.5\n", 2 / 3),
+    "company-total": text(
+        "firm,label,pred\nBP,1,2\nTotal,3,2\n", "trust_rows=True", "mae", NUMBERS
+    ),
+    "company-total-trusted": text(
+        "firm,label,pred\nBP,1,2\nTotal,3,2\n", 1, "mae", NUMBERS | TRUSTED
+    ),
+    "company-total-twice": text("firm,label,pred\nTotal,1,2\nTotal,3,2\n", 1, "mae", NUMBERS),
     "header-far-down": text(MANY + HEAD, "header is repeated"),
     "row-too-long": text(MANY + "1,1,0.5,7\n", "line 6002"),
     "cut-short": text("label,pred,region\n0,0,EU\n1,1", "cut short"),

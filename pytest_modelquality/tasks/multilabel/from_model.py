@@ -6,35 +6,35 @@ from typing import Any
 import numpy as np
 
 from ...base.arrays import Array
-from ..classes.models import layers
+from ..classes.models import refuse_contrary_scores
 
 
-def is_tagger(model: Any) -> bool:
-    return any(map(_was_fitted_on_sets, layers(model)))
+def are_label_sets(predictions: Any) -> bool:
+    """Only a model that was fitted on a 0/1 matrix predicts several columns."""
+    shape: tuple[int, ...] = getattr(predictions, "shape", ())
+    return len(shape) == 2 and shape[1] > 1
 
 
-def tagger_output(model: Any, features: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+def tagger_output(
+    model: Any, features: Any, predictions: Any, options: Mapping[str, Any]
+) -> dict[str, Any]:
     """As arguments for `Predictions`."""
-    output = {"y_pred": model.predict(features)} if hasattr(model, "predict") else {}
     if "y_score" in options:
-        return output
+        return {}
     if hasattr(model, "predict_proba") and options.get("score_type") != "logits":
-        scores = model.predict_proba(features)
+        scores, kind = model.predict_proba(features), "probabilities"
         if isinstance(scores, list):  # A forest has a matrix, and classes, for each label.
             scores = np.column_stack(list(map(_chance_of_one, scores, model.classes_)))
-        return output | {"y_score": scores, "score_type": "probabilities"}
-    if hasattr(model, "decision_function"):
-        return output | {"y_score": model.decision_function(features), "score_type": "raw"}
-    return output
-
-
-def _was_fitted_on_sets(model: Any) -> bool:
-    """It has the classes 0 and 1 for each of several outputs, or its binarizer says so."""
-    classes = getattr(model, "classes_", None)
-    if isinstance(classes, list) and classes and all(np.ndim(own) == 1 for own in classes):
-        return all(set(own) <= {0, 1} for own in classes)
-    binarizer = getattr(model, "label_binarizer_", None) or getattr(model, "_label_binarizer", None)
-    return getattr(binarizer, "y_type_", None) == "multilabel-indicator"
+    elif hasattr(model, "decision_function"):
+        scores, kind = model.decision_function(features), "raw"
+    else:
+        return {}
+    is_dense = not hasattr(scores, "toarray")
+    if are_label_sets(predictions) and is_dense and predictions.shape == np.shape(scores):
+        marks = predictions.toarray() if hasattr(predictions, "toarray") else predictions
+        by_label = zip(np.asarray(marks).T == 1, np.asarray(scores).T, strict=True)
+        refuse_contrary_scores(model, by_label)
+    return {"y_score": scores, "score_type": kind}
 
 
 def _chance_of_one(probabilities: Array, classes: Array) -> Array:

@@ -18,7 +18,7 @@ def survey(table: EngineTable, finder: Finder, options: Keywords) -> EngineValue
     truth, predicted = map(table.numbers, sources.values())
     nouns = {sources[role]: noun for role, noun in NOUNS.items()}
     found = Survey.of(table, roles, nouns, {"missed": flag(truth != predicted)})
-    if not found.counted.floats("missed").any():
+    if not found.counted.floats("missed").any() and not roles.trust_rows:
         refuse_perfect(table, found.counted.mass.rows, table.sample(sources["y_true"]))
     values = Regressor(formulas(table, sources), surveyed=found.numbers)
     return found.dataset(table, roles, values, sources)

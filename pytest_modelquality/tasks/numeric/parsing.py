@@ -51,7 +51,8 @@ def refuse_perfect(table: Table, rows: int, truth: Column) -> None:
     if rows >= _TOO_MANY_TO_GUESS and truth.holds_fractions():
         raise InputError(
             f"{printable(table.origin.name)}: all {rows:,} predictions equal the truth to the "
-            "last digit, so one column is a copy of the other. Check the step that writes them."
+            "last digit, so one column is a copy of the other. Check the step that writes "
+            "them; or, if the model is that good, pass trust_rows=True."
         )
 
 

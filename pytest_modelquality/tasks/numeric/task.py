@@ -31,7 +31,7 @@ class Regression(MeansTask):
 
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
         rows = parsing.parse(inputs)
-        if inputs.is_of_a_table:
+        if inputs.is_of_a_table and not inputs.trust_rows:
             parsing.refuse_if_copied(inputs, rows)
         return rows
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...base.errors import InputError
 from ...table.libraries import is_frame
-from ..classes.models import layers
+from ..classes.models import layers, refuse_contrary_scores
 
 _OUTLIER, _INLIER = -1, 1
 
@@ -24,14 +24,20 @@ def estimator_type(model: Any) -> str | None:
     return None
 
 
-def model_output(model: Any, features: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+def model_output(
+    model: Any, features: Any, predictions: Any, options: Mapping[str, Any]
+) -> dict[str, Any]:
     """What a scikit-learn style classifier says about each row, as arguments for `Predictions`."""
     output: dict[str, Any] = {}
-    if hasattr(model, "predict"):
-        output["y_pred"] = model.predict(features)
     if "y_score" not in options:
         output |= _scores(model, features, options.get("score_type"))
-    if not output:
+    if isinstance(scores := output.get("y_score"), dict) and predictions is not None:
+        answers = np.ravel(predictions)
+        by_class = (
+            (answers == cls, own) for cls, own in scores.items() if len(own) == len(answers)
+        )
+        refuse_contrary_scores(model, by_class)
+    if not output and predictions is None:
         raise InputError(
             f"A {type(model).__name__} has no predict, predict_proba or decision_function. "
             "Run the model yourself and pass its output to Predictions."

@@ -54,7 +54,8 @@ def _refuse_scores_as_predictions(
             raise predictions.error(
                 name,
                 f"the prediction {quoted(name)} is a fraction, and no label is. "
-                f"If {predictions.column.title} holds scores, pass it as y_score=.",
+                f"If {predictions.column.title} holds scores, pass it as y_score=; if it is a "
+                "class, list it in classes=.",
             )
 
 

@@ -1,5 +1,6 @@
 """A column of labels or predictions, and how its values become classes."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from ...base.arrays import Array
@@ -9,7 +10,7 @@ from ...base.wording import listing, quoted, suggestion
 from ...table.coding import Coded, TooManyValues, objects
 from ...table.column import Column
 from ...table.lists import as_list
-from ...table.naming import may_be_gap
+from ...table.naming import canonical, may_be_gap
 from ..classes.classes import MAX_CLASSES, Classes
 from .confusion import INVALID
 
@@ -23,8 +24,10 @@ class Labels:
     noun: str
 
     @classmethod
-    def of(cls, column: Column, noun: str, free_text: bool = False) -> "Labels":
-        column = unwrapped(column)
+    def of(
+        cls, column: Column, noun: str, free_text: bool = False, known: Collection[str] = ()
+    ) -> "Labels":
+        column = unwrapped(column, known)
         try:
             names = column.names(None if free_text else MAX_CLASSES)
         except TooManyValues:
@@ -79,12 +82,24 @@ class Labels:
         return offer if self.noun == "prediction" else ""
 
 
-def unwrapped(column: Column) -> Column:
-    """With [0] and [1] as 0 and 1, which is how some models give their predictions."""
-    if column.width != 1:
+def starts_with_a_class(column: Column, known: Collection[str]) -> bool:
+    """A class may have a name such as [1], and is then no list."""
+    return any(
+        canonical(cell) in known for cell in column.head(1).array if isinstance(cell, str | bytes)
+    )
+
+
+def unwrapped(column: Column, known: Collection[str] = ()) -> Column:
+    """With [0] and [1] as 0 and 1, which is how some models give their predictions.
+
+    Beside plain values they stay as they are, until the `known` classes show that they are none.
+    """
+    if column.width != 1 or starts_with_a_class(column, known):
         return column
     cells = column.cells
     values = cells.values if isinstance(cells, Coded) else list(cells)
+    if not known and any(as_list(value) is None and canonical(value) for value in values):
+        return column
     lists = [[value] if (items := as_list(value)) is None else items for value in values]
     if any(len(items) != 1 for items in lists):
         return column

@@ -29,7 +29,7 @@ def refuse_long_table(
                 f"{printable(output.table.origin.name)}: each value of {named(name)} has {width} "
                 f"rows, one for each predicted class, so any model's accuracy would be 1/{width}. "
                 "Give an item one row, with a column of scores for each class; or, if these rows "
-                "are separate items, drop that column."
+                "are separate items, pass trust_rows=True."
             )
 
 

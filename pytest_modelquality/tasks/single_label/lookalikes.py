@@ -1,24 +1,23 @@
 """Values that would pass for classes, and are something else. `classes=` vouches for them."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
 
 from ...base.arrays import sum_by
 from ...base.errors import InputError
 from ...base.wording import listing, printable, quoted
 from ...core.mass import Mass
+from ...io.stray_rows import refuse_total_among_classes
+from ...table.lists import SPANS, are_span_tags, printed_items
 from ...table.naming import TRUTH_VALUES, header_key, is_fraction
 from .labels import Labels
 
 _MAX_FRACTIONAL_CLASSES = 20
-_MAX_SUMMED_CLASSES = 200
-_FAR = 5
 _IGNORE_INDEX = -100
 _ROWS_BEYOND_CHANCE = 20
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,17})")
 _SET_SEPARATOR = re.compile(r"\s*[|,;]\s*")
-_TOTALS = re.compile(r"(?:grand |sub)?totals?:?", re.IGNORECASE)
 _UNLESS = "If these are classes, list them in classes=."
 
 
@@ -49,32 +48,21 @@ def refuse_stray_classes(truth: Labels, predictions: Labels | None, mass: Mass) 
         raise truth.error(
             pasted[0][0], f"the header is repeated among the rows. Remove it. {_UNLESS}"
         )
-    for name in _lone_totals(truth, answers, mass):
-        problem = f"{quoted(name)} is the label of one row, which looks like a row of totals."
-        raise truth.error(name, f"{problem} Remove it. {_UNLESS}")
-    _refuse_comments(truth, answers)
+    refuse_total_among_classes(truth.column, mass.count)
+    _refuse_comments(truth, mass)
 
 
-def _lone_totals(truth: Labels, answers: Collection[str], mass: Mass) -> Iterator[str]:
-    """Labels of one row each: the word, or a number that is the sum of all the others."""
-    names = truth.values
-    suspects = [name for name in filter(_TOTALS.fullmatch, names) if name not in answers]
-    codes = _whole_numbers(names) if 2 < len(names) <= _MAX_SUMMED_CLASSES else []
-    is_far_out = len(codes) > 2 and codes[-1] > _FAR * codes[-2] > 0
-    if not suspects and not is_far_out:
-        return
-    rows = dict(zip(names, sum_by(truth.names.codes, mass.count, len(names)).tolist(), strict=True))
-    if is_far_out and sum(_whole_numbers([n])[0] * rows[n] for n in names) == 2 * codes[-1]:
-        suspects.append(str(codes[-1]))
-    yield from (name for name in suspects if rows[name] == 1)
-
-
-def _refuse_comments(truth: Labels, answers: Collection[str]) -> None:
+def _refuse_comments(truth: Labels, mass: Mass) -> None:
     """A line of a file that was commented out, or a remark that holds the separator."""
     marked = [name for name in truth.values if name.startswith("#")]
     plain = set(truth.values).difference(marked)
-    for name in marked if plain else ():
-        if name not in answers and (name[1:] in plain or name.startswith("# ")):
+    if not marked or not plain:
+        return
+    rows = dict(
+        zip(truth.values, sum_by(truth.names.codes, mass.count, len(truth.values)), strict=True)
+    )
+    for name in marked:
+        if name[1:].strip() in plain or (name.startswith("# ") and rows[name] == 1):
             problem = f"the label {quoted(name)} looks like a comment, and would count as a row."
             raise truth.error(name, f"{problem} Remove the line. {_UNLESS}")
 
@@ -82,6 +70,10 @@ def _refuse_comments(truth: Labels, answers: Collection[str]) -> None:
 def _refuse_sets(labels: Labels, names: Collection[str]) -> None:
     """Lists, or labels that are made of other labels."""
     are_lists = all(name[0] + name[-1] == "[]" for name in labels.values)
+    if are_lists and are_span_tags(
+        {str(tag) for tag in printed_items(max(labels.values, key=len)) or ()}
+    ):
+        raise InputError(f"{labels.column.subject} holds a list in each row. {SPANS} {_UNLESS}")
     for name in labels.values:
         parts = set(_SET_SEPARATOR.split(name))
         is_list = are_lists and ("," in name or " " in name)

@@ -1,9 +1,11 @@
 """The options that say how to understand a classifier's output, whatever holds it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ...base.arguments import Option, flag, one_of
 from ...base.records import record
+from ..classes.classes import Classes
 from ..classes.options import CLASS_OPTIONS, SCORE_TYPES, ScoreType
 
 
@@ -21,6 +23,10 @@ class Options:
         if self.score_type is not None:
             one_of(self.score_type, SCORE_TYPES, "score_type")
         flag(self.allow_invalid, "allow_invalid")
+
+    @property
+    def declared(self) -> Sequence[str]:
+        return () if self.classes is None else Classes.declare(self.classes).names
 
 
 OPTIONS = {

@@ -13,7 +13,7 @@ from ...table.naming import canonical
 from ..classes.binding import bind
 from ..classes.classes import Classes
 from .identifying import identify_classes
-from .labels import Labels, unwrapped
+from .labels import Labels, starts_with_a_class, unwrapped
 from .long_table import is_item_column, refuse_long_table
 from .lookalikes import refuse_stray_classes
 from .options import Options
@@ -25,7 +25,7 @@ from .scores.source import ScoreSource
 def parse(inputs: Inputs, options: Options) -> Rows:
     mass = Mass(inputs.size)
     output, source = encode(inputs, options, mass)
-    if not options.is_stored:
+    if not options.is_stored and not inputs.trust_rows:
         _refuse_long_table(inputs, output, mass)
     if source and not source.given.found:
         source.validate()
@@ -43,12 +43,14 @@ def encode(inputs: Inputs, options: Options, mass: Mass) -> tuple[RowOutput, Sco
     scores, confidence = inputs.by_role.get("y_score"), inputs.by_role.get("y_confidence")
     if scores and confidence:
         raise InputError("Give y_score or y_confidence, not both.")
-    truth, predicted = Labels.of(inputs.columns("y_true")[0], "label"), None
+    truth, predicted = Labels.of(inputs.columns("y_true")[0], "label", known=options.declared), None
     if (answers := inputs.column("y_pred")) is not None:
-        answers = unwrapped(answers)
-        _refuse_matrix(answers, options)
-        predicted = Labels.of(answers, "prediction", options.allow_invalid)
-    if options.classes is None:
+        known = {*options.declared, *truth.values}
+        answers = unwrapped(answers, known)
+        if not starts_with_a_class(answers, known):
+            _refuse_matrix(answers, options)
+        predicted = Labels.of(answers, "prediction", options.allow_invalid, known)
+    if options.classes is None and not inputs.trust_rows:
         refuse_stray_classes(truth, predicted, mass)
     with_a_say = None if options.allow_invalid else predicted
     classes = seen = identify_classes(truth, with_a_say, options.classes, mass.rows)

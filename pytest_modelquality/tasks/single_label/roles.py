@@ -11,7 +11,7 @@ from ...io.roles import Filled, Finder, Peek, Roles, found_column, no_truth
 from ...table.column import Column
 from ...table.naming import canonical, header_key
 from ..classes.classes import Classes
-from .labels import Labels, unwrapped
+from .labels import Labels, starts_with_a_class, unwrapped
 from .options import Options
 from .scores.columns import class_columns, lone_bare_column
 
@@ -58,9 +58,17 @@ class RoleSearch:
             return False
         sample = unwrapped(self.finder.table.sample(name))
         if sample.width is not None:
+            if isinstance(sample.array[0], str | bytes) and starts_with_a_class(
+                sample, self._known(labels)
+            ):
+                return False
             return not self.options.allow_invalid
         fractions = sample.holds_fractions() or unwrapped(self.peek(name, False)).holds_fractions()
         return fractions and not labels.holds_fractions()
+
+    def _known(self, labels: Column) -> set[str]:
+        declared = self.options.declared
+        return {*declared, *Labels.of(labels, "label", known=declared).values}
 
     def _find_scores(self, roles: Roles, as_scores: Sequence[str]) -> Filled | None:
         finder, table = self.finder, self.finder.table
@@ -85,7 +93,7 @@ class RoleSearch:
             return Classes.declare(self.options.classes)
         names = Labels.of(self.peek(roles.names("y_true")[0], False), "label").values
         if (prediction := roles.name("y_pred")) and not self.options.allow_invalid:
-            names += Labels.of(self.peek(prediction, False), "prediction").values
+            names += Labels.of(self.peek(prediction, False), "prediction", known=names).values
         if self.options.pos_label is not None:
             names.append(canonical(self.options.pos_label))
         return Classes.found(filter(None, names))

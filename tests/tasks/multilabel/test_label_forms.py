@@ -275,3 +275,36 @@ def test_a_line_end_is_no_row_without_labels(read_text, tmp_path, end):
     text = end.join(["pred", *["a|b", "a", "", "", "b"], ""])
     preds = read_text(text, truth="t.txt", task="multilabel", label_sep="|")
     assert (len(preds), mq.measure(preds, "subset_accuracy")) == (5, 0.6)
+
+
+class Booster:
+    """As XGBoost and CatBoost: nothing but the shape of its output says that it tags."""
+
+    classes_ = np.arange(2)
+
+    def predict(self, scores):
+        return (scores >= 0.5).astype(float)
+
+    def predict_proba(self, scores):
+        return scores
+
+
+def test_from_model_knows_a_tagger_by_its_output():
+    preds = mq.Predictions.from_model(Booster(), TAGS.scores, TAGS.truth)
+    expected = metrics.roc_auc_score(TAGS.truth, TAGS.scores)
+    assert mq.measure(preds, "auc", average="macro") == exactly(expected)
+
+
+class OfAbsence(Booster):
+    """As scikit-learn's StackingClassifier on a 0/1 matrix."""
+
+    def predict_proba(self, scores):
+        return 1 - scores
+
+
+@pytest.mark.parametrize("labels", [slice(None), 0], ids=["multilabel", "one label"])
+def test_scores_that_run_against_the_predictions_are_refused(labels):
+    given = OfAbsence(), TAGS.scores[:, labels], 1 * TAGS.truth[:, labels]
+    assert "run against" in refusal(mq.Predictions.from_model, *given)
+    for scores in False, given[1]:
+        assert len(mq.Predictions.from_model(*given, y_score=scores)) == len(TAGS.truth)

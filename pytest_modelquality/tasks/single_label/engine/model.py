@@ -143,7 +143,8 @@ class Model(Classifier):
     def predictions(self, counted: Groups, name: str) -> Array:
         if self.predicts_by_column:
             column = self.table.renamed(counted.result, name, self.roles.names("y_pred")[0])
-            codes = Labels.of(column, "prediction", free_text=True).encode(self.own_classes, True)
+            answers = Labels.of(column, "prediction", free_text=True, known=self.own_classes.names)
+            codes = answers.encode(self.own_classes, True)
         else:
             codes = counted.floats(name).astype(np.intp)
         return self.shared[1][codes] if self.shared else codes

@@ -51,7 +51,8 @@ def survey(given: EngineTable, finder: Finder, options: Keywords) -> EngineQueri
     table, scores, counted, facts = first if roles == likely else _survey(given, roles)
     inputs = roles.inputs(given, partial(_distinct, given, roles, counted))
     output, source = encode(inputs, stated, counted.mass)
-    _refuse_long_table(given, roles, output, counted)
+    if not roles.trust_rows:
+        _refuse_long_table(given, roles, output, counted)
     if source and not source.given.found:
         for problem in (facts, source.owners):
             if isinstance(problem, InputError):

@@ -176,7 +176,8 @@ class EngineQueries(EngineDataset):
 
     def truth_of(self, counted: Groups) -> Array:
         column = self.table.renamed(counted.result, "truth", self.truth_column)
-        return Labels.of(column, "label").encode(self.labels.own_classes)
+        classes = self.labels.own_classes
+        return Labels.of(column, "label", known=classes.names).encode(classes)
 
     def weighted(self, rows: Rows) -> Rows:
         factors = self.output.factors

@@ -1,9 +1,12 @@
 # Compares a pull request's predictions with those of the branch that it would merge into.
 # modelquality.yaml has this gate, and absolute limits beside it so that quality cannot erode:
 #   - {metric: no_regression, baseline: main.csv}
+# git does not hold main.csv, so the verdict calls it not verified: this workflow vouches for it.
 name: model quality against main
 
-on: pull_request
+on:
+  pull_request:
+  merge_group:
 
 permissions:
   contents: read
@@ -15,15 +18,17 @@ jobs:
       - uses: actions/checkout@v5
         with:
           path: candidate
-          fetch-depth: 2
+          fetch-depth: 0
           lfs: true
       # The candidate is a merge commit. Its first parent is exactly what it was merged into,
-      # while the event's base.sha can be older.
+      # while the event's base.sha can be older. A merge queue may rebase, and names its base.
       - name: Find the commit to compare with
         id: base
         working-directory: candidate
+        env:
+          BASE: ${{ github.event.merge_group.base_sha || 'HEAD^1' }}
         run: |
-          sha=$(git rev-parse 'HEAD^1')
+          sha=$(git rev-parse "$BASE")
           echo "sha=$sha" >> "$GITHUB_OUTPUT"
       - uses: actions/checkout@v5
         with:
@@ -41,7 +46,9 @@ jobs:
           .venv/bin/python predict.py --out ../candidate/main.csv
       - name: Predict with the candidate, and gate it
         working-directory: candidate
+        env:
+          BASE: ${{ steps.base.outputs.sha }}
         run: |
           pip install -r requirements.txt
           python predict.py --out predictions.csv
-          pytest --modelquality-require-gates --modelquality-base=HEAD^1
+          pytest --modelquality-require-gates --modelquality-base="$BASE"

@@ -2,14 +2,17 @@
 # requirements.txt names pytest-modelquality[html] by its git URL; predict.py is yours.
 name: model quality
 
-on: pull_request
+# Without merge_group, a merge queue would wait for the required check for ever.
+on:
+  pull_request:
+  merge_group:
 
 permissions:
   contents: read
 
 # An older run must not write the comment after a newer one.
 concurrency:
-  group: model-quality-${{ github.event.pull_request.number }}
+  group: model-quality-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -18,7 +21,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # For the history. The gates alone need 2.
+          fetch-depth: 0 # For the merge base and the history.
           lfs: true
       - uses: actions/setup-python@v6
         with:
@@ -26,9 +29,12 @@ jobs:
       - run: pip install -r requirements.txt
       - run: python predict.py --out predictions.csv
       # HEAD merges the pull request into its base, so its first parent is exactly that base.
+      # A queue may rebase instead, and names the base itself.
       - name: Gate the model
+        env:
+          BASE: ${{ github.event.merge_group.base_sha || 'HEAD^1' }}
         run: >-
-          pytest --modelquality-require-gates --modelquality-base=HEAD^1
+          pytest --modelquality-require-gates --modelquality-base="$BASE"
           --modelquality-markdown=model-quality/report.md
           --modelquality-html=model-quality/report.html
       # These two only inform. Nothing is committed: run `modelquality tighten` yourself for that.

@@ -17,6 +17,9 @@ model-quality:
   variables:
     GIT_DEPTH: "0" # The merge base must be in the clone.
   script:
+    # The runner checks out LFS files, but this image has no Git LFS to read their older versions.
+    - apt-get update && apt-get install --yes git-lfs
+    - git lfs install --skip-repo
     - pip install -r requirements.txt
     - python predict.py --out predictions.csv
     # The first variable is set only where the pipeline runs on the merged result.

@@ -46,3 +46,11 @@ def test_it_prints_the_broken_rows_only_when_asked(show):
 def test_broken_rows_need_a_baseline(project, capsys):
     assert main(["show", str(project.root / "new.csv"), "--broken"]) == 2
     assert "Add --baseline" in capsys.readouterr().err
+
+
+def test_the_terminal_names_the_classes_of_what_was_not_measured(project):
+    project.write(
+        "p.csv", "y_true,y_pred,y_score\n" + "cat,cat,0.9\ndog,dog,0.2\ndog,cat,0.6\n" * 9
+    )
+    said = project.run("modelquality", "show", "p.csv").stdout.partition("not measured")[2]
+    assert ('"cat", "dog"' in said, '"..."' in said) == (True, False)

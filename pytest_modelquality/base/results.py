@@ -14,6 +14,7 @@ Verdict = Literal["passed", "failed", "skipped", "updated", "withheld", "inconcl
 RunVerdict = Literal["passed", "blocked", "incomplete"]
 ConcessionKind = Literal[
     "accepted drop",
+    "excused drop",
     "loosened gate",
     "removed gate",
     "changed truth",
@@ -197,6 +198,8 @@ class Outcome:
     no_skill: NoSkill | None = None
     baseline: DataSummary | None = None
     renewal: Renewal | None = None
+    # What would have failed under the baseline's own labels, if the gate passed under today's.
+    excused: str = ""
 
     @property
     def failed(self) -> bool:

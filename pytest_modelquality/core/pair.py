@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import field, replace
+from typing import Self
 
 import numpy as np
 
@@ -111,6 +113,17 @@ class Pair(ABC):
     candidate: Dataset
     """With the rows that were added since the baseline, which `new` leaves out."""
     overlap: Overlap
+    with_old_labels: Callable[[], tuple[Dataset, Dataset]] | None = field(
+        default=None, kw_only=True
+    )
+    """Makes `old` and `new` again, with the labels that the baseline was made with."""
+
+    def under_old_labels(self) -> Self | None:
+        """None if no label has changed."""
+        if not self.overlap.relabelled or self.with_old_labels is None:
+            return None
+        old, new = self.old.cached("with old labels", self.with_old_labels)
+        return replace(self, old=old, new=new, candidate=new, with_old_labels=None)
 
     @abstractmethod
     def sides(self, by: By, statistic: Statistic) -> Mapping[SliceKey, Sides]:

@@ -178,7 +178,7 @@ class Session:
             skipped=[entry for entry in entries if entry.is_skipped],
             figures=self._figures,
             started=self._started,
-            concessions=self._conceded,
+            concessions=[*self._conceded, *_excused_drops(entries)],
             base=self._base.name if self._base else "",
         )
 
@@ -198,3 +198,12 @@ class Session:
 
     def _only_lists(self) -> bool:
         return any(self._config.getoption(name, None) for name in _LISTINGS)
+
+
+def _excused_drops(entries: list[Entry]) -> list[Concession]:
+    """They need no merge base: the baseline has its own labels."""
+    return [
+        Concession("excused drop", entry.file, entry.line, entry.outcome.excused)
+        for entry in entries
+        if entry.outcome and entry.outcome.excused
+    ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -25,12 +26,14 @@ def align(old: Rows, new: Rows) -> RowPair:
     differs = (was - now).lengths + (now - was).lengths > 0
     had = before.truth.take(old.index).renumbered(theirs, width).totals()
     overlap = match.overlap(differs, strata=list(_strata(match, classes, had, was, now)))
-    return RowPair(
-        replace(match.shared, output=replace(baseline, truth=now, listed=today.listed)),
-        replace(match.shared, output=today),
-        new,
-        overlap,
-    )
+
+    def under(truth: LabelSets) -> tuple[Rows, Rows]:
+        return (
+            replace(match.shared, output=replace(baseline, truth=truth, listed=today.listed)),
+            replace(match.shared, output=replace(today, truth=truth)),
+        )
+
+    return RowPair(*under(now), new, overlap, with_old_labels=partial(under, was))
 
 
 def _as_known(output: TaggerOutput, known: Array) -> TaggerOutput:

@@ -36,7 +36,18 @@ def align(old: Rows, new: Rows) -> RowPair:
     if shared is not new and after.is_reweighted:
         shared = after.reweighted(shared, factors_to_match(shared, new.tally(Census()).actual))
     baseline = _with_answers(shared, before, match.moved, classes, translation)
-    return RowPair(baseline, _in_classes(shared, classes), new, overlap)
+    today = _in_classes(shared, classes)
+
+    def with_old_labels() -> tuple[Rows, Rows]:
+        return _labelled(baseline, was), _labelled(today, was)
+
+    return RowPair(baseline, today, new, overlap, with_old_labels=with_old_labels)
+
+
+def _labelled(rows: Rows, truth: Array) -> Rows:
+    output = row_output(rows)
+    given = output.predictions if output.has_predictions else None
+    return replace(rows, output=replace(output, truth=truth, given=given, threshold=None))
 
 
 def _strata(match: Match, classes: Classes, translation: Array, was: Array) -> Iterator[Strata]:

@@ -98,7 +98,11 @@ def align(old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> EngineP
             raise too_many_groups(new.table, "The two sides' labels", "Check the ids.")
         if not counted.mass.size:
             join.overlap(old, new, 0, 0)
-        was = Labels.of(join.old_table.renamed(counted.result, "was", column), "label")
+        was = Labels.of(
+            join.old_table.renamed(counted.result, "was", column),
+            "label",
+            known=before.classes.names,
+        )
         return (
             translation[was.encode(before.classes)],
             shared.truth_of(counted),
@@ -119,6 +123,15 @@ def align(old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> EngineP
             factors = factors_to_match(shared, new.tally(Census()).actual)
             shared = cast(EngineQueries, shared.output.reweighted(shared, factors))
     moved = replace(before, table=join.old_table, factors=shared.output.factors)
-    return EnginePair(
-        replace(shared, output=moved.among(classes, translation)), shared, new, overlap
-    )
+    baseline = replace(shared, output=moved.among(classes, translation))
+
+    def with_old_labels() -> tuple[EngineQueries, EngineQueries]:
+        spellings = {int(translation[cls]): ways for cls, ways in before.spellings.items()}
+        labels = replace(baseline.output, spellings=spellings)
+        scope = replace(shared.scope, counts={})
+        return (
+            replace(baseline, labels=labels, scope=scope),
+            replace(shared, labels=labels, scope=scope),
+        )
+
+    return EnginePair(baseline, shared, new, overlap, with_old_labels=with_old_labels)

@@ -37,11 +37,11 @@ MAX_EXACT = 250_000
 class EngineQueries(EngineDataset):
     output: Model
     labels: Model
-    """The model whose table has today's labels: this one, or the candidate."""
+    """The model whose table has the labels: this one, or the other side of a comparison."""
 
     @property
     def truth_column(self) -> str:
-        return self.scope.roles.names("y_true")[0]
+        return self.labels.roles.names("y_true")[0]
 
     @property
     def has_groups(self) -> bool:
@@ -143,7 +143,7 @@ class EngineQueries(EngineDataset):
         self, frame: Frame, group_by: GroupBy, *how: Any, **more: Any
     ) -> Groups | None:
         """`count`, with the labels among the keys."""
-        keys = {"truth": self.table.raw(self.truth_column), **group_by.keys}
+        keys = {"truth": self.labels.table.raw(self.truth_column), **group_by.keys}
         return self.count(frame, replace(group_by, keys=keys), *how, **more)
 
     def count_rows(
@@ -175,9 +175,10 @@ class EngineQueries(EngineDataset):
         )
 
     def truth_of(self, counted: Groups) -> Array:
-        column = self.table.renamed(counted.result, "truth", self.truth_column)
+        column = self.labels.table.renamed(counted.result, "truth", self.truth_column)
         classes = self.labels.own_classes
-        return Labels.of(column, "label", known=classes.names).encode(classes)
+        codes = Labels.of(column, "label", known=classes.names).encode(classes)
+        return self.labels.shared[1][codes] if self.labels.shared else codes
 
     def weighted(self, rows: Rows) -> Rows:
         factors = self.output.factors
@@ -202,7 +203,9 @@ class EngineQueries(EngineDataset):
         owner, frame = layout.owners[place], self.output.key(self.scope.frame, place, "key")
         # Unless the other classes must be told apart, they are counted as one.
         is_coarse = not every_class and len(self.output.classes) > 2
-        is_owner = self.table.is_among(self.truth_column, self.labels.spellings.get(owner, ()))
+        is_owner = self.labels.table.is_among(
+            self.truth_column, self.labels.spellings.get(owner, ())
+        )
         truth_key = {"truth": flag(is_owner)} if is_coarse else {}
 
         def truth_of(counted: Groups) -> Array:

@@ -86,3 +86,15 @@ def test_ids_of_64_bits_join_exactly(lazy):
     labels = pa.table({"id": ids, "label": list("abb")})
     answers = pa.table({"id": ids[::-1], "pred": list("bba")})
     assert mq.measure(mq.read_predictions(lazy(answers), truth=lazy(labels)), "accuracy") == 1
+
+
+def test_a_key_speaks_for_or_against_ids_that_only_count(lazy):
+    def cases(numbers, *dropped):
+        rows = pd.DataFrame({"id": range(len(numbers)), "ok": 1, "q": [f"q{n}" for n in numbers]})
+        frame = lazy(rows.drop(columns=list(dropped)))
+        return mq.read_predictions(frame, task="per_item", values={"ok": "higher"})
+
+    old = cases(range(30))
+    mq.assert_no_regression(cases(range(35)), old)
+    assert 'ids="q"' in refusal(mq.assert_no_regression, cases(range(-5, 30)), old)
+    assert "only count" in refusal(mq.assert_no_regression, cases(range(35), "q"), old)

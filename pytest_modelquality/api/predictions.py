@@ -161,7 +161,7 @@ class Predictions:
 
     def where(self, /, **values: Any) -> Self:
         """The rows that have a value, or one of a list of values, in each named column."""
-        _, data, source = self._subject
+        task, data, source = self._subject
         views, filters = [], set(source.filters)
         for name, wanted in values.items():
             column = data.table.resolve(name, "where")
@@ -172,7 +172,9 @@ class Predictions:
             filters.add((column, tuple(sorted(names))))
         if not views or not data.size:
             raise InputError(f"where({', '.join(views)}) selects no rows. Name values that occur.")
-        return self._of(self._subject.viewed(data, *views, filters=frozenset(filters)))
+        return self._of(
+            self._subject.viewed(task.narrowed(data), *views, filters=frozenset(filters))
+        )
 
     def at_threshold(self, threshold: Threshold) -> Self:
         """Predict the score's class (of two scores, the positive one) from `threshold` up."""

@@ -115,6 +115,8 @@ class GrowingCells:
 def _as_array(part: Cells, kinds: Collection[str]) -> Array:
     """A part as the kind of array that the others are, if that loses nothing."""
     array = part.decoded() if isinstance(part, Coded) else part
+    if array.dtype == bool and not set(kinds).isdisjoint("iuf"):
+        array = array.astype(np.int8)  # As within one part, true beside a number is 1.
     if "f" in kinds and array.dtype.kind in "iu" and fits_a_float(array):
         return array.astype(float)
     if "S" in kinds and array.dtype == object and set(map(type, array.flat)) == {str}:

@@ -17,6 +17,8 @@ _GAP = re.compile(r"na|nan|null|n/a|<na>|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
 _DIGITS = re.compile(r"([0-9]{1,30})")
 
 THOUSANDS_MARKS = (",", ".", " ", "'")
+NEAR_TWINS = "differ only in letter case, width or a final period."
+"""Of two names that are the same when `loose`."""
 TRUTH_VALUES = {"0": 0, "false": 0, "1": 1, "true": 1}
 
 

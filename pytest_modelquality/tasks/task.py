@@ -87,6 +87,10 @@ class Task(ABC):
     def at_threshold(self, data: Dataset, threshold: Any) -> Dataset:
         raise InputError(f'A threshold means nothing for task="{self.name}". Remove it.')
 
+    def narrowed(self, data: Dataset) -> Dataset:
+        """Some rows that `where` picked, with whatever those rows alone settle."""
+        return data
+
     def spelled_out(self, keywords: Keywords) -> Keywords:
         """The keywords of `read_predictions`, with any shorthand of the task's own expanded."""
         return keywords

@@ -3,14 +3,18 @@
 import json
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from ...base.errors import InputError
+from ...base.wording import printable
 from ...table.arrow import cells_of, field_of, is_text, is_vector
-from ...table.coding import repeats
+from ...table.coding import Coded, code, repeats
 from ...table.column import Column
 from ...table.containers import to_column
 from ...table.locator import RowLocator
@@ -67,8 +71,7 @@ class ColumnarFile(files.LargeFile):
     def index(self) -> list[Column]:
         """pandas stores a range in the metadata, and any other index as columns."""
         with files.reading(self.origin.name, Exception):
-            about = json.loads((self._schema.metadata or {}).get(b"pandas", b"{}"))
-            match about.get("index_columns"):
+            match self._of_pandas.get("index_columns"):
                 case [{"start": start, "stop": stop, "step": step}]:
                     rows = len(self.column_at(0))
                     return [to_column(np.array(range(start, stop, step)[:rows]), "index")]
@@ -88,7 +91,20 @@ class ColumnarFile(files.LargeFile):
         values.validate(full=True)  # A damaged file may point outside its own buffers.
         for name in self._fields[at][1]:
             values = field_of(values, name)
-        return to_column(cells_of(values), self._header[at], self.origin, copy=False)
+        name, cells = self._header[at], cells_of(values)
+        if name in self._period_types:
+            cells = _periods(code(cells, None), self._period_types[name])
+        return to_column(cells, name, self.origin, copy=False)
+
+    @cached_property
+    def _of_pandas(self) -> Any:
+        return json.loads((self._schema.metadata or {}).get(b"pandas", b"{}"))
+
+    @cached_property
+    def _period_types(self) -> dict[str, str]:
+        columns = self._of_pandas.get("columns", ())
+        types = {canonical(one.get("field_name")): str(one.get("numpy_type")) for one in columns}
+        return {name: kind for name, kind in types.items() if kind.startswith("period[")}
 
 
 class ParquetFile(ColumnarFile):
@@ -141,6 +157,19 @@ class FeatherFile(ColumnarFile):
         with _open(self._path) as stream:
             reader = _ipc_reader(stream, pa.ipc.IpcReadOptions(included_fields=list(stored)))
             return list(reader.read_all().columns)
+
+
+def _periods(ordinals: Coded, dtype: str) -> Coded:
+    """pandas stores a period as a count from 1970, and only pandas knows its name."""
+    try:
+        pandas = import_module("pandas")
+    except ImportError:
+        raise InputError(
+            f"A column of type {printable(dtype)} needs pandas. Install it, or write text."
+        ) from None
+    freq = pandas.api.types.pandas_dtype(dtype).freq
+    periods = [None if n is None else pandas.Period(ordinal=n, freq=freq) for n in ordinals.values]
+    return Coded(ordinals.codes, periods)
 
 
 def _open(path: Path) -> Any:

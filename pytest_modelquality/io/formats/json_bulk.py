@@ -78,9 +78,7 @@ class BulkJsonLines(LargeFile):
                     records = Records(objects)
                     ways |= records.ways
                     self._shape = _type_of(objects) if objects else None
-                    columns = {
-                        way: _compact(records.column(way, self.origin).cells) for way in wanted
-                    }
+                    columns = {way: _compact(records.column(way, self.origin)) for way in wanted}
                 lines.append(numbers)
                 for way, cells in columns.items():
                     parts[way].append(cells)
@@ -149,8 +147,11 @@ def _may_be_rounded(cells: Cells) -> bool:
     return not isinstance(cells, Coded) and cells.dtype.kind == "f" and not fits_a_float(cells)
 
 
-def _compact(cells: Cells) -> Cells:
+def _compact(column: Column) -> Cells:
     """Text, and values with gaps between them, without a Python object for each row."""
+    if column.was_nested:  # Another piece may have longer lists, or come from Arrow.
+        return column.array[:, None]
+    cells = column.cells
     if isinstance(cells, Coded) or cells.dtype != object:
         return cells
     try:

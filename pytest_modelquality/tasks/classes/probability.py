@@ -9,6 +9,8 @@ from .options import ScoreType
 PROBABILITY_SLACK = 0.01
 """Real files hold 1.00001."""
 
+_VALUES_BEYOND_CHANCE = 20
+
 
 def sigmoid(logits: Array) -> Array:
     with np.errstate(over="ignore"):
@@ -27,6 +29,16 @@ def check_cutoff(threshold: float, kind: ScoreType, subject: str) -> None:
         raise InputError(
             f"{subject}: the threshold {threshold:g} is not a probability, and the scores are. "
             'Give one from 0 to 1, or pass score_type="raw".'
+        )
+
+
+def refuse_as_logits(subject: str, values: int) -> None:
+    """For so many scores that are said to be logits, and are all valid probabilities."""
+    if values >= _VALUES_BEYOND_CHANCE:
+        raise InputError(
+            f'{subject}: score_type is "logits", yet these are all valid probabilities, and '
+            "squashing them again would change every prediction and loss. Remove score_type=; or, "
+            "if they are logits, pass their sigmoid or softmax."
         )
 
 

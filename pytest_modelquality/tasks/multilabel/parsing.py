@@ -1,7 +1,8 @@
 """Raw columns become label sets and scores: the one path by which any source is validated."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from ...base.wording import listing, quoted, suggestion
 from ...core.inputs import Inputs
 from ...core.rows import Rows
 from ...table.lists import SPANS, are_span_tags
-from ...table.naming import may_be_gap
+from ...table.naming import NEAR_TWINS, loose, may_be_gap
 from ..classes.classes import Classes
+from ..classes.probability import refuse_as_logits
 from .marks import Marks, read_marks
 from .naming import Heads, identify_labels, positions_of
 from .options import Options
@@ -35,6 +37,8 @@ def parse(inputs: Inputs, options: Options) -> Rows:
     is_listed = classes.declared or truth.heads.kind != "values"
     scores = None
     for heads, values in scored:
+        if options.score_type == "logits" and 0 <= values.min() <= values.max() <= 1:
+            refuse_as_logits(heads.subject, values.size)
         order = np.argsort(positions_of(heads, classes, is_listed))
         scores = Scores.of(heads.subject, np.ascontiguousarray(values[order]), options.score_type)
     output = TaggerOutput(
@@ -71,12 +75,14 @@ def _placed(marks: Marks, classes: Classes, is_listed: bool) -> LabelSets:
 
 def _refuse_strays(marks: Marks, classes: Classes) -> None:
     names = marks.heads.names
-    known = set(classes.names)
+    known, spellings = set(classes.names), defaultdict[str, list[str]](list)
+    for name in classes.names:
+        spellings[loose(name)].append(name)
     for at, (name, found) in enumerate(zip(names, classes.find_all(names), strict=True)):
         if found is None:
             problem = f"is not one of {listing(classes.names)}.{suggestion(name, classes.names)}"
         else:
-            problem = "" if classes.declared else _lookalike(name, known)
+            problem = "" if classes.declared else _lookalike(name, known, spellings)
         if problem:
             raise InputError(
                 f"{marks.origin.at(int(marks.sets.rows_with(at)[0]))}: the label {quoted(name)} "
@@ -84,12 +90,14 @@ def _refuse_strays(marks: Marks, classes: Classes) -> None:
             )
 
 
-def _lookalike(name: str, labels: Collection[str]) -> str:
+def _lookalike(name: str, labels: Collection[str], spellings: Mapping[str, list[str]]) -> str:
     """What else a value that would pass for a label may be."""
     if may_be_gap(name):
         return "may stand for a missing value. A row with no label needs no word for that."
     if name.startswith("-") and name[1:].isdecimal():
         return "looks like padding, or like a matrix's word for no. A matrix holds only 0 and 1."
+    if len(twins := spellings[loose(name)]) > 1:
+        return f"and {quoted(twins[1] if twins[0] == name else twins[0])} {NEAR_TWINS}"
     if _PIECE_OF_A_LIST.search(name):
         return "looks like a piece of a printed list. Write each row as JSON, or without brackets."
     parts = set(_SEPARATOR.split(name))

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...base.errors import InputError
 from ...base.wording import listing, printable, quoted
-from ...table.naming import is_fraction, loose
+from ...table.naming import NEAR_TWINS, is_fraction, loose
 from ..classes.classes import Classes
 from .labels import Labels
 from .lookalikes import refuse_lookalikes
@@ -67,6 +67,6 @@ def _refuse_near_twins(classes: Classes, columns: list[Labels]) -> None:
             if twin != name and classes.find(twin) != position:
                 raise labels.error(
                     name,
-                    f"{quoted(name)} and {quoted(twin)} differ only in letter case, width or a "
-                    "final period. Spell them alike, or list both in classes= if they differ.",
+                    f"{quoted(name)} and {quoted(twin)} {NEAR_TWINS} "
+                    "Spell them alike, or list both in classes= if they differ.",
                 )

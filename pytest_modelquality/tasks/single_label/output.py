@@ -1,7 +1,7 @@
 """A classifier's output: what is known of it anywhere, and its columns in memory."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -87,6 +87,8 @@ class RowOutput(Classifier):
     given_cutoff: float | None = None
     """The threshold that once made the given predictions, as a baseline remembers it."""
     is_reweighted: bool = False
+    two_left: Sequence[int] = ()
+    """In a view that has only two of the classes: those two."""
 
     @property
     def has_scores(self) -> bool:
@@ -108,7 +110,10 @@ class RowOutput(Classifier):
     def scores(self) -> Scores:
         if self.source is None:
             raise no_scores(self.table.origin.name)
-        return self.source.scores
+        scores = self.source.scores
+        if len(owners := scores.layout.owners) == 1 and owners[0] in self.two_left:
+            return replace(scores, layout=replace(scores.layout, two_left=self.two_left))
+        return scores
 
     @cached_property
     def predictions(self) -> Array:

@@ -26,7 +26,7 @@ from .cutoffs.tuned import TunedThreshold
 from .imagined import ConstantModel
 from .metrics import agreement, costs, probabilities
 from .options import OPTIONS, Options
-from .output import classifier
+from .output import classifier, row_output
 from .parsing import parse
 from .roles import ROLES, RoleSearch
 from .statistics.binding import METRIC_KINDS, statistics_of
@@ -60,6 +60,15 @@ class SingleLabel(Task):
         if isinstance(threshold, TunedThreshold):
             threshold.refuse_own_rows(data)
         return replace(data, output=output.at_threshold(cutoff))
+
+    def narrowed(self, data: Dataset) -> Dataset:
+        if not isinstance(data, Rows):
+            return data
+        output = row_output(data)
+        if not output.has_scores or len(output.classes) <= 2:
+            return data
+        left = np.flatnonzero(data.tally(Census()).rows).tolist()
+        return replace(data, output=replace(output, two_left=left)) if len(left) == 2 else data
 
     def bind(self, query: Query, data: Dataset) -> Sequence[Statistic]:
         if cast(ClassQuery, query).average == "samples":

@@ -70,3 +70,12 @@ def test_a_stream_that_ends_between_batches_is_refused(tmp_path):
         writer.write_table(table)
     (tmp_path / "p.arrow").write_bytes(sink.getvalue().to_pybytes()[:-8])
     assert "cut short" in refusal(accuracy, tmp_path / "p.arrow")
+
+
+@pytest.mark.parametrize("extension", ["parquet", "feather"])
+def test_periods_keep_their_names(tmp_path, extension):
+    months = pd.PeriodIndex(["2020-01", "2020-01", "2020-02", None], freq="M")
+    frame = pd.DataFrame({"label": [0, 1, 1, 0], "pred": [0, 0, 1, 0], "month": months})
+    getattr(frame, f"to_{extension}")(tmp_path / f"p.{extension}")
+    for source in frame, tmp_path / f"p.{extension}":
+        assert mq.measure(mq.read_predictions(source).where(month="2020-01"), "accuracy") == 0.5

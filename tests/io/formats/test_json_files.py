@@ -102,3 +102,20 @@ def test_large_integers_stay_exact_among_fractions(read_text):
     rows = [{"label": 0, "pred": 0, "shop": shop} for shop in (1.5, 2**60 + 1, 2**60 + 2)]
     preds = read_text("\n".join(map(json.dumps, rows)), "p.jsonl")
     assert len(preds.where(shop=2**60 + 1)) == 1
+
+
+@pytest.mark.parametrize("rows", [200, 30_000])
+@pytest.mark.parametrize("late", [{"note": "x"}, {"y_pred": ["a", "b"]}, {}])
+def test_lists_of_one_label_beside_a_late_change(tmp_path, rows, late):
+    records = [{"y_true": ["a", "b"], "y_pred": ["a"], "text": "x" * 40}] * rows
+    records[-2] = records[-2] | late
+    (tmp_path / "p.jsonl").write_text("\n".join(map(json.dumps, records)))
+    preds = mq.read_predictions(tmp_path / "p.jsonl", task="multilabel")
+    assert mq.measure(preds, "recall", cls="b") == ("y_pred" in late) / rows
+
+
+def test_true_beside_1_is_1_at_any_size(read_text):
+    records = ({"label": 1, "pred": 1, "paid": paid} for paid in [True] * 3 + [1, 0, 2])
+    preds = read_text("\n".join(map(json.dumps, records)), "p.jsonl")
+    assert len(preds.where(paid=1)) == 4
+    assert "paid=1" in failure(mq.assert_support, preds, by="paid", min=5)

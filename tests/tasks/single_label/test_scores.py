@@ -7,6 +7,7 @@ from cases import Sample, exactly, refusal
 from scipy.special import softmax
 from sklearn import metrics as sk
 
+import pytest_modelquality as mq
 from pytest_modelquality import Predictions, measure
 
 Y = [0, 1]
@@ -159,3 +160,23 @@ class TestConfidenceInThePredictedClass:
     def test_gives_the_calibration_of_several_classes(self):
         preds = Predictions(list("abc"), list("abb"), y_confidence=[0.95, 0.95, 0.35])
         assert measure(preds, "calibration_error") == pytest.approx((0.1 + 0.35) / 3)
+
+
+@pytest.mark.parametrize("own", "ac")
+def test_one_score_decides_between_the_two_classes_that_a_view_leaves(own, tmp_path):
+    other = "ac".replace(own, "")
+    labels, scores = [own, own, other, other, "b"] * 20, [0.9, 0.4, 0.2, 0.1, 0.7] * 20
+    table = {"id": range(100), "label": labels, f"p_{own}": scores}
+    whole = mq.read_predictions(table)
+    preds = whole.where(label=["a", "c"])
+    assert "3 classes" in refusal(mq.measure, whole, "accuracy")
+    assert mq.measure(preds, "accuracy") == 0.75
+    assert mq.measure(preds.at_threshold(0.3), "accuracy") == 1
+    assert mq.measure(preds, "auc", cls=other) == 1
+    assert mq.measure(preds, "log_loss") == pytest.approx(-np.log([0.9, 0.4, 0.8, 0.9]).mean())
+    mq.write_baseline(preds, tmp_path / "b.csv")
+    worse = mq.read_predictions(table | {f"p_{own}": scores[::-1]}).where(label=["a", "c"])
+    for baseline in preds, tmp_path / "b.csv":
+        mq.assert_no_regression(preds, baseline)
+        with pytest.raises(mq.GateFailed):
+            mq.assert_no_regression(worse, baseline)

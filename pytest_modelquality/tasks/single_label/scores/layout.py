@@ -45,6 +45,13 @@ class ScoreLayout:
     """Why these scores give predictions at most, and no score metric."""
     sole_owner: bool = True
     """Whether the data says whose a single score is. One made from confidence could be either's."""
+    two_left: Sequence[int] = ()
+    """The class of a single score and the only other, in a view that leaves out the rest."""
+
+    @property
+    def contenders(self) -> Sequence[int]:
+        """The classes among which the scores choose, in rising order."""
+        return self.two_left or range(len(self.classes))
 
     @property
     def default_class(self) -> int | None:
@@ -60,7 +67,7 @@ class ScoreLayout:
 
     @property
     def default_cutoff(self) -> float | None:
-        has_one = len(self.owners) == 1 and len(self.classes) == 2 and self.kind != "raw"
+        has_one = len(self.owners) == 1 and len(self.contenders) == 2 and self.kind != "raw"
         return 0.5 if has_one else None
 
     @property
@@ -68,11 +75,12 @@ class ScoreLayout:
         """The class that a row is given when its score reaches the threshold."""
         is_owned = len(self.owners) == 1 and self.sole_owner
         cls = self.owners[0] if is_owned else self.classes.positive
-        if len(self.classes) != 2:
+        if len(self.contenders) != 2:
             raise self.error(
                 f"one cut-off cannot choose among {len(self.classes)} classes "
                 f"({listing(self.classes.names)}). "
-                "Give y_pred or a score for each class, and no threshold."
+                "Give y_pred or a score for each class, and no threshold; or pick the rows of two "
+                "classes with where, and then use at_threshold."
             )
         if cls is None:
             raise self.error("a cut-off needs a positive class. Pass pos_label=.")
@@ -103,7 +111,7 @@ class ScoreLayout:
         """Which score ranks a class, and whether it must be reversed to do so."""
         if cls in self.owners:
             return self.owners.index(cls), False
-        if len(self.owners) == 1 and len(self.classes) == 2:
+        if len(self.owners) == 1 and len(self.contenders) == 2 and cls in self.contenders:
             return 0, True
         raise self.error(
             f"there is no score for class {quoted(self.classes.names[cls])}. "

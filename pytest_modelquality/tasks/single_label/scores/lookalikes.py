@@ -6,6 +6,7 @@ from ....base.arrays import Array, sum_by
 from ....base.records import record
 from ....core.mass import Mass
 from ...classes.classes import Classes
+from ...classes.probability import refuse_as_logits
 from .layout import ScoreFacts, ScoreLayout
 
 _VALUES_BEYOND_CHANCE = 20
@@ -26,13 +27,8 @@ class Beside:
 
 def refuse_probabilities_as_logits(layout: ScoreLayout, facts: ScoreFacts, rows: int) -> None:
     width = len(layout.owners)
-    are_many = rows * width >= _VALUES_BEYOND_CHANCE
-    if layout.kind == "logits" and are_many and facts.are_probabilities(width):
-        raise layout.error(
-            'score_type is "logits", yet these are all valid probabilities, and squashing them '
-            "again would change every prediction and loss. Remove score_type=; or, if they are "
-            "logits, pass their sigmoid or softmax."
-        )
+    if layout.kind == "logits" and facts.are_probabilities(width):
+        refuse_as_logits(layout.title, rows * width)
 
 
 def refuse_bare_matrix(

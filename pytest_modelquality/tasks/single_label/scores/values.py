@@ -47,7 +47,9 @@ class Scores:
         cls, threshold = rule
         cutoffs = self.to_cutoff(self.keys[layout.owners.index(cls)])
         reached = reach(cutoffs, threshold)
-        return np.asarray((reached if cls == 1 else ~reached).view(np.int8))
+        first, second = layout.contenders
+        is_second = reached if cls == second else ~reached
+        return np.where(is_second, second, first) if layout.two_left else is_second.view(np.int8)
 
 
 def facts_of(values: Array) -> ScoreFacts:

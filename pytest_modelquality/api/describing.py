@@ -9,6 +9,8 @@ from ..base.results import DataSummary
 from ..core.dataset import Dataset
 from ..core.rows import Rows
 from ..io.formats.files import stamp
+from ..reports.free_text import may_be_free_text
+from ..tasks.classes.output import HasClasses
 from .context import Context
 from .subject import Subject
 
@@ -32,7 +34,22 @@ def describe(subject: Subject, context: Context) -> DataSummary:
         source=source.path,
         truth=str(source.options["truth"]) if source.truth_files else "",
         sha256={shown(file.path): file.sha256 for file in files},
+        free_text=data.cached("free text", lambda: _free_text(subject))
+        if context.is_reported
+        else {},
     )
+
+
+def _free_text(subject: Subject) -> dict[str, bool]:
+    output = subject.data.output
+    if not isinstance(output, HasClasses):
+        return {}
+    names = output.classes.names
+    suspects = [cls for cls, name in enumerate(names) if may_be_free_text(name)]
+    # A stored baseline lists all its classes, wherever they came from.
+    is_vouched = output.classes.declared and not subject.source.is_stored_baseline
+    strays = set(output.only_predicted()) if suspects and not is_vouched else set()
+    return {names[cls]: cls in strays for cls in suspects}
 
 
 def _fingerprint(data: Dataset) -> int:

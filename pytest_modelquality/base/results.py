@@ -144,6 +144,8 @@ class DataSummary:
     truth: str = ""
     """The path of the labels, if they are not in the source."""
     sha256: Mapping[str, str] = field(default_factory=dict)
+    free_text: Mapping[str, bool] = field(default_factory=dict)
+    """The classes whose names could be free text, and whether only predictions have each."""
 
 
 @value_record

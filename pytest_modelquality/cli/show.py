@@ -19,6 +19,7 @@ from ..gates.findings import WHOLE, Finding
 from ..gates.gate import ComparisonGate
 from ..reports.failure import failure_text
 from ..reports.files import ReportFile
+from ..reports.free_text import without_free_text
 from ..reports.grids import aligned, matrix_lines, table_lines
 from ..reports.html import html_report, require_libraries
 from ..reports.phrases import cells, data_title
@@ -56,7 +57,8 @@ def show(
             entries.append(Entry("no_regression", file, 1, compared, test_outcome="failed"))
             heading = f"the comparison would {'fail' if compared.failed else 'pass'}"
         figures = figures or [task.explaining.draw(outcome.data.key, data, None, None, ())]
-        page.write(html_report(Run(entries, figures=figures), heading))
+        run = Run(entries, figures=figures)
+        page.write(html_report(without_free_text(run, run.outcomes), heading))
         print(f"\nWrote {printable(html, 200)}")
 
 

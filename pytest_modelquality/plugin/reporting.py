@@ -15,6 +15,7 @@ from ..base.files import shown
 from ..base.records import value_record
 from ..base.results import Entry, Figures, from_json, to_json
 from ..base.wording import printable
+from ..reports.free_text import without_free_text
 
 _BAD_CALL = re.compile(r"[\w.]+(\(\))? (got|missing|takes) |\w+= belongs ")
 
@@ -47,7 +48,12 @@ def attach(
     running.has_failed_a_gate |= any(outcome.failed for outcome, _ in outcomes)
 
     file, first_line = report_path(item.path), (item.location[1] or 0) + 1
-    entries = [Entry(item.nodeid, file, line or first_line, outcome) for outcome, line in outcomes]
+    told = [outcome for outcome, _ in outcomes]
+    told, figures = without_free_text((told, figures), told)
+    entries = [
+        Entry(item.nodeid, file, line or first_line, outcome)
+        for outcome, (_, line) in zip(told, outcomes, strict=True)
+    ]
     if obstacle and report.failed:
         entries.append(Entry(item.nodeid, file, first_line, error=obstacle))
     # An expected failure that was not a gate's may have come before one, and is as good as a skip.

@@ -1,6 +1,7 @@
 """What is known of any output that has classes."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ...base.errors import InputError
@@ -17,6 +18,10 @@ class HasClasses(Output):
     @property
     @abstractmethod
     def has_predictions(self) -> bool: ...
+
+    @abstractmethod
+    def only_predicted(self) -> Iterable[int]:
+        """The classes that are among the given predictions, and not among the labels."""
 
 
 def classes_output(data: Tallies) -> HasClasses:

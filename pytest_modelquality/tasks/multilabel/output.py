@@ -75,6 +75,12 @@ class TaggerOutput(HasClasses):
             return self.decided_at
         return self.cutoffs or self.scores.cutoffs(None, self.classes)
 
+    def only_predicted(self) -> list[int]:
+        if self.given is None:
+            return []
+        strays = (self.given.totals() > 0) & (self.truth.totals() == 0)
+        return [label for label in range(self.listed, len(strays)) if strays[label]]
+
     def contents(self) -> Iterator[Array]:
         yield self.truth.cells
         if self.given is not None:

@@ -132,6 +132,9 @@ class RowOutput(Classifier):
         mass = data.all_mass.scaled(factors[self.truth])
         return replace(data, all_mass=mass, output=replace(self, is_reweighted=True))
 
+    def only_predicted(self) -> list[int]:
+        return [] if self.given is None else list(np.setdiff1d(self.given, self.truth))
+
     def contents(self) -> Iterator[Array]:
         yield self.truth
         if self.given is not None:

@@ -64,6 +64,9 @@ class Model(Classifier):
         factors = factors if self.factors is None else self.factors * factors
         return replace(data, output=replace(self, factors=factors))
 
+    def only_predicted(self) -> list[int]:
+        return [cls for cls in self.answers if self.answers[cls] and not self.spellings.get(cls)]
+
     def contents(self) -> list[Array]:
         return [self.surveyed]
 

@@ -27,6 +27,13 @@ def located(path: str | os.PathLike[str], folder: Path | None = None) -> Path:
             f"{printable(url[1])}://... is a URL, and only local files are read and written. "
             "Copy the file to or from there in a step of its own, and give the local path."
         )
+    try:
+        os.fsencode(path)
+    except UnicodeEncodeError:
+        raise InputError(
+            f"{printable(os.fspath(path), 200)} cannot be a file's name in this locale. "
+            "Set PYTHONUTF8=1."
+        ) from None
     return ((folder or Path()) / Path(path).expanduser()).absolute()
 
 

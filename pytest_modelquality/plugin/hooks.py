@@ -83,8 +83,6 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "no_gate: the test checks no gate, so it may be skipped when gates are required"
     )
-    recording.starting_folders.append(config.invocation_params.dir)
-    config.add_cleanup(recording.starting_folders.pop)
     option = config.option
     config.stash[_SETTINGS] = recording.Settings(
         update=option.modelquality_update,
@@ -93,14 +91,17 @@ def pytest_configure(config: pytest.Config) -> None:
         terminal=os.dup(2) if os.isatty(2) else None,
         base=open_base(config),
     )
+    recording.starting_folders.append(config.invocation_params.dir)
     if config.args_source == pytest.Config.ArgsSource.TESTPATHS:
         # `testpaths` would silently leave out the file that `modelquality init` writes.
         config.args += _root_gate_files(config)
 
 
 def pytest_unconfigure(config: pytest.Config) -> None:
-    if (settings := config.stash.get(_SETTINGS, None)) and settings.terminal is not None:
-        os.close(settings.terminal)
+    if settings := config.stash.get(_SETTINGS, None):
+        recording.starting_folders.pop()
+        if settings.terminal is not None:
+            os.close(settings.terminal)
 
 
 def _root_gate_files(config: pytest.Config) -> list[str]:

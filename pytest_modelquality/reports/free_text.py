@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import fields, is_dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ..base.results import DataSummary, Outcome, to_json
 from ..base.wording import printable
@@ -42,14 +42,15 @@ def without_free_text(records: T, outcomes: Iterable[Outcome]) -> T:
     return _reworded(records, lambda text: pattern.sub(lambda found: stand_ins[found[0]], text))
 
 
-def _reworded(value: Any, reword: Callable[[str], str]) -> Any:
+def _reworded(records: T, reword: Callable[[str], str]) -> T:
+    value: Any = records
     if isinstance(value, str):
-        return reword(value)
-    if isinstance(value, DataSummary):
-        return replace(value, free_text={})
-    if is_dataclass(value):
+        value = reword(value)
+    elif isinstance(value, DataSummary):
+        value = replace(value, free_text={})
+    elif is_dataclass(value) and not isinstance(value, type):
         texts = {one.name: _reworded(getattr(value, one.name), reword) for one in fields(value)}
-        return replace(value, **texts)
-    if isinstance(value, list) or type(value) is tuple:
-        return type(value)(_reworded(item, reword) for item in value)
-    return value
+        value = replace(value, **texts)
+    elif type(value) in (list, tuple):
+        value = type(value)(_reworded(item, reword) for item in value)
+    return cast(T, value)

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from suites import FAILING_GATE, HEAD, PASSING, SUITE
@@ -101,3 +102,5 @@ def test_any_name_runs_and_is_reported_under_an_ascii_locale(project):
     run = project.pytest("-v", "--modelquality-markdown=r.md", **ascii_only)
     assert (run.returncode, "1 failed, 1 passed" in run.stdout) == (1, True)
     assert project.read("r.md").startswith("## Model quality: blocked")
+    project.write("modelquality.yaml", f"predictions: \u00e9.csv\ngates: {gates}")
+    assert sys.platform != "linux" or "Set PYTHONUTF8=1" in project.pytest(**ascii_only).stdout

@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..base.errors import InputError
 from ..base.files import install, located, shown
@@ -15,15 +14,12 @@ from ..core.pair import RENEW
 from ..core.rows import Rows
 from ..io.baselines import check_target, is_stored_baseline, read_baseline, serialize, stored_task
 from ..io.request import Request
-from ..table.row_order import TRUST, IdPairs, refuse_other_order
+from ..table.row_order import TRUST, IdPairs, IdPairsInMemory, refuse_other_order
 from ..tasks import find_task
 from ..tasks.task import Task
 from .cache import load, remembered
 from .predictions import Predictions, unwrap, wrap
 from .subject import Subject
-
-if TYPE_CHECKING:
-    from ..engines.joins import IdJoin
 
 _CHANGE_PREDICTIONS = ("threshold", "score_type", "sheet")
 
@@ -102,10 +98,11 @@ def _check_ids(old: Dataset, new: Dataset, ignoring: Sequence[str], task: Task) 
     """Labels confirm the pairs. Where there are none, ids that only count need a key that does."""
     if (pairs := _paired_by_id(old, new)) is None:
         return
-    if pairs.check_keys(ignoring) or _has_labels(task):
+    pairs.refuse_moved_keys(ignoring)
+    if _has_labels(task) or (old.size == new.size and not (old.is_slice or new.is_slice)):
         return
-    now, was = pairs.counted_items()
-    if was and now and was != now:
+    now, was = pairs.counted_items(0), pairs.counted_items(1)
+    if was and now and was != now and not pairs.are_confirmed(ignoring):
         raise InputError(
             f"The ids only count the items, of which the baseline has {was:,} and the candidate "
             f"{now:,}. An item that was put in or taken out would shift every pair after it, and "
@@ -114,9 +111,9 @@ def _check_ids(old: Dataset, new: Dataset, ignoring: Sequence[str], task: Task) 
         )
 
 
-def _paired_by_id(old: Dataset, new: Dataset) -> "IdPairs | IdJoin | None":
+def _paired_by_id(old: Dataset, new: Dataset) -> IdPairs | None:
     if isinstance(old, Rows) and isinstance(new, Rows) and old.all_ids and new.all_ids:
-        return IdPairs((new.table, old.table), (new.all_ids, old.all_ids))
+        return IdPairsInMemory((new.table, old.table), (new.all_ids, old.all_ids))
     from ..engines.dataset import EngineDataset
     from ..engines.pairing import whole_tables_joined
 

@@ -1,7 +1,7 @@
 """Two tables of one engine, joined by id."""
 
-from collections.abc import Collection, Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
 import narwhals as nw
 
@@ -9,7 +9,7 @@ from ..base.errors import InputError
 from ..base.records import record
 from ..base.wording import printable
 from ..table.naming import canonical
-from ..table.row_order import has_moved, is_counter, likely_keys, under_other_ids
+from ..table.row_order import IdPairs, Names, Span
 from .checks import fits_int64, id_key
 from .table import EngineTable, Frame, flag
 
@@ -20,26 +20,8 @@ def whole_numbers(table: EngineTable, frame: Frame, *totals: nw.Expr) -> list[in
     return [int(float(canonical(result.column(name).array[0]) or 0)) for name in result.names]
 
 
-class Span(NamedTuple):
-    """What a column holds, as far as that tells whether it is a key."""
-
-    rows: int
-    distinct: int
-    counts: bool
-
-    @classmethod
-    def of(cls, table: EngineTable, frame: Frame, name: str) -> "Span":
-        values = frame.group_by(name).agg(rows=nw.len()).filter(~nw.col(name).is_null())
-        text = nw.col(name).cast(nw.String)
-        digits = nw.when(text.str.contains(r"^[0-9]{1,15}$")).then(text).otherwise(nw.lit("-1"))
-        numbers = values.select("rows", number=digits.cast(nw.Int64))
-        totals = nw.col("rows").sum(), nw.len(), nw.col("number").min(), nw.col("number").max()
-        rows, distinct, lowest, highest = whole_numbers(table, numbers, *totals)
-        return cls(rows, distinct, is_counter(lowest, highest, distinct))
-
-
 @record
-class IdJoin:
+class IdJoin(IdPairs):
     left: Frame
     right: Frame
     keys: Sequence[str]
@@ -88,30 +70,35 @@ class IdJoin:
         name = " / ".join(canonical(example.column(key).array[0]) for key in self.keys)
         return int(total.column("count").array[0]), name
 
-    def check_keys(self, ignoring: Collection[str]) -> bool:
-        """Refuse a key whose values sit under other ids, and say whether one confirms the ids."""
-        tables, is_confirmed = (self.tables[0], self.tables[1]), False
-        for names in likely_keys(*tables, ignoring).items():
-            mine, theirs = (id_key(t, name, True) for t, name in zip(tables, names, strict=True))
-            agreeing = self.inner.select(same=flag(mine == theirs))
-            paired, stayed = whole_numbers(self.table, agreeing, nw.len(), nw.col("same").sum())
-            frames = self.left.select(key=mine), self.right.select(key=theirs)
-            spans = [Span.of(self.table, frame, "key") for frame in frames]
-            if any(one.distinct < one.rows for one in spans) or all(one.counts for one in spans):
-                continue
-            if stayed < paired:
-                (shared,) = whole_numbers(self.table, frames[0].join(frames[1], on="key"), nw.len())
-                if has_moved(shared - stayed, min(one.rows for one in spans) - shared):
-                    raise under_other_ids(*tables, names[0], shared - stayed)
-            is_confirmed |= 2 * stayed > paired
-        return is_confirmed
+    def agreement(self, names: Names) -> tuple[int, int]:
+        mine, theirs = self._as_text(names)
+        pairs = self.inner.select(same=flag(mine == theirs))
+        paired, stayed = whole_numbers(self.table, pairs, nw.len(), nw.col("same").sum())
+        return paired, stayed
 
-    def counted_items(self) -> Iterator[int | None]:
-        """For each side: how many items its most varied id column has, if it only counts them."""
-        for frame in (self.left, self.right):
-            spans = (Span.of(self.table, frame, key) for key in self.keys)
-            widest = max(spans, key=lambda span: span.distinct)
-            yield widest.distinct if widest.counts else None
+    def spans(self, names: Names) -> Sequence[Span]:
+        return [self._span(frame, "key") for frame in self._keys(names)]
+
+    def in_both(self, names: Names) -> int:
+        mine, theirs = self._keys(names)
+        return whole_numbers(self.table, mine.join(theirs, on="key"), nw.len())[0]
+
+    def id_spans(self, side: int) -> Iterable[Span]:
+        return (self._span((self.left, self.right)[side], key) for key in self.keys)
+
+    def _as_text(self, names: Names) -> list[nw.Expr]:
+        return [id_key(table, name, True) for table, name in zip(self.tables, names, strict=True)]
+
+    def _keys(self, names: Names) -> tuple[Frame, Frame]:
+        mine, theirs = self._as_text(names)
+        return self.left.select(key=mine), self.right.select(key=theirs)
+
+    def _span(self, frame: Frame, name: str) -> Span:
+        values, text = frame.group_by(name).agg(rows=nw.len()), nw.col(name).cast(nw.String)
+        digits = nw.when(text.str.contains(r"^[0-9]{1,15}$")).then(text).otherwise(nw.lit("-1"))
+        numbers = values.select("rows", number=digits.cast(nw.Int64))
+        totals = nw.col("rows").sum(), nw.len(), nw.col("number").min(), nw.col("number").max()
+        return Span(*whole_numbers(self.table, numbers, *totals))
 
     def _join(self, left: Frame, right: Frame, how: Literal["inner", "anti"]) -> Frame:
         try:

@@ -100,7 +100,7 @@ def _joined(
         if missing := by_id.missing_from(side):
             raise join.unmatched(*missing, side == 1, printable(tables[1 - side].origin.name))
     if not join.trusts_ids:
-        by_id.check_keys(join.no_keys)
+        by_id.refuse_moved_keys(join.no_keys)
     # Each column of the joined table that comes from the labels, and its name there.
     theirs = {join.truth_name: join.truth} | {name: name for name in join.further}
     aliases = {**predictions.aliases, **{new: labels.aliases[old] for new, old in theirs.items()}}

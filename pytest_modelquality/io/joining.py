@@ -11,7 +11,7 @@ from ..base.wording import counted, named, printable, quoted
 from ..table.column import Column
 from ..table.ids import Ids
 from ..table.naming import header_key
-from ..table.row_order import IdPairs, refuse_other_order
+from ..table.row_order import IdPairsInMemory, refuse_other_order
 from ..table.table import Table
 from .formats.files import no_rows
 from .request import ROLE_OF, Request
@@ -143,5 +143,7 @@ class JoinedTable(Table):
                 place = columns[side][0].origin.at(row)
                 raise join.unmatched(int(missing.sum()), ids.name(row), side == 0, place)
         if not join.trusts_ids:
-            IdPairs((join.predictions, join.labels), (mine, theirs)).check_keys(join.no_keys)
+            IdPairsInMemory((join.predictions, join.labels), (mine, theirs)).refuse_moved_keys(
+                join.no_keys
+            )
         return order

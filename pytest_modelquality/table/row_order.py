@@ -3,8 +3,10 @@
 A key is an index, or columns of the same names whose values are distinct.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,21 +21,35 @@ from .table import SAMPLE_ROWS, Table
 
 Twins = tuple[Column, Column]
 """The columns of one name in two tables."""
+Names = tuple[str, str]
+"""What each of the two tables calls such a column."""
 
 TRUST = "pass trust_ids=True if the ids are right"
+_BY_CHANCE = 4
 
 
-def has_moved(moved: int, missing: int) -> bool:
-    """Whether more of a column's values sit in other rows than are missing from the other side.
+class Span(NamedTuple):
+    """What a column holds, as far as that tells whether it is a key."""
 
-    What a model wrote, such as a count of tokens, seldom comes back in another row.
-    """
-    return moved > missing
+    rows: int
+    distinct: int
+    lowest: int = -1
+    highest: int = -1
+    """These two, if it holds only whole numbers."""
 
+    @classmethod
+    def of(cls, values: Array) -> "Span":
+        distinct = np.unique(values) if values.dtype != object else np.array([*{*values}], object)
+        try:
+            numbers = distinct.astype(np.int64)
+        except (ValueError, OverflowError):
+            return cls(len(values), len(distinct))
+        return cls(len(values), len(distinct), int(numbers.min()), int(numbers.max()))
 
-def is_counter(lowest: float, highest: float, distinct: int) -> bool:
-    """Whether some whole numbers only count, from 0 or 1, and so name no row."""
-    return lowest in (0, 1) and highest - lowest + 1 == distinct
+    @property
+    def only_counts(self) -> bool:
+        """From 0 or 1, and so it names no row."""
+        return self.lowest in (0, 1) and self.highest - self.lowest + 1 == self.distinct
 
 
 def refuse_other_order(one: Table, other: Table, ignoring: Collection[str] = ()) -> None:
@@ -43,7 +59,10 @@ def refuse_other_order(one: Table, other: Table, ignoring: Collection[str] = ())
     """
     problem = "in another order, or offset, so pairing their rows by position would mix them up."
     otherwise = "or pass ids=False if the positions are right."
-    shared = _columns(one, other, _shared_names(one, other, ignoring))
+    alike = _shared_names(one, other, ignoring)
+    one.expect(alike.keys(), ())
+    other.expect(alike.values(), ())
+    shared = {name: (one.column(name), other.column(twin)) for name, twin in alike.items()}
     for key in _possible_keys(shared):
         if is_out_of_step([shared[name][0] for name in key], [shared[name][1] for name in key]):
             names = ", ".join(map(quoted, key))
@@ -65,82 +84,127 @@ def is_out_of_step(one: Sequence[Column], other: Sequence[Column]) -> bool:
     """Whether two keys hold the same values, wholly or in part, at other positions."""
     if list(map(len, one)) != list(map(len, other)) or all(map(_is_copy, one, other)):
         return False
+    if _distinct([column.head(SAMPLE_ROWS) for column in one]) is None:
+        return False
     mine, theirs = _distinct(one), _distinct(other)
     if mine is None or theirs is None:
         return False
     found = mine.find_in(theirs)
     shifts = (found - np.arange(len(found)))[found >= 0]
     moved, missing = int(np.count_nonzero(shifts)), len(found) - len(shifts)
-    if missing and (_counts_rows(mine) or _counts_rows(theirs)):
-        return False
     # As for two weeks that share some days: the end of one is the start of the other.
     is_offset = moved > 1 and bool((np.abs(shifts) == missing).all())
-    return is_offset or has_moved(moved, missing)
+    if not (is_offset or _has_moved(moved, missing, one)):
+        return False
+    is_numbered = len(one) == 1 and any(Span.of(ids.parts[0]).only_counts for ids in (mine, theirs))
+    return not (missing and is_numbered)
+
+
+class IdPairs(ABC):
+    """Two tables that pair by id, and what the other columns that they share say of that."""
+
+    tables: Sequence[Table]
+
+    @abstractmethod
+    def agreement(self, names: Names) -> tuple[int, int]:
+        """How many pairs there are, and in how many a column has one value."""
+
+    @abstractmethod
+    def spans(self, names: Names) -> Sequence[Span]: ...
+
+    @abstractmethod
+    def in_both(self, names: Names) -> int:
+        """How many of a key's values both sides have, in any row."""
+
+    @abstractmethod
+    def id_spans(self, side: int) -> Iterable[Span]: ...
+
+    def refuse_moved_keys(self, ignoring: Collection[str]) -> None:
+        for names in self._likely_keys(ignoring):
+            paired, stayed = self.agreement(names)
+            if stayed == paired or not _is_key(spans := self.spans(names)):
+                continue
+            shared, name = self.in_both(names), names[0]
+            missing = min(span.rows for span in spans) - shared
+            if _has_moved(shared - stayed, missing, [self.tables[0].sample(name)]):
+                raise InputError(
+                    f"{_both(*self.tables)} have {shared - stayed:,} values of column "
+                    f"{quoted(name)} under different ids, so the ids pair rows that are not the "
+                    f"same. Pass ids={quoted(name)} to pair them by it; or {TRUST}."
+                )
+
+    def are_confirmed(self, ignoring: Collection[str]) -> bool:
+        """Whether some key is the same in most pairs."""
+        for names in self._likely_keys(ignoring):
+            paired, stayed = self.agreement(names)
+            if 2 * stayed > paired and _is_key(self.spans(names)):
+                return True
+        return False
+
+    def counted_items(self, side: int) -> int | None:
+        """How many items a side's most varied id column has, if it only counts them."""
+        widest = max(self.id_spans(side), key=lambda span: span.distinct)
+        return widest.distinct if widest.only_counts else None
+
+    def _likely_keys(self, ignoring: Collection[str]) -> list[Names]:
+        """Judged by their first rows, so that no other column is read whole."""
+        one, other = self.tables
+        # An object is judged by its fields, which would do as ids.
+        ignoring = {*ignoring, *(name.rpartition(".")[0] for name in one.nested)}
+        return [
+            (name, twin)
+            for name, twin in _shared_names(one, other, ignoring).items()
+            if _may_be_key(one.sample(name)) and _may_be_key(other.sample(twin))
+        ]
 
 
 @record
-class IdPairs:
-    """Two tables that pair by id."""
+class IdPairsInMemory(IdPairs):
+    tables: Sequence[Table]
+    ids: Sequence[Ids]
 
-    tables: tuple[Table, Table]
-    ids: tuple[Ids, Ids]
+    def agreement(self, names: Names) -> tuple[int, int]:
+        rows = np.flatnonzero(self._partners >= 0)
+        mine, theirs = self._twins(names)
+        mine, theirs = mine.take(rows), theirs.take(self._partners[rows])
+        if _is_copy(mine, theirs):
+            return len(rows), len(rows)
+        return len(rows), int(np.count_nonzero(mine.names().decoded() == theirs.names().decoded()))
 
-    def check_keys(self, ignoring: Collection[str]) -> bool:
-        """Refuse a key whose values sit under other ids, and say whether one confirms the ids."""
-        is_confirmed = False
-        for name, twins in _columns(*self.tables, likely_keys(*self.tables, ignoring)).items():
-            mine, theirs = (_distinct([column]) for column in twins)
-            if mine is None or theirs is None or (_counts_rows(mine) and _counts_rows(theirs)):
-                continue
-            found = mine.find_in(theirs)
-            shared = int(np.count_nonzero(found >= 0))
-            stayed = int(np.count_nonzero((found >= 0) & (found == self._partners)))
-            if has_moved(shared - stayed, min(len(mine), len(theirs)) - shared):
-                raise under_other_ids(*self.tables, name, shared - stayed)
-            is_confirmed |= 2 * stayed > int(np.count_nonzero(self._partners >= 0))
-        return is_confirmed
+    def spans(self, names: Names) -> Sequence[Span]:
+        return [Span.of(column.names().decoded()) for column in self._twins(names)]
 
-    def counted_items(self) -> Iterator[int | None]:
-        """For each side: how many items its most varied id column has, if it only counts them."""
-        for ids in self.ids:
-            values = max(map(np.unique, ids.parts), key=len)
-            yield len(values) if _counts_rows(Ids([values])) else None
+    def in_both(self, names: Names) -> int:
+        mine, theirs = (column.names().values for column in self._twins(names))
+        return len({*mine} & {*theirs})
+
+    def id_spans(self, side: int) -> Iterable[Span]:
+        return map(Span.of, self.ids[side].parts)
+
+    def _twins(self, names: Names) -> Twins:
+        return self.tables[0].column(names[0]), self.tables[1].column(names[1])
 
     @cached_property
     def _partners(self) -> Array:
         return self.ids[0].find_in(self.ids[1])
 
 
-def likely_keys(one: Table, other: Table, ignoring: Collection[str]) -> dict[str, str]:
-    """The shared columns whose first rows are those of a key, so that no other is read whole."""
+def _has_moved(moved: int, missing: int, key: Sequence[Column]) -> bool:
+    """Whether more of a key's values sit in other rows than are missing from the other side.
 
-    def may_be_key(sample: Column) -> bool:
-        return not _is_measured(sample) and _distinct([sample]) is not None
-
-    # An object is judged by its fields, which would do as ids.
-    ignoring = {*ignoring, *(name.rpartition(".")[0] for name in one.nested)}
-
-    return {
-        name: twin
-        for name, twin in _shared_names(one, other, ignoring).items()
-        if may_be_key(one.sample(name)) and may_be_key(other.sample(twin))
-    }
+    What a model wrote seldom comes back in another row; a few counts of tokens may, by chance.
+    """
+    has_numbers = any(column.head(SAMPLE_ROWS).floats() is not None for column in key)
+    return moved > missing + (_BY_CHANCE if missing and has_numbers else 0)
 
 
-def under_other_ids(one: Table, other: Table, name: str, moved: int) -> InputError:
-    return InputError(
-        f"{_both(one, other)} have {moved:,} values of column {quoted(name)} under different ids, "
-        f"so the ids pair rows that are not the same. Pass ids={quoted(name)} to pair them by it; "
-        f"or {TRUST}."
-    )
+def _is_key(spans: Sequence[Span]) -> bool:
+    are_distinct = all(span.distinct == span.rows for span in spans)
+    return are_distinct and not all(span.only_counts for span in spans)
 
 
-def _counts_rows(distinct: Ids) -> bool:
-    try:
-        (numbers,) = (part.astype(np.int64) for part in distinct.parts)
-    except (ValueError, OverflowError):  # Text, or several columns.
-        return False
-    return is_counter(int(numbers.min()), int(numbers.max()), len(numbers))
+def _may_be_key(column: Column) -> bool:
+    return not _is_measured(column) and _distinct([column.head(SAMPLE_ROWS)]) is not None
 
 
 def _is_measured(column: Column) -> bool:
@@ -162,12 +226,6 @@ def _shared_names(one: Table, other: Table, ignoring: Collection[str]) -> dict[s
     }
 
 
-def _columns(one: Table, other: Table, names: Mapping[str, str]) -> dict[str, Twins]:
-    one.expect(names.keys(), ())
-    other.expect(names.values(), ())
-    return {name: (one.column(name), other.column(twin)) for name, twin in names.items()}
-
-
 def _possible_keys(shared: Mapping[str, Twins]) -> Iterator[list[str]]:
     """Each column that differs; those that are only reordered; and each with what repeats.
 
@@ -176,13 +234,14 @@ def _possible_keys(shared: Mapping[str, Twins]) -> Iterator[list[str]]:
     """
     differing = [name for name, twins in shared.items() if not _is_copy(*twins)]
     moved = [name for name in differing if _have_same_values(*shared[name])]
-    yield from ([name] for name in differing if name in moved or not _is_measured(shared[name][0]))
+    yield from ([name] for name in differing if name in moved or _may_be_key(shared[name][0]))
     if moved[1:]:
         yield moved
     offset = [name for name in differing if name not in moved and _repeats(*shared[name])]
     if not (moved or offset):
         return
-    stayed = [name for name in shared if name not in differing and _repeats(*shared[name])]
+    copies = {name: twins for name, twins in shared.items() if name not in differing}
+    stayed = [name for name, twins in copies.items() if _repeats(*twins)]
     for extra in ([], *([name] for name in offset)):
         if len(key := [name for name in shared if name in (*moved, *stayed, *extra)]) > 1:
             yield key
@@ -218,9 +277,10 @@ def _repeats(one: Column, other: Column) -> bool:
     """Whether this could be a part of a key: its values repeat, and the two sides share some."""
     if _is_measured(one) and not _is_copy(one, other):
         return False
+    if _distinct([one.head(SAMPLE_ROWS)]) is not None and _distinct([one]) is not None:
+        return False
     counts = _counts(one)
-    is_part = "" not in counts and len(counts) < len(one)
-    return is_part and not counts.keys().isdisjoint(_counts(other))
+    return "" not in counts and not counts.keys().isdisjoint(_counts(other))
 
 
 def _counts(column: Column) -> dict[str, int]:

@@ -137,6 +137,10 @@ class TestAKeyUnderOtherIds:
         new, old = (read(OLD.assign(extra=extra), **PER_ITEM) for extra in (now, was))
         assert passes(mq.assert_no_regression, new, old)
 
+    def test_a_few_counts_may_come_back_by_chance(self, read):
+        frames = (cases(range(4), tokens=n) for n in ([7, 9, 12, 20], [12, 7, 9, 31]))
+        assert passes(mq.assert_no_regression, *(read(frame, **PER_ITEM) for frame in frames))
+
     @pytest.mark.parametrize("engine", [None, "duckdb"])
     def test_between_predictions_and_their_labels(self, tmp_path, engine):
         cases(range(60), label=1).drop(columns="ok").to_csv(tmp_path / "t.csv", index=False)

@@ -72,7 +72,8 @@ def parameters_of(metric):
 def every_query():
     """A new metric is in here by itself, so that no test of all metrics can miss it."""
     for name, metric in METRICS.items():
-        scopes = [{"cls": 1}, *({"average": way} for way in ("macro", "micro", "weighted"))]
+        averages = () if name == "bias" else ("macro", "micro", "weighted")
+        scopes = [{"cls": 1}, *({"average": way} for way in averages)]
         for scope in scopes if metric.has_class else [{}]:
             keywords = parameters_of(metric) | scope
             yield pytest.param(name, keywords, id="-".join([name, *map(str, scope.values())]))

@@ -104,7 +104,7 @@ def read_text(tmp_path, monkeypatch, csv_reader):
 @pytest.fixture
 def own_metrics():
     """Forget the metrics that a test defines."""
-    before = set(every_metric())
+    before = dict(every_metric())
     yield
-    for name in set(REGISTRY) - before:
-        del REGISTRY[name]
+    REGISTRY.clear()
+    REGISTRY.update(before)

@@ -10,9 +10,10 @@ from pytest_modelquality.api.comparing import pair_of
 from pytest_modelquality.api.context import Context
 from pytest_modelquality.api.evaluation import evaluate
 from pytest_modelquality.api.gate_files.parsing import read_gate_file
-from pytest_modelquality.api.predictions import unwrap
+from pytest_modelquality.api.predictions import task_name, unwrap
+from pytest_modelquality.core import metric as registry
 from pytest_modelquality.core.estimate import NoInfluence
-from pytest_modelquality.core.metric import every_metric, find_metric
+from pytest_modelquality.core.metric import find_metric
 from pytest_modelquality.engines import dataset
 from pytest_modelquality.gates.gate import ComparisonGate, Gate
 from pytest_modelquality.inference.paired import standard_error
@@ -29,6 +30,10 @@ class MetricFacts:
 
 
 def metrics_of(task):
+    return registry.metrics_of(find_task(task).name)
+
+
+def _facts_of(task):
     return {
         name: MetricFacts(
             metric.range,
@@ -37,21 +42,18 @@ def metrics_of(task):
             metric.needs_scores,
             metric.needs_predictions,
         )
-        for name, metric in every_metric().items()
-        if find_task(task).has_metric(metric)
+        for name, metric in metrics_of(task).items()
     }
 
 
-METRICS = metrics_of("classification")
-
-
-def metrics_of(task):
-    return {name: one for name, one in every_metric().items() if find_task(task).has_metric(one)}
+METRICS = _facts_of("classification")
 
 
 def outcome_of(preds, name, **keywords):
     """The Outcome record of assert_metric, whether it passes or fails."""
-    return evaluate(Gate.of(name, **keywords), preds, Context.current())
+    return evaluate(
+        Gate.of(find_metric(name, task_name(preds)), **keywords), preds, Context.current()
+    )
 
 
 def comparison_of(new, old, **keywords):
@@ -61,7 +63,7 @@ def comparison_of(new, old, **keywords):
 
 def gate_file_outcomes(path, preds=None):
     """Each gate's Outcome record by its name, on `preds` or else on what the file names."""
-    file = read_gate_file(Path(path).absolute())
+    file = read_gate_file(Path(path).absolute(), task_name(preds))
     if preds is None:
         preds = read_predictions(file.path, **file.options)
     return {
@@ -73,7 +75,7 @@ def gate_file_outcomes(path, preds=None):
 def influences(preds, name, **keywords):
     """A metric's slope in the weight of each row, or None. Each row must be a group of its own."""
     task, data, _ = unwrap(preds)
-    statistic = task.statistics(find_metric(name).query(**keywords), data)[0].over(data)
+    statistic = task.statistics(find_metric(name, task.name).query(**keywords), data)[0].over(data)
     try:
         with np.errstate(all="ignore"):
             return statistic.estimate(data).slopes()
@@ -83,7 +85,9 @@ def influences(preds, name, **keywords):
 
 def paired_standard_error(new, old, name, **keywords):
     pair = pair_of(unwrap(old), unwrap(new))
-    (statistic,) = unwrap(new).task.statistics(find_metric(name).query(**keywords), pair.new)
+    (statistic,) = unwrap(new).task.statistics(
+        find_metric(name, task_name(new)).query(**keywords), pair.new
+    )
     sides = pair.sides((), statistic)[()]
     return standard_error(statistic.over(sides.old, sides.new), sides)
 

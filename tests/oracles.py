@@ -72,6 +72,7 @@ OF_FLAGS = {
     "support": lambda y, p, w: y.sum(),
 }
 OF_SCORES = {
+    "bias": lambda y, s, w: np.average(s, weights=w) - np.average(y, weights=w),
     "auc": lambda y, s, w: sk.roc_auc_score(y, s, sample_weight=w),
     "average_precision": lambda y, s, w: sk.average_precision_score(y, s, sample_weight=w),
     "ap_over_prevalence": lambda y, s, w: (

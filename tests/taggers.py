@@ -50,7 +50,7 @@ def lists(matrix):
 def every_query():
     for name, metric in metrics_of("multilabel").items():
         averages = ["macro", "micro", "weighted", *([] if metric.needs_scores else ["samples"])]
-        scopes = [{"cls": "bee"}, *({"average": way} for way in averages)]
+        scopes = [{"cls": "bee"}, *({"average": way} for way in averages if name != "bias")]
         for scope in scopes if metric.has_class else [{}]:
             keywords = parameters_of(metric) | scope
             yield pytest.param(name, keywords, id="-".join([name, *scope.values()]))

@@ -4,18 +4,20 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
-from ..core.metric import Metric
+from ..core.metric import Metric, find_metric
 from ..gates.gate import ComparisonGate, Gate
 from .context import Context
 from .disjoint import evaluate_disjoint
 from .enforcing import enforce, watched
 from .evaluation import evaluate
-from .predictions import Predictions
+from .predictions import Predictions, task_name
 
-Limit = float | None
+Limit = float | str | None
+"""A number; or for a share or a rate, also text such as "10%"."""
 Bands = Mapping[str, Sequence[float]]
 By = str | Bands | Sequence[str | Bands]
-Baseline = Predictions | str | os.PathLike[str]
+Run = Predictions | str | os.PathLike[str]
+Baseline = Run | Sequence[Run]
 
 
 class Keywords(TypedDict, total=False):
@@ -27,6 +29,8 @@ class Keywords(TypedDict, total=False):
     confidence: float | None
     baseline: Baseline | None
     max_drop: float | str | None
+    tolerance: float | str | None
+    alpha: float | None
     allow_removed: int | str | None
 
 
@@ -52,11 +56,14 @@ def assert_metric(preds: Predictions, metric: str | Metric, **keywords: Any) -> 
             (lowest over highest) instead.
         skip_below: With `by`, skip slices in which the metric rests on fewer rows.
         confidence: The one-sided bound at this level, not the value, must clear the limit.
-        baseline, max_drop: Quality may fall by at most `max_drop` against the baseline: a
-            number, or a share of the baseline's value such as "2%".
+        baseline: The metric must pass the paired test against it, as in `assert_no_regression`.
+        tolerance, alpha: The drop that never fails that test, and its chance of a false block.
+        max_drop: In place of the test, the most that quality may fall: a number, or a share of
+            the baseline's value such as "2%".
         allow_removed: The baseline rows that may be gone: a count, or a share such as "1%".
     """
-    enforce(evaluate(Gate.of(metric, **keywords), preds, Context.current()))
+    gate = Gate.of(find_metric(metric, task_name(preds)), **keywords)
+    enforce(evaluate(gate, preds, Context.current()))
 
 
 @watched
@@ -67,7 +74,7 @@ def assert_no_regression(
     metrics: Sequence[str | Metric] | None = None,
     by: By | None = None,
     max_drop: float | str | None = None,
-    tolerance: float | Mapping[str, float] | None = None,
+    tolerance: float | str | Mapping[str, float | str] | None = None,
     alpha: float | None = None,
     confidence: float | None = None,
     skip_below: int | None = None,
@@ -80,7 +87,8 @@ def assert_no_regression(
     half its recall or is never predicted any more.
 
     Args:
-        baseline: Predictions, or the path of a predictions file or of a stored baseline.
+        baseline: Predictions, or the path of a predictions file or of a stored baseline; or a
+            list of three or more runs of one recipe, so that the noise of its seed is allowed for.
         metrics: Replaces the usual ones, such as accuracy, macro-F1 and each class's recall.
         by: Also compare within each slice of these columns.
         max_drop: In place of the test, fail any drop above this.
@@ -527,9 +535,9 @@ def assert_wape(
 
 @watched
 def assert_bias(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
+    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
 ) -> None:
-    """Gate the mean of the prediction less the truth. Give both limits."""
+    """Gate the mean of the prediction, or of a class's probability, less the truth."""
     assert_metric(preds, "bias", min=min, max=max, **more)
 
 
@@ -562,7 +570,7 @@ def assert_within(
     preds: Predictions,
     *,
     abs: float | None = None,
-    rel: float | None = None,
+    rel: float | str | None = None,
     min: Limit = None,
     max: Limit = None,
     **more: Unpack[Keywords],

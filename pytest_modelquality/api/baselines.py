@@ -4,44 +4,71 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ..base.errors import InputError
-from ..base.files import install, located, shown
-from ..base.wording import printable
+from ..base.files import installing, located, shown
+from ..base.wording import counted, printable
 from ..core.dataset import Dataset
 from ..core.inputs import IDS
 from ..core.pair import RENEW
 from ..core.rows import Rows
-from ..io.baselines import check_target, is_stored_baseline, read_baseline, serialize, stored_task
+from ..io.baselines import (
+    Stored,
+    check_target,
+    is_stored_baseline,
+    read_baseline,
+    serialize,
+    stored_task,
+)
 from ..io.request import Request
 from ..table.row_order import TRUST, IdPairs, IdPairsInMemory, refuse_other_order
 from ..tasks import find_task
 from ..tasks.task import Task
 from .cache import load, remembered
 from .predictions import Predictions, unwrap, wrap
+from .runs import recipe_mark
 from .subject import Subject
+
+StrPath = str | os.PathLike[str]
 
 _CHANGE_PREDICTIONS = ("threshold", "score_type", "sheet")
 
 
-def write_baseline(preds: Predictions, path: str | os.PathLike[str]) -> None:
+def write_baseline(
+    preds: Predictions | Sequence[Predictions], path: StrPath | Sequence[StrPath]
+) -> None:
     """Store ids, labels, predictions and exact scores as a .csv or .csv.gz, for `baseline=`.
 
-    The same data gives the same bytes. The write is atomic, and never replaces a file that is
-    not a stored baseline.
+    Several runs of one recipe take a path each, and are written all or none. The same data gives
+    the same bytes. The write is atomic, and never replaces a file that is not a stored baseline.
     """
-    target, (task, data, _) = located(path), unwrap(preds)
-    install(stored_content(task, data, target), target)
+    runs = preds if isinstance(preds, list | tuple) else [preds]
+    paths: Sequence[Any] = path if isinstance(path, list | tuple) else [path]
+    with installing(stored_runs(list(map(unwrap, runs)), list(map(located, paths)))):
+        pass
 
 
-def stored_content(task: Task, data: Dataset, target: Path) -> bytes:
-    check_target(target)
+def stored_runs(runs: Sequence[Subject], targets: Sequence[Path]) -> dict[Path, bytes]:
+    """The files of a baseline, which has one run or several."""
+    if not len(runs) == len(targets) == len({target.resolve() for target in targets}):
+        raise InputError(f"Give each of the {counted(len(runs), 'run')} a path of its own.")
+    recipe = recipe_mark(runs) if len(runs) != 1 else None
+    return {
+        target: stored_content(task, data, target, recipe)
+        for (task, data, _), target in zip(runs, targets, strict=True)
+    }
+
+
+def stored_content(task: Task, data: Dataset, target: Path, recipe: str | None = None) -> bytes:
+    check_target(target, is_a_run=recipe is not None)
     if not isinstance(data, Rows) or data.mass.count is not None:
         raise InputError(
             "A stored baseline holds rows, and a confusion matrix or a table in an engine has none "
             "in memory. Keep the old predictions where they are, and pass them as baseline=."
         )
-    return serialize(task.name, data, task.storing.store(data), target)
+    facts, columns = task.storing.store(data)
+    return serialize(task.name, data, Stored({**facts, "recipe": recipe}, columns), target)
 
 
 def open_stored(path: Path, name: str = "") -> Predictions:

@@ -22,7 +22,7 @@ from .cache import load
 from .context import Context
 from .evaluation import evaluate
 from .gate_files.parsing import FileGate, GateFile, read_gate_file
-from .predictions import Predictions
+from .predictions import Predictions, task_name
 from .result import Result, check_record, frame
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def check(path: str | os.PathLike[str], preds: Any = None) -> "CheckResult":
     """
     location = located(path, Context.current().folder)
     with reading(str(path)):
-        file = read_gate_file(location)
+        file = read_gate_file(location, task_name(preds))
     if not isinstance(preds, Predictions):
         with file.source.blamed():
             preds = predictions_of(file, location.parent, preds)

@@ -14,7 +14,7 @@ from ..gates.findings import Finding, badness, fail_if_all_skipped, worst_first
 from ..gates.gate import Against, ComparisonGate, Gate
 from ..gates.limits import limit_findings, passes_without_skill
 from ..gates.reducers import spread
-from ..tasks.task import Setback
+from ..tasks.task import Caveat, Setback
 from .context import Context
 from .describing import describe
 from .predictions import Predictions, unwrap
@@ -65,7 +65,9 @@ def evaluate(gate: Gate | ComparisonGate, preds: Predictions, context: Context) 
 
 def examine(gate: Gate | ComparisonGate, preds: Predictions, context: Context) -> Evaluation:
     subject = unwrap(preds)
-    so_far = Evaluation(Outcome(describe(subject, context), [], no_skill=NoSkill()), subject)
+    assumed = list(subject.data.output.notes())
+    outcome = Outcome(describe(subject, context), [], warnings=assumed, no_skill=NoSkill())
+    so_far = Evaluation(outcome, subject)
     if isinstance(gate, Gate) and gate.has_limits:
         so_far = _against_limits(so_far, gate, context)
     if gate.against:
@@ -102,32 +104,37 @@ def _against_baseline(
     from .breakage.explaining import explained
     from .breakage.looking import way_to_look
     from .breakage.searching import Search
-    from .comparing import compare_with
+    from .renewal import compare_with
 
     outcome, subject = so_far.outcome, so_far.subject
     compared = compare_with(against, gate, subject, context)
-    findings, pair = worst_first(compared.findings), compared.pair
+    findings, runs = worst_first(compared.findings), compared.runs
     outcome = replace(
         outcome,
         checks=sorted([*outcome.checks, *(finding.check for finding in findings)], key=badness),
-        notes=[*outcome.notes, *compared.notes],
-        baseline=describe(compared.baseline, context) if compared.baseline else None,
+        notes=[*outcome.notes, *(note for note in compared.notes if not isinstance(note, Caveat))],
+        warnings=[
+            *outcome.warnings,
+            *(note for note in compared.notes if isinstance(note, Caveat)),
+        ],
+        baseline=describe(runs[0], context) if runs else None,
+        other_runs=[describe(run, context) for run in runs[1:]],
         renewal=compared.renewal,
     )
     if not outcome.failed:  # A failure's text has all its notes, and a quiet pass has none.
         setbacks = [note for note in outcome.notes if isinstance(note, Setback)]
         notes = [note for note in outcome.notes if note not in setbacks]
         outcome = replace(outcome, notes=notes, finds=setbacks)
-    if pair is None or compared.baseline is None:
+    if not runs:
         return replace(so_far, outcome=outcome)
-    way = way_to_look(subject.source, compared.baseline.source)
+    pair, way = compared.pairs[0], way_to_look(subject.source, runs[0].source)
     outcome = explained(outcome, subject.task, pair, so_far.failed, findings, way)
     search = None
     if isinstance(gate, ComparisonGate):
         search = Search.of(gate, subject.task, pair, compared.findings)
     if search is None:
         return replace(so_far, outcome=outcome, pair=pair)
-    finds = search.finds(subject, compared.baseline)
+    finds = search.finds(subject, runs[0])
     sentences = [*outcome.finds, *(find.sentence(search.named, way) for find in finds)]
     outcome = replace(outcome, finds=sentences, notes=[*outcome.notes, *search.notes()])
     return replace(so_far, outcome=outcome, pair=pair, search=search, finds=finds)

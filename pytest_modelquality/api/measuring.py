@@ -7,13 +7,14 @@ import numpy as np
 
 from ..base.arguments import finite
 from ..base.errors import InputError
-from ..core.metric import GATE_KEYWORDS, Metric, Query, find_metric
+from ..core.metric import Metric, Query, find_metric
 from ..core.statistic import Reading, Statistic
 from ..gates.findings import WHOLE, Slice
 from ..gates.slices import Parts, Slicing
 from ..inference.bounds import bound
 from ..tasks.single_label.output import classifier
 from ..tasks.single_label.tallies import ConfusionOf
+from ..tasks.task import Task
 from .predictions import Predictions, unwrap
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def measure(
     From bucketed scores a value is the unfavourable end of their interval.
     """
     subject, slicing = unwrap(preds), Slicing.of(by, reduce, skip_below)
-    query = _query(metric, keywords)
+    query = _query(metric, subject.task, keywords)
     statistics, parts = subject.task.statistics(query, subject.data), slicing.parts(subject.data)
     levels = [] if slicing.reducer else [axis.column for axis in slicing.axes(subject.data)]
     if not levels and not query.is_several:
@@ -60,7 +61,7 @@ def interval(
             f"confidence is a level between 0 and 1, such as 0.95; not {confidence:g}."
         )
     subject, level = unwrap(preds), (1 + confidence) / 2
-    if (query := _query(metric, keywords)).is_several:
+    if (query := _query(metric, subject.task, keywords)).is_several:
         raise InputError("interval gives one interval. In place of per_class=True, name a cls=.")
     statistic, data = subject.task.statistics(query, subject.data)[0], subject.data
     _defined(statistic, statistic.read(data))
@@ -83,12 +84,13 @@ def confusion_matrix(preds: Predictions) -> "pd.DataFrame":
     )
 
 
-def _query(metric: str | Metric, keywords: dict[str, Any]) -> Query:
-    for keyword in keywords.keys() & set(GATE_KEYWORDS):
+def _query(name: str | Metric, task: Task, keywords: dict[str, Any]) -> Query:
+    metric = find_metric(name, task.name)
+    if of_gates := keywords.keys() & set(metric.gate_keywords):
         raise TypeError(
-            f"{keyword}= belongs to an assertion, and this only measures. Use assert_metric."
+            f"{min(of_gates)}= belongs to an assertion, and this only measures. Use assert_metric."
         )
-    return find_metric(metric).query(**keywords)
+    return metric.query(**keywords)
 
 
 def _readings(statistic: Statistic, slicing: Slicing, parts: Parts) -> dict[Slice, Reading]:

@@ -25,6 +25,9 @@ from .subject import Subject, options_of, roles_of
 ArrayLike = Any
 """A list, numpy array, pandas or Polars series, Arrow array or CPU tensor."""
 Threshold = float | Mapping[Any, float]
+Direction = Literal["higher", "lower"]
+Ranges = tuple[float, float] | Mapping[str, tuple[float, float]]
+Fills = float | Literal["skip"] | Mapping[str, float | Literal["skip"]]
 
 
 class Predictions:
@@ -120,7 +123,9 @@ class Predictions:
         cls,
         values: Any,
         *,
-        better: Mapping[str, Literal["higher", "lower"]] | None = None,
+        better: Direction | Mapping[str, Direction] | None = None,
+        ranges: Ranges | None = None,
+        missing: Fills | None = None,
         ids: ArrayLike = None,
         trust_ids: bool = False,
         repeats: ArrayLike = None,
@@ -132,7 +137,9 @@ class Predictions:
 
         Args:
             values: A frame, or a mapping from each value's name to its number in every row.
-            better: "lower" for each value of which less is better, such as a latency.
+            better: "higher" or "lower", for all values or for each. A comparison guesses neither.
+            ranges: The lowest and the highest that a value can be. Any other is an error.
+            missing: What a value counts as in a blank or missing try; or "skip".
             repeats: Which try at its item each row is. An item's value is the mean of its tries.
         """
         from ..tasks.per_item.output import items_of
@@ -144,6 +151,8 @@ class Predictions:
             columns,
             values=values,
             better=better,
+            ranges=ranges,
+            missing=missing,
             ids=ids,
             trust_ids=trust_ids,
             repeats=repeats,
@@ -206,6 +215,10 @@ class Predictions:
 
 def wrap(subject: Subject) -> Predictions:
     return Predictions._of(subject)
+
+
+def task_name(preds: object) -> str | None:
+    return preds._subject.task.name if isinstance(preds, Predictions) else None
 
 
 def unwrap(preds: object) -> Subject:

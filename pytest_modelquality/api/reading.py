@@ -29,7 +29,7 @@ from ..tasks import FOLDERS, every_task, find_task
 from ..tasks.classes.options import ScoreType
 from ..tasks.task import Task
 from .context import Context
-from .predictions import Predictions, Threshold, wrap
+from .predictions import Direction, Fills, Predictions, Ranges, Threshold, wrap
 from .subject import Subject, options_of, roles_of
 
 if TYPE_CHECKING:
@@ -46,8 +46,10 @@ class ReadOptions(TypedDict, total=False):
     y_pred: ColumnNames
     y_score: ColumnNames
     y_confidence: ColumnName
-    values: str | Sequence[str] | Mapping[str, Literal["higher", "lower"]]
-    better: Mapping[str, Literal["higher", "lower"]] | None
+    values: str | Sequence[str] | Mapping[str, Direction]
+    better: Direction | Mapping[str, Direction] | None
+    ranges: Ranges | None
+    missing: Fills | None
     repeats: ColumnName
     ids: ColumnName | Sequence[str]
     trust_ids: bool

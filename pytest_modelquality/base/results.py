@@ -175,7 +175,8 @@ class NoSkill:
 class Renewal:
     """A baseline that the change under test has replaced. The checks are against the old one."""
 
-    path: str
+    paths: Sequence[str]
+    """Its file; or those of its runs."""
     caveats: Sequence[str] = ()
     """Why the old one would have refused the candidate, or could not be compared with it."""
     rows: str = ""
@@ -194,11 +195,14 @@ class Outcome:
     footnotes: Sequence[str] = ()
     # What a reader must know even of a gate that passed.
     notes: Sequence[str] = ()
+    # What was assumed, or not compared. Every report warns of these.
+    warnings: Sequence[str] = ()
     # Where the model got worse, a sentence each. Every report shows them, even on a pass.
     finds: Sequence[str] = ()
     # None if the gate is not about the model.
     no_skill: NoSkill | None = None
     baseline: DataSummary | None = None
+    other_runs: Sequence[DataSummary] = ()
     renewal: Renewal | None = None
     # What would have failed under the baseline's own labels, if the gate passed under today's.
     excused: str = ""

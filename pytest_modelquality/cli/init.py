@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from ..api.baselines import stored_content
+from ..api.baselines import stored_runs
 from ..api.breakage.searching import Search
 from ..api.comparing import pair_of
 from ..api.gate_files.earning import (
@@ -76,8 +76,7 @@ def init(
     ]
     contents = {target: ("\n".join(lines) + "\n").encode()}
     if is_stored:
-        for path, run in zip(baselines, runs, strict=True):
-            contents[path] = stored_content(run.task, run.data, path)
+        contents |= stored_runs(runs, baselines)
     with installing(contents):
         count = sum(map(_is_gate, lines))
         print(f"Wrote {target} with {counted(count, 'gate')}. Run them with: pytest")
@@ -116,12 +115,14 @@ def _pinned(file: str, subject: Subject, starter: Starter) -> dict[str, Any]:
     return pinned | {key: shown(Path(pinned[key])) for key in ("path", "truth") if key in pinned}
 
 
-def _gate_of(suggestion: Suggestion) -> Gate:
-    return Gate(find_metric(suggestion.metric).query(**suggestion.keywords), Slicing())
+def _gate_of(suggestion: Suggestion, subject: Subject) -> Gate:
+    return Gate(
+        find_metric(suggestion.metric, subject.task.name).query(**suggestion.keywords), Slicing()
+    )
 
 
 def _gate(suggestion: Suggestion, runs: Sequence[Subject]) -> list[str]:
-    gate = _gate_of(suggestion)
+    gate = _gate_of(suggestion, runs[0])
     metric, sides = metric_of(gate, runs[0]), guarding_sides(gate, runs[0])
     readings = [
         (statistic.label, statistic.read(data))
@@ -149,7 +150,7 @@ def _gate(suggestion: Suggestion, runs: Sequence[Subject]) -> list[str]:
 
 
 def _lack_of_skill(skills: Sequence[Suggestion], subject: Subject) -> Iterator[str]:
-    constants = [constants_as_good(_gate_of(skill), subject) for skill in skills]
+    constants = [constants_as_good(_gate_of(skill, subject), subject) for skill in skills]
     if constants and all(constants):
         metrics = " or ".join(dict.fromkeys(skill.metric for skill in skills))
         yield (

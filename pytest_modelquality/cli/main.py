@@ -88,7 +88,7 @@ def _parser() -> argparse.ArgumentParser:
     reading = argparse.ArgumentParser(add_help=False)
     group = reading.add_argument_group(
         "reading, as in read_predictions",
-        'Lists have commas, a mapping is 0=A,1=B, and a column may be "false" for none.',
+        'A list is A,B, a mapping 0=A,1=B, and a range 1:5. A column may be "false" for none.',
     )
     for name, option in reading_keywords().items():
         flag = f"--{name.replace('_', '-')}"
@@ -154,15 +154,23 @@ def _names(text: str) -> list[str] | dict[str, str]:
     return dict(name.split("=", 1) for name in names) if all("=" in n for n in names) else names
 
 
-def _numbers(text: str) -> float | dict[str, float]:
-    names = _names(text)
-    return {key: float(at) for key, at in names.items()} if isinstance(names, dict) else float(text)
+def _numbers(text: str) -> Any:
+    if isinstance(names := _names(text), dict):
+        return {key: _numbers(value) for key, value in names.items()}
+    return tuple(map(float, text.split(":"))) if ":" in text else float(text)
+
+
+def _amounts(text: str) -> Any:
+    if isinstance(names := _names(text), dict):
+        return {key: _amounts(value) for key, value in names.items()}
+    return text if text.isalpha() else float(text)
 
 
 _BY_KIND: Mapping[str, tuple[str, Callable[[str], Any]]] = {
     "text": ("TEXT", str),
     "number": ("NUMBER", float),
     "numbers": ("NUMBER", _numbers),
+    "amounts": ("NUMBER", _amounts),
     "names": ("A,B,C", _names),
     "columns": ("COLUMN", _columns),
 }

@@ -25,6 +25,10 @@ class Output(ABC):
     def describe(self) -> str:
         """A few words for a repr."""
 
+    def notes(self) -> Iterable[str]:
+        """What was assumed of the rows, which every report must say."""
+        return ()
+
 
 class TallySpec(ABC, Generic[T]):
     """A request for a summary of some rows. Each is a `value_record`, and its own cache key."""

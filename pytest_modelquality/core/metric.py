@@ -2,11 +2,14 @@
 
 import inspect
 import math
-import zlib
-from collections.abc import Callable, Mapping
+import pickle
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import field
 from functools import cached_property
+from hashlib import blake2b
+from itertools import count
 from numbers import Real
-from typing import Any, ClassVar, Self, overload
+from typing import Any, ClassVar, Literal, Self, overload
 
 from ..base.arguments import Option
 from ..base.errors import InputError
@@ -22,12 +25,19 @@ GATE_KEYWORDS = (
     *("baseline", "max_drop", "allow_removed"),
 )
 
-REGISTRY: dict[str, "Metric"] = {}
-"""The metrics that have been defined so far."""
+TEST_KEYWORDS = ("tolerance", "alpha")
+"""These are a gate's too, unless its metric has a parameter of that name."""
+
+REGISTRY: dict[str, list["Metric"]] = {}
+"""The metrics that have been defined so far. Those that share a name share no task."""
+TASK_KINDS: dict[str, tuple[type["Metric"], ...]] = {}
+"""The kinds of metric that each task offers."""
 SOURCES: list[Callable[[], object]] = []
 """Each defines further metrics. They are called only when a name is not yet known."""
 KINDS: dict[str, type["Metric"]] = {}
 """Each kind of metric, by the name of the tally that its functions take first."""
+
+_UNLIKE_ANY = count()
 
 
 @record
@@ -43,6 +53,16 @@ class Metric:
     higher_is_better: bool | None = True
     undefined: str = "it has no finite value on this data"
     smooth: bool = False
+    no_skill: float | Literal["constant"] | None = field(default=None, kw_only=True)
+    """Its value for a model with no skill, or "constant" for what a constant model gets. None
+    leaves it to the range: a rate's worst end, and 0 for a correlation."""
+    is_share_of_rows: bool = field(default=False, kw_only=True)
+    """Whether it is the share of all rows that are right, or that are wrong."""
+    is_open_share: bool = field(default=False, kw_only=True)
+    """Whether it is a share of something, though it may be over 1."""
+    is_best_at_zero: bool = field(default=False, kw_only=True)
+    has_outliers: bool = field(default=False, kw_only=True)
+    """Whether a few rows often decide it, as they do a squared error."""
 
     scope_options: ClassVar[Mapping[str, Option]] = {}
     """The keywords, such as `cls`, that say which part of the output the metric is about."""
@@ -57,8 +77,7 @@ class Metric:
 
         def register(compute: Function) -> Any:
             made = cls(name or compute.__name__, compute, **traits)
-            _check_names(made)
-            REGISTRY[made.name] = made
+            REGISTRY[made.name] = [*_namesakes(made), made]
             return made
 
         return register
@@ -83,6 +102,16 @@ class Metric:
         return self.range[self.direction > 0]
 
     @property
+    def is_rate(self) -> bool:
+        """Whether it is in points of 1, as a rate, a correlation and R2 are, and in no unit."""
+        low, high = self.range
+        return high == 1 or (low >= -1 and high <= 1)
+
+    @property
+    def gate_keywords(self) -> tuple[str, ...]:
+        return (*GATE_KEYWORDS, *(word for word in TEST_KEYWORDS if word not in self.parameters))
+
+    @property
     def unit(self) -> float:
         """The size against which a difference is only rounding. 0 if it is in the user's units."""
         return 1
@@ -103,7 +132,7 @@ class Metric:
         checked = {}
         for name, value in given.items():
             if name not in self.parameters:
-                known = [*self.parameters, *self.scope_options, *GATE_KEYWORDS]
+                known = [*self.parameters, *self.scope_options, *self.gate_keywords]
                 raise TypeError(
                     f"{self.name} takes no keyword {named(name)}.{suggestion(name, known, named)}"
                 )
@@ -148,11 +177,22 @@ class Query:
 
     @cached_property
     def _exact_parameters(self) -> str:
-        exact = {
-            name: value.to_dict() if hasattr(value, "to_dict") else value
-            for name, value in sorted(self.parameters.items())
-        }
-        return f"{zlib.crc32(ascii(exact).encode()):08x}" if exact else ""
+        exact = {name: _in_full(value) for name, value in sorted(self.parameters.items())}
+        return blake2b(ascii(exact).encode(), digest_size=8).hexdigest() if exact else ""
+
+
+def _in_full(value: Any) -> object:
+    """Something whose repr tells a parameter from any other, as that of a long array does not."""
+    if value is None or isinstance(value, Real | str):
+        return value
+    if isinstance(value, Mapping):
+        return {name: _in_full(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_in_full, value))
+    try:
+        return blake2b(pickle.dumps(value)).hexdigest()
+    except (pickle.PicklingError, AttributeError, TypeError):  # Such as a lambda.
+        return next(_UNLIKE_ANY)
 
 
 @overload
@@ -199,33 +239,44 @@ def parameters_of(function: Function) -> dict[str, inspect.Parameter]:
     return dict(list(inspect.signature(function).parameters.items())[1:])
 
 
-def find_metric(name: str | Metric) -> Metric:
+def find_metric(name: str | Metric, task: str | None = None) -> Metric:
+    """The task's metric of that name; or another's, if it has none."""
     if isinstance(name, Metric):
         return name
     if not is_metric(name):
         names = sorted(every_metric())
         hint = suggestion(name, names, named) or f" The metrics are {', '.join(names)}."
         raise InputError(f"There is no metric {named(name)}.{hint}")
-    return REGISTRY[name]
+    return next((one for one in REGISTRY[name] if task in _tasks_of(one)), REGISTRY[name][0])
 
 
 def is_metric(name: object) -> bool:
     return isinstance(name, str) and (name in REGISTRY or name in every_metric())
 
 
-def every_metric() -> Mapping[str, Metric]:
+def every_metric() -> Mapping[str, Sequence[Metric]]:
     for define in SOURCES:
         define()
     return REGISTRY
 
 
-def _check_names(made: Metric) -> None:
+def metrics_of(task: str) -> dict[str, Metric]:
+    return {one.name: one for each in REGISTRY.values() for one in each if task in _tasks_of(one)}
+
+
+def _tasks_of(definition: Metric) -> set[str]:
+    return {task for task, kinds in TASK_KINDS.items() if isinstance(definition, kinds)}
+
+
+def _namesakes(made: Metric) -> list[Metric]:
+    """The other metrics of a new one's name, once its names are known to be free."""
     reserved = {*GATE_KEYWORDS, *made.scope_options}
     if taken := [word for word in made.parameters if word in reserved]:
         raise InputError(f"{name_list(taken)} is a keyword of every gate. Rename the parameter.")
-    earlier = REGISTRY.get(made.name)
-    if made.name == "no_regression" or (earlier and _source(earlier) != _source(made)):
+    others = [one for one in REGISTRY.get(made.name, ()) if _source(one) != _source(made)]
+    if made.name == "no_regression" or any(_tasks_of(made) & _tasks_of(one) for one in others):
         raise InputError(f"There already is a metric {named(made.name)}. Pick another name.")
+    return others
 
 
 def _source(definition: Metric) -> tuple[str, str]:

@@ -61,8 +61,27 @@ class Statistic(ABC):
         return data.size, ""
 
     def effective_rows(self, data: Tallies) -> float | None:
-        """For a share of rows that are right: how many equal, independent rows it is worth."""
+        """For a share of rows, or a mean: how many equal, independent rows it is worth."""
         return None
+
+    def constant_model(self, data: Tallies) -> Tallies:
+        """On the same rows: one that always predicts the mean, or the classes' shares."""
+        raise NotImplementedError
+
+    def without_skill(self, data: Tallies) -> float:
+        """Its value for a model with no skill; NaN if that is not known."""
+        metric = self.metric
+        if metric.no_skill == "constant":
+            return self.read(self.constant_model(data)).value
+        if metric.no_skill is not None:
+            return metric.no_skill
+        if metric.higher_is_better is None or not metric.is_rate:
+            return math.nan
+        return max(metric.worst, 0) if metric.higher_is_better else metric.worst
+
+    def level(self, data: Tallies) -> float:
+        """For a bias: the mean size of the truth, or that of the predictions if it is more."""
+        raise NotImplementedError
 
     def drift(self, value: float) -> float:
         """How far training the same model again may move it, on however many rows."""

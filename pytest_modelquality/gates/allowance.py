@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 from typing import Any
 
-from ..base.arguments import finite
+from ..base.arguments import is_percent, number_or_percent
 from ..base.errors import InputError
 from ..base.records import value_record
 from ..base.wording import printable
@@ -21,10 +21,8 @@ class Allowance:
     def of(cls, value: Any, keyword: str, example: float = 0.02) -> "Allowance":
         """From a number, or from text such as "2%"."""
         with suppress(ValueError):
-            is_relative = isinstance(value, str) and value.strip().endswith("%")
-            size = finite(float(value.strip()[:-1]) / 100 if is_relative else value, keyword)
-            if size >= 0:
-                return cls(size, is_relative)
+            if (size := number_or_percent(value, keyword)) >= 0:
+                return cls(size, is_percent(value))
         raise InputError(
             f'{keyword} takes a number such as {example:g}, or a share such as "2%"; '
             f"not {printable(repr(value))}."

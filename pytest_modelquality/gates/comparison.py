@@ -1,71 +1,89 @@
-"""`assert_no_regression`: block a drop that is real and matters, or is simply too large."""
+"""A gate against a baseline: block a drop that is real and matters, or is simply too large."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Literal, NamedTuple
 
+from ..base.errors import InputError
+from ..base.keys import CheckKey
 from ..core.dataset import Sides
-from ..core.estimate import MIN_GROUPS
 from ..core.pair import Pair
 from ..core.statistic import Statistic
-from ..inference.paired import can_test, critical_z, lone_critical_z
-from .drops import Change
-from .findings import WHOLE, Finding, fail_if_all_skipped
-from .gate import ComparisonGate
-from .paired_test import PairedTest, blind_spot_note, improvement_note
-from .rules import Rule
+from ..inference.paired import critical_z, lone_critical_z
+from .allowance import Allowance
+from .changes import Change
+from .findings import WHOLE, Finding, Slice, fail_if_all_skipped
+from .gate import ComparisonGate, Gate
+from .paired_test import PairedTest
+from .rules import DETAIL_TOLERANCE, Rule
 from .slices import Slicing
 
-Tier = list[tuple[Rule, Change]]
-"""Checks that share one allowance for false blocks."""
+Run = tuple[Sequence[Rule], Pair]
+"""One of the baseline's runs beside the candidate, and what is checked of the two."""
 
 
-def comparison_findings(gate: ComparisonGate, rules: Sequence[Rule], pair: Pair) -> list[Finding]:
-    gate.check_fits(list(dict.fromkeys(rule.statistic.metric for rule in rules)))
-    overall: Tier = []
-    detail: Tier = []
-    for rule in rules:
-        change = Change.of(rule.statistic, WHOLE, pair.sides((), rule.statistic)[()])
-        (detail if rule.is_detail else overall).append((rule, change))
-    # Slices are a tier of their own, so that asking for them loosens no other check.
-    sliced, findings = _in_slices(gate.slicing, rules, pair)
-    for tier in (overall, detail, sliced):
-        findings += _judged(gate, tier)
+class Planned(NamedTuple):
+    """A check that is measured, and not yet judged."""
+
+    tier: Literal["overall", "detail", "slices"]
+    """Each has its own allowance for false blocks, so asking for slices loosens no other check."""
+    rule: Rule
+    change: Change
+
+
+def comparison_findings(gate: Gate | ComparisonGate, runs: Sequence[Run]) -> list[Finding]:
+    plan = _every_check if isinstance(gate, ComparisonGate) else _one_metric
+    plans = [list(plan(gate.slicing, *run)) for run in runs]
+    planned = _over_runs([[one for one in each if isinstance(one, Planned)] for each in plans])
+    findings = [one for one in plans[0] if isinstance(one, Finding)]
+    if isinstance(gate, Gate):
+        return fail_if_all_skipped([*findings, *_judged(gate, planned)])
+    if not any(one.tier == "slices" for one in planned):
+        findings = fail_if_all_skipped(findings)
+    for tier in ("overall", "detail", "slices"):
+        findings += _judged(gate, [one for one in planned if one.tier == tier])
     if all(finding.check.verdict == "skipped" for finding in findings):
         return [finding.amended(verdict="failed") for finding in findings]
     return findings
 
 
-def comparison_notes(
-    gate: ComparisonGate, rules: Sequence[Rule], findings: Sequence[Finding], pair: Pair
-) -> Iterator[str]:
-    """What got better, what could have been missed, and where the rule had to be stricter."""
-    yield from improvement_note(findings)
-    yield from blind_spot_note(findings)
-    each = {rule.statistic.metric.name: rule.statistic for rule in rules}
-    untested = [name for name, one in each.items() if not can_test(pair.sides((), one)[()])]
-    if untested and not gate.max_drop:
-        yield (
-            f"no paired test for {', '.join(untested)} (it needs rows, exact scores and "
-            f"{MIN_GROUPS} or more groups), so the stricter plain tolerance applies"
-        )
-
-
-def _in_slices(slicing: Slicing, rules: Sequence[Rule], pair: Pair) -> tuple[Tier, list[Finding]]:
-    """The changes in each slice, and the findings of the slices that are skipped."""
-    tier: Tier = []
-    skipped: list[Finding] = []
+def _every_check(
+    slicing: Slicing, rules: Sequence[Rule], pair: Pair
+) -> Iterator[Planned | Finding]:
+    """Each rule on all the rows, and some again in each slice. A finding is a skipped slice's."""
+    for rule in rules:
+        change = Change.of(rule.statistic, WHOLE, pair.sides((), rule.statistic)[()])
+        yield Planned("detail" if rule.is_detail else "overall", rule, change)
     repeated = [rule for rule in rules if rule.in_slices and slicing.by]
     for _, group in groupby(repeated, lambda rule: rule.statistic.metric):
         alike = list(group)
         for where, sides in slicing.sides(pair, alike[0].statistic).items():
             for rule in alike:
-                if rule.is_detail and not _occurs(rule.statistic, sides):
-                    continue
-                if small := slicing.too_small(rule.statistic, where, sides.old, sides.new):
-                    skipped.append(small)
-                else:
-                    tier.append((rule.in_a_slice, Change.of(rule.statistic, where, sides)))
-    return tier, skipped if tier else fail_if_all_skipped(skipped)
+                if not rule.is_detail or _occurs(rule.statistic, sides):
+                    yield _in_slice(slicing, rule, where, sides)
+
+
+def _one_metric(slicing: Slicing, rules: Sequence[Rule], pair: Pair) -> Iterator[Planned | Finding]:
+    """As its limits would be checked: on all the rows, in each slice, or over the slices."""
+    for rule in rules:
+        each = slicing.sides(pair, rule.statistic).items()
+        checks = [_in_slice(slicing, rule, where, sides) for where, sides in each]
+        if not (reducer := slicing.reducer):
+            yield from checks
+            continue
+        yield from (one for one in checks if isinstance(one, Finding))
+        changes = [one.change for one in checks if isinstance(one, Planned)]
+        change = Change.over_slices(rule.statistic, changes, reducer, slicing.reduced)
+        if reducer.name == "ratio":  # It has no unit, whatever the metric's is.
+            rule = Rule(rule.statistic, Allowance(DETAIL_TOLERANCE))
+        yield Planned("overall", rule, change)
+
+
+def _in_slice(slicing: Slicing, rule: Rule, where: Slice, sides: Sides) -> Planned | Finding:
+    if small := slicing.too_small(rule.statistic, where, sides.old, sides.new):
+        return small
+    change = Change.of(rule.statistic, where, sides)
+    return Planned("slices", rule.in_a_slice if where.key else rule, change)
 
 
 def _occurs(statistic: Statistic, sides: Sides) -> bool:
@@ -73,17 +91,42 @@ def _occurs(statistic: Statistic, sides: Sides) -> bool:
     return bool(statistic.rests_on(sides.new)[0] or statistic.rests_on(sides.old)[0])
 
 
-def _judged(gate: ComparisonGate, tier: Tier) -> Iterator[Finding]:
-    shared = critical_z(gate.alpha, sum(change.defined for _, change in tier))
-    for rule, change in tier:
+def _over_runs(plans: Sequence[Sequence[Planned]]) -> Sequence[Planned]:
+    """Each check once, against the mean of the runs, and by the strictest of their rules."""
+    if len(plans) == 1:
+        return plans[0]
+    by_check: dict[tuple[CheckKey, Slice], list[Planned]] = {}
+    for one in (one for plan in plans for one in plan):
+        by_check.setdefault((one.rule.statistic.key, one.change.where), []).append(one)
+    for each in by_check.values():
+        if len(each) < len(plans) and each[0].tier == "overall":
+            raise InputError(
+                f"Only {len(each)} of the baseline's {len(plans)} runs have "
+                f"{each[0].rule.statistic.label}, so they are not of one recipe. Store them alike."
+            )
+    return [
+        Planned(
+            each[0].tier,
+            min((one.rule for one in each), key=lambda rule: rule.width),
+            Change.over_runs([one.change for one in each]),
+        )
+        for each in by_check.values()
+    ]
+
+
+def _judged(gate: Gate | ComparisonGate, tier: Sequence[Planned]) -> Iterator[Finding]:
+    shared = critical_z(gate.alpha, sum(one.change.defined for one in tier))
+    is_usual = isinstance(gate, ComparisonGate) and not gate.metrics
+    for _, rule, change in tier:
+        metric = rule.statistic.metric
         if not change.defined:
-            # A model that mends an undefined value has not regressed.
+            # A model that mends an undefined value has not regressed, if other checks remain.
             is_lost = not change.new.defined and (not change.where.key or change.old.defined)
-            yield change.undefined("failed" if is_lost else "skipped")
+            yield change.undefined("failed" if is_lost or isinstance(gate, Gate) else "skipped")
+        elif gate.implies(metric):
+            yield PairedTest(rule, change, shared, least=gate.allowed(metric)).finding(is_usual)
         elif gate.max_drop:
             yield change.within(gate.max_drop, gate.confidence)
         else:
             critical = lone_critical_z(gate.alpha) if rule.stands_alone else shared
-            yield PairedTest(
-                rule, change, gate.stated_tolerance(rule.statistic.metric), critical
-            ).finding()
+            yield PairedTest(rule, change, critical, gate.allowed(metric)).finding(is_usual)

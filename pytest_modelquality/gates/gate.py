@@ -1,41 +1,89 @@
 """A gate as the user stated it. One that could mean nothing is refused before any data is read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import field, replace
 from typing import Any
 
-from ..base.arguments import finite
+from ..base.arguments import is_percent, number_or_percent, open_share
 from ..base.errors import InputError
 from ..base.records import record
 from ..base.wording import name_list
-from ..core.metric import Metric, Query, find_metric, parameters_of
+from ..core.metric import TEST_KEYWORDS, Metric, Query, find_metric, parameters_of
 from .allowance import Allowance
 from .slices import Slicing
 
 USUAL_ALPHA = 0.05
+LEAST_RUNS = 3
 
 
 @record
 class Against:
     """What a gate compares with."""
 
-    baseline: Any
+    runs: Sequence[Any]
+    """One model's predictions or their path; or those of several runs of one recipe."""
     allow_removed: Allowance
 
     @classmethod
     def of(cls, baseline: Any, allow_removed: Any) -> "Against":
-        if baseline is None or (isinstance(baseline, str) and not baseline):
-            raise not_a_baseline(baseline)
+        runs = list(baseline) if isinstance(baseline, list | tuple) else [baseline]
+        if isinstance(baseline, list | tuple) and len(runs) < LEAST_RUNS:
+            raise InputError(
+                f"baseline= takes one model, or a list of {LEAST_RUNS} or more runs of it: "
+                f"{len(runs)} cannot show how far runs differ. Name one, or add runs."
+            )
+        for run in runs:
+            if run is None or (isinstance(run, str) and not run):
+                raise not_a_baseline(run)
         allowed = Allowance.of(0 if allow_removed is None else allow_removed, "allow_removed", 3)
         if allowed.size > 1 if allowed.is_relative else allowed.size % 1:
             raise InputError(
                 'allow_removed takes a whole number of rows, or a share up to "100%", such as "1%".'
             )
-        return cls(baseline, allowed)
+        return cls(runs, allowed)
 
 
 @record
-class Gate:
+class DropLimits:
+    """How a gate judges a drop from its baseline."""
+
+    max_drop: Allowance | None = field(default=None, kw_only=True)
+    tolerances: Mapping[str | None, Allowance] = field(default_factory=dict, kw_only=True)
+    """By the metric's name; or under None, for all of them."""
+    alpha: float = field(default=USUAL_ALPHA, kw_only=True)
+
+    def allowed(self, metric: Metric) -> Allowance | None:
+        """The drop that the user allows a metric, if they said."""
+        return self.max_drop or self.tolerances.get(metric.name, self.tolerances.get(None))
+
+    def implies(self, metric: Metric) -> bool:
+        """Whether it checks a bias that nobody named. A good one is near 0, so a limit that was
+        meant for the other metrics must not narrow its own."""
+        return False
+
+    def check_fits(self, metrics: Sequence[Metric]) -> None:
+        """Refuse what could only be judged once the task had chosen the metrics."""
+        names = list(dict.fromkeys(metric.name for metric in metrics))
+        if unused := [name for name in self.tolerances if name and name not in names]:
+            raise InputError(
+                f"tolerance= names {name_list(unused)}, and the metrics compared are "
+                f"{name_list(names)}. Remove it, or add it to metrics=."
+            )
+        for metric in metrics:
+            self._check_fits(metric, metric.name, metric.range, bool(metric.higher_is_better))
+
+    def _check_fits(
+        self, metric: Metric, what: str, ends: tuple[float, float], falls: bool
+    ) -> None:
+        keyword = "max_drop" if self.max_drop else "tolerance"
+        if stated := self.allowed(metric):
+            stated.check_fits(keyword, what, ends, falls)
+            if metric.is_open_share and not stated.is_relative:
+                open_share(stated.size, keyword)
+
+
+@record
+class Gate(DropLimits):
     """Limits on one metric."""
 
     query: Query
@@ -44,12 +92,13 @@ class Gate:
     max: float | None = None
     confidence: float | None = None
     against: Against | None = None
-    max_drop: Allowance | None = None
+    is_in_percent: bool = False
+    """Whether a limit was written as a percentage."""
 
     @classmethod
     def of(
         cls,
-        name: str | Metric,
+        metric: Metric,
         /,
         *,
         min: Any = None,
@@ -63,56 +112,65 @@ class Gate:
         allow_removed: Any = None,
         **keywords: Any,
     ) -> "Gate":
-        metric = find_metric(name)
+        tolerance, alpha = (
+            None if word in metric.parameters else keywords.pop(word, None)
+            for word in TEST_KEYWORDS
+        )
         query, slicing = metric.query(**keywords), Slicing.of(by, reduce, skip_below)
         what, ends, falls = metric.name, metric.range, metric.higher_is_better
         if reducer := slicing.reducer:
             what = f"the {reducer.name} of {metric.name}"
             ends, falls = reducer.range(metric), reducer.higher_is_better(metric)
-        min, max = _limit(min, "min", what, *ends), _limit(max, "max", what, *ends)
-        if min is not None and max is not None and min > max:
-            raise InputError(f"min={min:g} is above max={max:g}, so nothing could pass. Swap them.")
-        if (baseline is None) != (max_drop is None):
+        low, high = _limit(min, "min", metric, what, ends), _limit(max, "max", metric, what, ends)
+        if low is not None and high is not None and low > high:
             raise InputError(
-                "baseline= and max_drop= go together. Give both; or use assert_no_regression, "
-                "which tells a real drop from noise by itself."
+                f"min={low:g} is above max={high:g}, so nothing could pass. Swap them."
             )
-        if allow_removed is not None and baseline is None:
-            raise InputError("allow_removed= is about a baseline's rows. Add baseline=.")
-        if min is None and max is None and baseline is None:
-            raise InputError(
-                f"This {metric.name} gate has no limit, so it could never fail. "
-                "Give min= or max=, or baseline= with max_drop=."
-            )
-        if confidence is not None and reducer and not (reducer.has_bound and baseline is None):
-            subject = f"A {reducer.name}" if baseline is None else f"A drop in a {reducer.name}"
+        if confidence is not None and reducer and not (reducer.has_bound and max_drop is None):
+            subject = f"A {reducer.name}" if max_drop is None else f"A drop in a {reducer.name}"
             raise InputError(
                 f"{subject} over slices has no valid confidence bound. Remove reduce= to bound "
                 "each slice, or by= to bound all the rows together."
             )
-        gate = cls(query, slicing, min, max, confidence_level(confidence))
-        if baseline is None:
+        gate = cls(query, slicing, low, high, confidence_level(confidence))
+        gate = replace(gate, is_in_percent=is_percent(min) or is_percent(max))
+        if baseline is not None:
+            how = _drop_limits(max_drop, tolerance, alpha, None if gate.has_limits else confidence)
+            gate = replace(gate, against=Against.of(baseline, allow_removed), **how)
+            gate._check_fits(metric, what, ends, bool(falls))
             return gate
-        allowance = Allowance.of(max_drop, "max_drop")
-        allowance.check_fits("max_drop", what, ends, bool(falls))
-        return replace(gate, against=Against.of(baseline, allow_removed), max_drop=allowance)
+        unused = {"max_drop": max_drop, "tolerance": tolerance, "alpha": alpha}
+        for keyword, value in {**unused, "allow_removed": allow_removed}.items():
+            if value is not None:
+                raise InputError(f"{keyword}= is about a baseline. Add baseline=.")
+        if not gate.has_limits:
+            raise InputError(
+                f"This {metric.name} gate has no limit, so it could never fail. "
+                "Give min=, max= or baseline=."
+            )
+        return gate
 
     @property
     def has_limits(self) -> bool:
         return self.min is not None or self.max is not None
 
+    def check_unit(self, metric: Metric) -> None:
+        """Of the metric as it suits the data: 90% of a score that runs to 100 is not 0.9."""
+        is_ratio = self.slicing.reducer and self.slicing.reducer.name == "ratio"
+        if self.is_in_percent and not (metric.is_rate or metric.is_open_share or is_ratio):
+            raise InputError(
+                f"A limit in % is for a share or a rate, and {metric.name} is neither here. "
+                "Give a number in its own unit."
+            )
+
 
 @record
-class ComparisonGate:
+class ComparisonGate(DropLimits):
     """`assert_no_regression`."""
 
     against: Against
     metrics: Sequence[Metric] | None
     slicing: Slicing
-    max_drop: Allowance | None
-    tolerances: Mapping[str | None, Allowance]
-    """By the metric's name; or under None, for all of them."""
-    alpha: float
     confidence: float | None
     scan: tuple[str, ...] | None = ()
     """The columns in which a slice that got worse blocks. None if there is no search at all."""
@@ -132,67 +190,64 @@ class ComparisonGate:
         allow_removed: Any = None,
         scan: Any = None,
     ) -> "ComparisonGate":
-        if max_drop is not None and (tolerance is not None or alpha is not None):
-            raise InputError(
-                "max_drop= replaces the test that tolerance= and alpha= adjust. "
-                "Give one or the other."
-            )
-        if confidence is not None and max_drop is None:
-            raise InputError(
-                "confidence= bounds the drop that max_drop= allows. Add max_drop=; or, to make "
-                "the test more or less strict, use alpha=."
-            )
-        alpha = USUAL_ALPHA if alpha is None else finite(alpha, "alpha")
-        if not 0 < alpha <= 0.5:
-            raise InputError(f"alpha is the chance of a false block, such as 0.05; not {alpha:g}.")
+        how = _drop_limits(max_drop, tolerance, alpha, confidence)
         return cls(
             Against.of(baseline, allow_removed),
             None if metrics is None else _metrics(metrics),
             Slicing.of(by, None, skip_below),
-            None if max_drop is None else Allowance.of(max_drop, "max_drop"),
-            _tolerances(tolerance),
-            alpha,
             confidence_level(confidence),
             _scanned(scan),
+            **how,
         )
 
-    def stated_tolerance(self, metric: Metric) -> Allowance | None:
-        return self.tolerances.get(metric.name, self.tolerances.get(None))
+    def implies(self, metric: Metric) -> bool:
+        return metric.is_best_at_zero and not self.metrics and metric.name not in self.tolerances
 
-    def check_fits(self, metrics: Sequence[Metric]) -> None:
-        """Refuse what could only be judged once the task had chosen the metrics."""
-        names = list(dict.fromkeys(metric.name for metric in metrics))
-        if unused := [name for name in self.tolerances if name and name not in names]:
-            raise InputError(
-                f"tolerance= names {name_list(unused)}, and the metrics compared are "
-                f"{name_list(names)}. "
-                "Remove it, or add it to metrics=."
-            )
-        for metric in metrics:
-            keyword = "max_drop" if self.max_drop else "tolerance"
-            if stated := self.max_drop or self.stated_tolerance(metric):
-                stated.check_fits(keyword, metric.name, metric.range, bool(metric.higher_is_better))
+
+def _drop_limits(max_drop: Any, tolerance: Any, alpha: Any, confidence: Any) -> dict[str, Any]:
+    """The fields of `DropLimits`."""
+    if max_drop is not None and (tolerance is not None or alpha is not None):
+        raise InputError(
+            "max_drop= replaces the test that tolerance= and alpha= adjust. Give one or the other."
+        )
+    if confidence is not None and max_drop is None:
+        raise InputError(
+            "confidence= bounds the drop that max_drop= allows. Add max_drop=; or, to make "
+            "the test more or less strict, use alpha=."
+        )
+    alpha = USUAL_ALPHA if alpha is None else number_or_percent(alpha, "alpha")
+    if not 0 < alpha <= 0.5:
+        raise InputError(f"alpha is the chance of a false block, such as 0.05; not {alpha:g}.")
+    return {
+        "max_drop": None if max_drop is None else Allowance.of(max_drop, "max_drop"),
+        "tolerances": _tolerances(tolerance),
+        "alpha": alpha,
+    }
 
 
 def not_a_baseline(value: object) -> InputError:
     return InputError(
-        f"baseline= takes Predictions or the path of a file, not {type(value).__name__}. "
-        "For a fixed number, use min= or max=."
+        f"baseline= takes Predictions, the path of a file, or a list of those; not "
+        f"{type(value).__name__}. For a fixed number, use min= or max=."
     )
 
 
 def confidence_level(confidence: Any) -> float | None:
     if confidence is None:
         return None
-    if not 0.5 <= (level := finite(confidence, "confidence")) < 1:
+    if not 0.5 <= (level := number_or_percent(confidence, "confidence")) < 1:
         raise InputError(f"confidence is a level from 0.5 to below 1, such as 0.95; not {level:g}.")
     return level
 
 
-def _limit(value: Any, keyword: str, what: str, low: float, high: float) -> float | None:
+def _limit(
+    value: Any, keyword: str, metric: Metric, what: str, ends: tuple[float, float]
+) -> float | None:
     if value is None:
         return None
-    if not low <= (limit := finite(value, keyword)) <= high:
+    low, high = ends
+    limit = (open_share if metric.is_open_share else number_or_percent)(value, keyword)
+    if not low <= limit <= high:
         hint = f" For {limit:g}%, write {limit / 100:g}." if high == 1 < limit <= 100 else ""
         raise InputError(
             f"{keyword}={limit:g} is outside the range of {what}, {low:g} to {high:g}.{hint}"
@@ -231,6 +286,6 @@ def _metrics(names: Any) -> list[Metric]:
         if any(p.default is p.empty for p in parameters_of(metric.compute).values()):
             raise InputError(
                 f"{metric.name} needs parameters, which metrics= cannot carry. "
-                f"Use assert_{metric.name}(..., baseline=, max_drop=)."
+                f"Use assert_{metric.name}(..., baseline=)."
             )
     return metrics

@@ -22,6 +22,8 @@ _DUST = 1e-15  # What rounding leaves of a true 0, where a relative slack is non
 
 
 def limit_findings(gate: Gate, statistics: Sequence[Statistic], parts: Parts) -> Iterator[Finding]:
+    for statistic in statistics[:1]:
+        gate.check_unit(statistic.metric)
     for finding in _findings(gate, statistics, parts):
         yield _with_chance(finding, gate, parts) if finding.check.key.reducer else finding
 

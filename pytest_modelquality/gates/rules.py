@@ -1,24 +1,43 @@
-"""How `assert_no_regression` treats one statistic. A task lists its rules."""
+"""How large a drop in one statistic may be. A task picks a rule for each that it compares."""
 
 from dataclasses import replace
 from functools import cached_property
 
 from ..base.records import record
+from ..core.dataset import Tallies
 from ..core.statistic import Statistic
 from .allowance import Allowance
 
 _HEADLINE_TOLERANCE = 0.01
 _OVERALL_TOLERANCE = 0.02
 DETAIL_TOLERANCE = 0.05
+_LEVEL_TOLERANCE = 0.25
 _CEILING = 0.10
 _HARD_CEILING = 0.25
+_FEW_ROWS = 100
+_SHARE_OF_LEAD = 0.2
+LOSS_TOLERANCE = Allowance(0.05, is_relative=True)
+
+
+@record
+class Scale:
+    """The ends of a value that is in the user's own units."""
+
+    best: float
+    worst: float
+    worst_is_known: bool = True
+    """Whether a model with no skill would be there. A cost has no such end."""
+
+    @property
+    def width(self) -> float:
+        return abs(self.best - self.worst)
 
 
 @record
 class Rule:
     statistic: Statistic
     tolerance: Allowance
-    """The drop that never fails."""
+    """The drop that never fails, before `tolerance_from` caps it."""
     ceiling: Allowance | None = None
     """The drop that fails on weaker evidence than the test asks for."""
     hard_ceiling: Allowance | None = None
@@ -29,30 +48,70 @@ class Rule:
     """Whether it is one of many, such as each class's recall."""
     in_slices: bool = True
     """Whether `by=` repeats it in each slice."""
+    scale: Scale | None = None
+    """In place of the metric's own range."""
 
     @classmethod
-    def overall(cls, statistic: Statistic, tolerance: float | None = None) -> "Rule":
-        sizes = tolerance or _OVERALL_TOLERANCE, _CEILING, _HARD_CEILING
-        allowed, ceiling, hard_ceiling = (_on_scale(statistic, size) for size in sizes)
+    def overall(cls, statistic: Statistic, tolerance: float = _OVERALL_TOLERANCE) -> "Rule":
+        """In points of a rate; for any other metric, in shares of the baseline's value."""
+        if statistic.metric.is_share_of_rows:
+            return cls.headline(statistic)
+        if statistic.metric.is_best_at_zero:
+            return cls(statistic, Allowance(_LEVEL_TOLERANCE, is_relative=True))
+        sizes, is_relative = (tolerance, _CEILING, _HARD_CEILING), not statistic.metric.is_rate
+        allowed, ceiling, hard_ceiling = (Allowance(size, is_relative) for size in sizes)
         return cls(statistic, allowed, ceiling, hard_ceiling)
 
     @classmethod
-    def headline(cls, statistic: Statistic) -> "Rule":
-        """For the one number that people look at first, such as accuracy."""
-        return replace(cls.overall(statistic, _HEADLINE_TOLERANCE), stands_alone=True)
+    def headline(cls, statistic: Statistic, scale: Scale | None = None) -> "Rule":
+        """Accuracy's rule, for the one number that people look at first."""
+        sizes, width = (_HEADLINE_TOLERANCE, _CEILING, _HARD_CEILING), scale.width if scale else 1
+        allowed, ceiling, hard_ceiling = (Allowance(size * width) for size in sizes)
+        return cls(statistic, allowed, ceiling, hard_ceiling, stands_alone=True, scale=scale)
+
+    @classmethod
+    def loss(cls, statistic: Statistic, rows: int, size: float | None = None) -> "Rule":
+        """For a mean loss. Its ceiling is a share of the baseline's value, or of another size."""
+        is_shaky = [rows < _FEW_ROWS, statistic.metric.has_outliers]
+        ceiling = _HARD_CEILING * 2 ** sum(is_shaky)
+        most = Allowance(ceiling, is_relative=True) if size is None else Allowance(ceiling * size)
+        return cls(statistic, LOSS_TOLERANCE, hard_ceiling=most)
 
     @classmethod
     def detail(cls, statistic: Statistic, in_slices: bool) -> "Rule":
-        tolerance = _on_scale(statistic, DETAIL_TOLERANCE)
+        tolerance = Allowance(DETAIL_TOLERANCE, is_relative=not statistic.metric.is_rate)
         return cls(statistic, tolerance, is_detail=True, in_slices=in_slices)
+
+    @property
+    def width(self) -> float:
+        """How far one row can fall, where the tolerance is no share of the baseline."""
+        return self.scale.width if self.scale else 1
 
     @cached_property
     def in_a_slice(self) -> "Rule":
-        size = max(self.tolerance.size, DETAIL_TOLERANCE)
-        return Rule(self.statistic, replace(self.tolerance, size=size), is_detail=True)
+        least = DETAIL_TOLERANCE * (1 if self.tolerance.is_relative else self.width)
+        tolerance = replace(self.tolerance, size=max(self.tolerance.size, least))
+        return Rule(self.statistic, tolerance, is_detail=True, scale=self.scale)
 
+    def base(self, start: float, data: Tallies | None) -> float:
+        """What an allowance that is a share is a share of."""
+        is_bias = self.statistic.metric.is_best_at_zero
+        return self.statistic.level(data) if is_bias and data is not None else abs(start)
 
-def _on_scale(statistic: Statistic, size: float) -> Allowance:
-    """Points of a rate, a correlation or R2; for other metrics, a share of the baseline's value."""
-    low, high = statistic.metric.range
-    return Allowance(size, is_relative=high != 1 and (low < -1 or high > 1))
+    def tolerance_from(self, start: float, data: Tallies | None) -> float:
+        """The default tolerance, for a baseline that has some value on some rows.
+
+        Near perfection, doubling the errors is a smaller drop than any fixed tolerance; and near
+        no skill, so is losing all of it.
+        """
+        metric, scale = self.statistic.metric, self.scale
+        tolerance = self.tolerance.of_value(self.base(start, data))
+        if data is None:
+            return tolerance
+        if scale:
+            best, no_skill = scale.best, scale.worst if scale.worst_is_known else start
+        else:
+            best, no_skill = metric.best, self.statistic.over(data).without_skill(data)
+        if (lead := metric.direction * (start - no_skill)) > 0:
+            tolerance = min(tolerance, _SHARE_OF_LEAD * lead)
+        return min(tolerance, abs(best - start))

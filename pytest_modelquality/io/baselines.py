@@ -34,6 +34,7 @@ FORMAT = 2
 _FORMAT_1_TASK = "classification"
 _MARK = "# modelquality baseline, format "
 _ROWS_AT_ONCE = 1 << 16
+RENEW_RUNS = "Store all the runs at once, with `modelquality renew` or write_baseline(runs, paths)."
 _RENEW = "Restore it from version control, or renew it with --modelquality-update."
 
 
@@ -99,7 +100,12 @@ def is_stored_baseline(path: Path) -> bool:
     return _first_line(path).startswith(_MARK)
 
 
-def check_target(path: Path) -> None:
+def recipe_of(path: Path) -> str:
+    """The mark that the runs of one baseline share, if they were stored together."""
+    return _facts(_first_line(path)).get("recipe", "")
+
+
+def check_target(path: Path, is_a_run: bool = False) -> None:
     """Refuse to write where that would lose anything but an older baseline."""
     name = printable(shown(path), 200)
     if path.resolve().suffix.lower() != path.suffix.lower():
@@ -114,6 +120,10 @@ def check_target(path: Path) -> None:
                 "overwritten. Choose another path, or remove the file yourself."
             )
         _refuse_newer_format(_first_line(path), name)
+        if recipe_of(path) and not is_a_run:
+            raise InputError(
+                f"{name} is one of several runs, and never renewed alone. {RENEW_RUNS}"
+            )
     if extension(path) != ".csv":
         raise InputError(
             f"A stored baseline is a .csv or .csv.gz file, and {name} is not. Rename it."

@@ -60,7 +60,7 @@ def _accepted_drops(entry: Entry) -> Iterator[Concession]:
         drops = [_moved(check) for check in entry.outcome.checks if check.accepted]
         causes = [caveat.partition(". ")[0] for caveat in renewal.caveats]  # Without the remedy.
         for text in [*drops, *causes]:
-            whole = f"{_name(Path(renewal.path))}: {text}"
+            whole = f"{_name(Path(renewal.paths[0]))}: {text}"
             yield Concession("accepted drop", entry.file, entry.line, whole)
 
 
@@ -68,7 +68,8 @@ def _by_renewed_baseline(entries: Sequence[Entry]) -> dict[Path, list[Outcome]]:
     renewed: dict[Path, list[Outcome]] = {}
     for outcome in (entry.outcome for entry in entries):
         if outcome and outcome.renewal:
-            renewed.setdefault(Path(outcome.renewal.path), []).append(outcome)
+            for path in outcome.renewal.paths:
+                renewed.setdefault(Path(path), []).append(outcome)
     return renewed
 
 
@@ -92,7 +93,8 @@ def _moved(check: Check) -> str:
 
 def _baselines_of(entries: Iterable[Entry]) -> set[Path]:
     """Each is a file, a folder or a pattern."""
-    baselines = (entry.outcome.baseline for entry in entries if entry.outcome)
+    outcomes = (entry.outcome for entry in entries if entry.outcome)
+    baselines = (run for one in outcomes for run in (one.baseline, *one.other_runs))
     return {Path(one.source) for one in baselines if one and one.source}
 
 

@@ -26,7 +26,7 @@ def verdict_lines(outcome: Outcome, width: int = sys.maxsize) -> list[str]:
     if skipped := [check for check in outcome.checks if check.verdict == "skipped"]:
         shown, others = abridged(skipped, 3 * _IN_FULL)
         lines.append(f"skipped: {'; '.join(check.title for check in shown)} {others}".rstrip())
-    return [*lines, *outcome.notes]
+    return [*lines, *outcome.warnings, *outcome.notes]
 
 
 def _further_failures(failed: list[Check], width: int) -> list[str]:

@@ -7,7 +7,7 @@ from importlib import metadata
 from typing import Any
 
 from ..base.results import Check, Run
-from .phrases import by_data_set, finds, no_skill_warnings
+from .phrases import by_data_set, finds, warnings
 
 FORMAT = 1
 _LIBRARIES = ("pytest-modelquality", "pytest", "numpy", "pandas", "scipy", "narwhals")
@@ -42,7 +42,7 @@ def json_report(run: Run) -> str:
         "skipped": [{"test": entry.test, "reason": entry.reason} for entry in run.skipped],
         "errors": [{"test": e.test, "message": e.error} for e in run.entries if e.outcome is None],
         "problems": run.problems,
-        "warnings": list(no_skill_warnings(run)),
+        "warnings": list(warnings(run)),
         "data": [{"name": d.name, "rows": d.rows, "columns": d.columns} for d, _ in groups],
         "inputs": [{"path": path, "sha256": digest} for path, digest in inputs(run).items()],
         "versions": versions(),

@@ -13,9 +13,9 @@ from .phrases import (
     by_data_set,
     cells,
     data_title,
-    no_skill_warnings,
     short_name,
     totals,
+    warnings,
 )
 
 _FAILURES_IN_FULL = 20
@@ -76,7 +76,7 @@ def outline(run: Run, detail: Detail) -> Outline:
             if find not in told
         ),
         skipped=[] if is_quiet else listed(map(_skip_line, run.skipped)),
-        warnings=[] if is_quiet else listed(no_skill_warnings(run)),
+        warnings=[] if is_quiet else listed(warnings(run)),
         sections=_sections(run, detail),
     )
 

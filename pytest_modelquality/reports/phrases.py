@@ -150,7 +150,13 @@ def totals(run: Run) -> str:
     return text
 
 
-def no_skill_warnings(run: Run) -> Iterator[str]:
+def warnings(run: Run) -> Iterator[str]:
+    each = (f"{one.data.name}: {warning}." for one in run.outcomes for warning in one.warnings)
+    yield from dict.fromkeys(each)
+    yield from _no_skill_warnings(run)
+
+
+def _no_skill_warnings(run: Run) -> Iterator[str]:
     """The accuracy paradox: gates that a useless model would clear."""
     families: dict[str, tuple[DataSummary, list[NoSkill]]] = {}
     for outcome in run.outcomes:

@@ -12,7 +12,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from ..base.errors import InputError
-from ..core.metric import REGISTRY, Metric, Query
+from ..core.metric import TASK_KINDS, Metric, Query, find_metric, metrics_of
 
 if TYPE_CHECKING:
     from ..base.arguments import Option
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from ..evidence.evidence import Evidence
     from ..gates.allowance import Allowance
     from ..gates.findings import Finding
+    from ..gates.gate import ComparisonGate, Gate
     from ..gates.rules import Rule
     from ..io.baselines import Stored, StoredFile
     from ..io.roles import Finder, Peek, Roles
@@ -45,6 +46,9 @@ class Task(ABC):
     options: ClassVar[Mapping[str, Option]]
     kinds: ClassVar[tuple[type[Metric], ...]]
     """The kinds of metric whose tallies it offers."""
+
+    def __init__(self) -> None:
+        TASK_KINDS[self.name] = self.kinds
 
     @abstractmethod
     def find_roles(self, finder: Finder, options: Keywords, peek: Peek) -> Roles:
@@ -105,19 +109,20 @@ class Task(ABC):
 
     def statistics(self, query: Query, data: Dataset) -> Sequence[Statistic]:
         """One statistic, or one for each part of the output if the query asks for that."""
-        self.check_metrics([query.metric])
+        if self.metric(query.metric) is not query.metric:
+            raise InputError(f'This {query.metric.name} is not that of task="{self.name}".')
         return self.bind(query, data)
 
-    def check_metrics(self, metrics: Iterable[Metric]) -> None:
-        for metric in metrics:
-            if not self.has_metric(metric):
-                own = ", ".join(name for name, one in REGISTRY.items() if self.has_metric(one))
-                raise InputError(
-                    f'{metric.name} is not a metric of task="{self.name}". Its metrics are {own}.'
-                )
-
-    def has_metric(self, metric: Metric) -> bool:
-        return isinstance(metric, self.kinds)
+    def metric(self, asked: Metric) -> Metric:
+        """Its own metric of that name."""
+        kinds = TASK_KINDS[self.name]
+        own = asked if isinstance(asked, kinds) else find_metric(asked.name, self.name)
+        if not isinstance(own, kinds):
+            raise InputError(
+                f'{asked.name} is not a metric of task="{self.name}". Its metrics are '
+                f"{', '.join(metrics_of(self.name))}."
+            )
+        return own
 
 
 Imagined = Callable[["Tallies"], "Tallies"]
@@ -152,14 +157,31 @@ class Setback(str):
     """A note which says that the model got worse. Even the quietest report shows it."""
 
 
+class Caveat(str):
+    """A note which says that something was assumed, or not compared. Every report warns of it."""
+
+
+class Review(NamedTuple):
+    """A comparison that has been judged, for a task to look at again."""
+
+    gate: Gate | ComparisonGate
+    pairs: Sequence[Pair]
+    """One for each of the baseline's runs."""
+    judge: Callable[[Sequence[Pair]], list[Finding]]
+    """What the gate finds of other pairs."""
+
+
 class Comparing(Protocol):
     def align(self, old: Rows, new: Rows) -> Pair:
         """The baseline's output, laid beside the candidate's under today's labels."""
 
+    def rule(self, statistic: Statistic, pair: Pair) -> Rule:
+        """How large a drop in a statistic may be."""
+
     def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> Sequence[Rule]:
         """What `assert_no_regression` checks: the named metrics, or else the usual ones."""
 
-    def safeguarded(self, findings: Sequence[Finding], pair: Pair) -> Sequence[Finding]:
+    def safeguarded(self, findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
         """Its findings, after the task's own rules that no test can excuse."""
 
     def unseen(self, pair: Pair, query: Query | None) -> Iterable[Finding]:
@@ -171,7 +193,7 @@ class Comparing(Protocol):
     def row_values(self, rows: Rows, entries: Array) -> tuple[Array | None, Array]:
         """The truth, if there is one, and the model's answer in some rows, for people to read."""
 
-    def notes(self, findings: Sequence[Finding], pair: Pair, is_tested: bool) -> Iterable[str]:
+    def notes(self, findings: Sequence[Finding], review: Review) -> Iterable[str]:
         """What a reader must know of a comparison, even of one that passed."""
 
 

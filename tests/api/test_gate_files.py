@@ -128,7 +128,7 @@ MISTAKES = {
     "repeated-gates": (GATE + GATE, 4, "repeated"),
     "empty-value": (GATE + "    max:\n", 4, "empty"),
     "null": (GATE + "    max: null\n", 4, "number"),
-    "percent": (GATE + "    max: 90%\n", 4, "0.7"),
+    "percent": (GATE + "    max: 90 percent\n", 4, "0.7"),
     "out-of-range": (GATE + "    max: 90\n", 4, "0.9"),
     "decimal-comma": ("gates:\n  - {metric: accuracy, min: 0,7}\n", 2, "with a point"),
     "no-space": ("gates:\n  - {metric: accuracy, min:0.7}\n", 2, "space after"),

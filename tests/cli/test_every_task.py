@@ -29,7 +29,7 @@ MODELS = {
     "regression": (lambda guess: {"label": 5e4 + 1e4 * TRUTH[0], "pred": 5e4 + 1e4 * guess[0]}, []),
     "per_item": (
         lambda guess: {"close": abs(guess[0] - TRUTH[0]) < 0.5},
-        ["--values", "close", "--scan", "region"],
+        ["--values", "close", "--better", "higher", "--scan", "region"],
     ),
     "multilabel": (lambda guess: {"label": tags(TRUTH), "pred": tags(guess)}, ["--label-sep", "|"]),
 }

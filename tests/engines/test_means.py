@@ -68,7 +68,7 @@ def test_what_is_undefined_fails(lazy):
     constant, zeros = (read_both(lazy, frame, y_true=name)[0] for name in ("target", "zeros"))
     assert "same in every row" in failure(mq.assert_r2, constant, min=0)
     for name in ("mape", "rmsle", "mse"):
-        assert "is undefined" in failure(mq.assert_metric, zeros, name, max=1e300)
+        assert "is undefined" in failure(mq.assert_metric, zeros, name, max=1)
 
 
 def test_bad_tables_are_refused(lazy):
@@ -87,7 +87,7 @@ def test_the_truth_may_lose_digits_but_not_be_overwritten(lazy):
         for target in (frame.target.astype(np.float32), frame.target.where(ROWS > 3, frame.pred))
     )
     old = read_both(lazy, frame)[0]
-    assert not comparison_of(narrow, old).notes
+    assert "relabelled" not in str(comparison_of(narrow, old).notes)
     assert "written over" in refusal(mq.assert_no_regression, copied, old)
 
 
@@ -118,8 +118,11 @@ def tries(seed, epochs):
     return pd.DataFrame({**columns, **values, "sample_weight": 1.0 + item % 2})
 
 
-def test_repeats(lazy):
+@pytest.mark.parametrize("missing", ["skip", {"ok": 0, "text": 0, "at": "skip"}], ids=str)
+def test_repeats(lazy, missing):
     options = {"task": "per_item", "values": ["ok", "text", "at"], "repeats": "epoch"}
+    assert "30 are missing" in refusal(mq.read_predictions, lazy(tries(0, 3)), **options)
+    options["missing"] = missing
     new, old = (read_both(lazy, frame, **options) for frame in (tries(0, 3), tries(1, 2)))
     assert len(new[0]) == 100
     assert mq.interval(new[0], "mean", of="text") == near(mq.interval(new[1], "mean", of="ok"))

@@ -11,8 +11,10 @@ import pytest_modelquality as mq
 @pytest.mark.parametrize(
     ("name", "keywords", "cause"),
     [
-        ("accuracy", {"min": 0.1, "max_drop": 0.1}, "go together"),
-        ("accuracy", {"baseline": "old.csv"}, "go together"),
+        ("accuracy", {"min": 0.1, "max_drop": 0.1}, "Add baseline="),
+        ("accuracy", {"baseline": "old.csv", "confidence": 0.9}, "Add max_drop="),
+        ("accuracy", {"baseline": "old.csv", "max_drop": 0, "alpha": 0.1}, "one or the other"),
+        ("accuracy", {"min": 0.1, "tolerance": 0.1}, "Add baseline="),
         ("accuracy", {"baseline": 0.9, "max_drop": 0.1}, "min="),
         ("accuracy", {"baseline": "old.csv", "max_drop": 2}, '"2%"'),
         ("accuracy", {"baseline": "old.csv", "max_drop": -0.1}, "max_drop"),

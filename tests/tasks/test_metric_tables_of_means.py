@@ -13,7 +13,8 @@ BETTER = {True: "higher", False: "lower", None: ""}
 
 def table(task):
     lines = ["| Metric | Better | Bound | Parameters | Definition |", "|---|---|---|---|---|"]
-    for name, metric in metrics_of(task).items():
+    defined = sorted(metrics_of(task).items(), key=lambda m: m[1].compute.__code__.co_firstlineno)
+    for name, metric in defined:
         if name != "support":
             better = "either" if name == "mean" else BETTER[metric.higher_is_better]
             bound = "" if metric.unbounded else "yes"

@@ -15,7 +15,7 @@ from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
 from ...gates.allowance import Allowance, exceeds
-from ...gates.drops import Change
+from ...gates.changes import Change
 from ...gates.findings import WHOLE
 from ...inference.search.excess import Rises
 from ...tasks.task import RowLoss, Task

@@ -150,7 +150,7 @@ class Search:
     def _tolerance(self, changes: Changes) -> Allowance:
         """What the user allows the metric to lose, or else the task's own tolerance."""
         statistic, usual = changes.statistic, changes.new.tolerance
-        if not (stated := self.gate.max_drop or self.gate.stated_tolerance(statistic.metric)):
+        if not (stated := self.gate.allowed(statistic.metric)):
             return usual
         was = statistic.read(self.rows.old).value
         are_shares = statistic.metric.range == (0, 1) and not usual.is_relative

@@ -12,7 +12,15 @@ from ...base.arguments import Option
 from ...base.errors import InputError
 from ...base.records import record
 from ...base.wording import named, printable, suggestion
-from ...core.metric import GATE_KEYWORDS, Metric, every_metric, find_metric, is_metric
+from ...core.metric import (
+    GATE_KEYWORDS,
+    KINDS,
+    TEST_KEYWORDS,
+    Metric,
+    every_metric,
+    find_metric,
+    is_metric,
+)
 from ...gates.gate import ComparisonGate, Gate
 from ...tasks import find_task
 from ..predictions import Predictions
@@ -27,15 +35,17 @@ _BY_KIND: Mapping[str, values.Convert] = {
     "text": values.text,
     "number": values.number,
     "numbers": values.numbers,
+    "amounts": values.amounts,
     "flag": values.flag,
     "names": values.names,
     "columns": values.column,
 }
 _CONVERTERS: Mapping[str, values.Convert] = {
-    **dict.fromkeys(("min", "max", "skip_below", "confidence", "alpha"), values.number),
+    **dict.fromkeys(("min", "max", "confidence", "alpha"), values.number_or_percent),
+    "skip_below": values.number,
     **dict.fromkeys(("at_threshold", "at_prevalence"), values.numbers),
     **dict.fromkeys(("max_drop", "tolerance", "allow_removed"), values.amounts),
-    **dict.fromkeys(("metrics", "where"), values.names),
+    **dict.fromkeys(("metrics", "where", "baseline"), values.names),
     "by": values.slices,
     "normalize": values.flag,
     "scan": values.column,
@@ -77,7 +87,8 @@ class GateFile:
     gates: Sequence[FileGate]
 
 
-def read_gate_file(path: Path) -> GateFile:
+def read_gate_file(path: Path, task: str | None = None) -> GateFile:
+    """`task` is that of predictions which will stand in for the file's own."""
     root = read_document(path)
     top = values.mapping(root, "a gate file", ("predictions", "gates"))
     listed = top.get("gates", root)
@@ -88,7 +99,8 @@ def read_gate_file(path: Path) -> GateFile:
         options = {"path": values.text(source, "predictions")}
     elif source:
         options = _source_options(source)
-    gates = _named_apart(list(map(_gate, listed.value)))
+    task = find_task(task or options.get("task")).name
+    gates = _named_apart([_gate(node, task) for node in listed.value])
     return GateFile(root, source or root, options.pop("path", None), options, gates)
 
 
@@ -101,11 +113,11 @@ def _source_options(node: Node) -> dict[str, Any]:
     )
 
 
-def _gate(node: Node) -> FileGate:
+def _gate(node: Node, task: str) -> FileGate:
     keys = values.mapping(node, "a gate")
     if "metric" not in keys:
-        every_scope = (key for one in every_metric().values() for key in one.scope_options)
-        values.mapping(node, "a gate", (*OWN_KEYS, *GATE_KEYWORDS, *every_scope))
+        every_scope = (key for kind in KINDS.values() for key in kind.scope_options)
+        values.mapping(node, "a gate", (*OWN_KEYS, *GATE_KEYWORDS, *TEST_KEYWORDS, *every_scope))
         raise node.error("a gate needs a `metric:`, such as `metric: recall`.")
     name = values.text(keys["metric"], "metric").strip()
     metric = None
@@ -113,7 +125,7 @@ def _gate(node: Node) -> FileGate:
         if not is_metric(name) and (hint := suggestion(name, [*every_metric(), COMPARISON], named)):
             raise keys["metric"].error(f"there is no metric {named(name)}.{hint}")
         with keys["metric"].blamed():
-            metric = find_metric(name)
+            metric = find_metric(name, task)
     known = keywords_of(metric)
     given = _converted(node, f"a gate on {name}", {**OWN_KEYS, **known})
     if "where" in keys:
@@ -122,7 +134,7 @@ def _gate(node: Node) -> FileGate:
         raise keys["xfail"].error("xfail takes the reason why the gate is expected to fail.")
     keywords = {key: given[key] for key in known if key in given}
     try:
-        gate = ComparisonGate.of(**keywords) if name == COMPARISON else Gate.of(name, **keywords)
+        gate = Gate.of(metric, **keywords) if metric else ComparisonGate.of(**keywords)
     except InputError as error:
         # A message about one keyword starts with it, and then that key's line is the one to show.
         raise keys.get(re.split(r"\W", str(error))[0], node).error(error.marked) from None
@@ -136,7 +148,7 @@ def keywords_of(metric: Metric | None) -> dict[str, values.Convert]:
         return _converters(signature(ComparisonGate.of).parameters)
     parameters = {key: _CONVERTERS.get(key, values.anything) for key in metric.parameters}
     scopes = {key: _BY_KIND[option.kind] for key, option in metric.scope_options.items()}
-    return {**_converters(GATE_KEYWORDS), **parameters, **scopes}
+    return {**_converters(metric.gate_keywords), **parameters, **scopes}
 
 
 def _converted(node: Node, what: str, keys: Mapping[str, values.Convert]) -> dict[str, Any]:

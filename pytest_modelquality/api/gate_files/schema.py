@@ -4,7 +4,7 @@ An editor types the YAML before it validates it, and the parser never does. So t
 like a number or a flag, and a number such as 1e-3 like text.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...core.metric import Metric, every_metric
@@ -29,7 +29,7 @@ _HELP = {
     "reduce": "check one number made of all the slices",
     "skip_below": "skip a slice with fewer rows",
     "confidence": "hold the one-sided bound at this level against the limit",
-    "baseline": "the predictions to compare with, from this file's folder",
+    "baseline": "the predictions to compare with, or a list of runs, from this file's folder",
     "max_drop": "the largest drop that passes: a number, or a share such as 2%",
     "allow_removed": "how many of the baseline's rows may be gone: a number, or a share",
     "metrics": "the metrics to compare, in place of the usual ones",
@@ -40,6 +40,7 @@ _HELP = {
 _SHAPES: Mapping[values.Convert, str] = {
     values.text: "text",
     values.number: "number",
+    values.number_or_percent: "amount",
     values.flag: "flag",
     values.names: "names",
     values.column: "names",
@@ -51,13 +52,13 @@ _SHAPES: Mapping[values.Convert, str] = {
 
 
 def schema() -> Schema:
-    gates: dict[str, Metric | None] = {**every_metric(), COMPARISON: None}
+    gates: dict[str, Sequence[Metric]] = {**every_metric(), COMPARISON: ()}
     source = _object(_source_keys())
     gate = {
         "type": "object",
         "required": ["metric"],
         "properties": {"metric": {"description": _HELP["metric"], "enum": sorted(gates)}},
-        "allOf": [_gate(name, metric) for name, metric in gates.items()],
+        "allOf": [_gate(name, metrics) for name, metrics in gates.items()],
     }
     properties: dict[str, Schema] = {
         "predictions": {"description": _HELP["path"], "anyOf": [_shape("text"), source]},
@@ -72,25 +73,29 @@ def schema() -> Schema:
     }
 
 
-def _gate(name: str, metric: Metric | None) -> Schema:
+def _gate(name: str, metrics: Sequence[Metric]) -> Schema:
+    """It takes the keys of every task's metric of that name. A comparison has no metric."""
+    readers = OWN_KEYS | ({} if metrics else keywords_of(None))
+    for metric in metrics:
+        readers |= keywords_of(metric)
     keys = {
-        key: _key(read, _HELP.get(key, f"a parameter of {name}"))
-        for key, read in {**OWN_KEYS, **keywords_of(metric)}.items()
+        key: _key(read, _HELP.get(key, f"a parameter of {name}")) for key, read in readers.items()
     }
-    if metric is None:
+    if not metrics:
         keys["metric"] = {"description": "Fails if the model is worse than its baseline."}
         compared = {"enum": sorted(every_metric())}
         keys["metrics"]["anyOf"] = [compared, {"type": "array", "items": compared}]
         needs: Schema = {"required": ["baseline"]}
     else:
-        keys["metric"] = {"description": metric.summary}
+        keys["metric"] = {"description": " ".join(metric.summary for metric in metrics)}
         keys["reduce"]["enum"] = list(REDUCERS)
-        for key, option in metric.scope_options.items():
-            keys[key] = _key(keywords_of(metric)[key], option.help, option.choices)
+        for key, option in (item for metric in metrics for item in metric.scope_options.items()):
+            keys[key] = _key(readers[key], option.help, option.choices)
+        parameters = metrics[0].parameters if len(metrics) == 1 else {}
         needs = {
-            "required": [key for key, one in metric.parameters.items() if one.default is one.empty],
-            "anyOf": [{"required": [limit]} for limit in ("min", "max", "max_drop")],
-            "dependencies": {"baseline": ["max_drop"], "max_drop": ["baseline"]},
+            "required": [key for key, one in parameters.items() if one.default is one.empty],
+            "anyOf": [{"required": [limit]} for limit in ("min", "max", "baseline")],
+            "dependencies": {"max_drop": ["baseline"]},
         }
     is_this = {"properties": {"metric": {"const": name}}, "required": ["metric"]}
     return {"if": is_this, "then": {**_object(keys), **needs}}
@@ -124,11 +129,13 @@ def _definitions() -> Schema:
         return {"anyOf": [one, listed, mapped]}
 
     amount = {"type": ["number", "string"], "pattern": f"^{values.NUMBER.pattern} *%?$"}
+    or_skip = {"anyOf": [amount, {"const": "skip"}]}
     return {
         "text": {"type": ["string", "number", "boolean"]},
         "number": {"type": ["number", "string"], "pattern": f"^{values.NUMBER.pattern}$"},
+        "amount": amount,
         "flag": {"enum": [True, False, *values.FLAGS]},
         "names": nested("names", _shape("text")),
         "numbers": nested("numbers", _shape("number")),
-        "amounts": nested("amounts", amount),
+        "amounts": nested("amounts", or_skip),
     }

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any
 
+from ...base.arguments import is_percent
 from ...base.wording import name_list, named, suggestion
 from .document import Node
 
@@ -41,6 +42,10 @@ def number(node: Node, key: str) -> float:
         if written.isdecimal() and len(written) < 19
         else float(written.replace("_", ""))
     )
+
+
+def number_or_percent(node: Node, key: str) -> float | str:
+    return written if is_percent(written := text(node, key)) else number(node, key)
 
 
 def flag(node: Node, key: str) -> bool:

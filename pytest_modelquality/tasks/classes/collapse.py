@@ -36,18 +36,10 @@ class ClassChanges(NamedTuple):
         """The classes that lost half their right answers, by more than the others move."""
         lost, changed = self.broken - self.fixed, self.broken + self.fixed
         halved = (2 * lost >= self.right) & (lost > ONE_SIDED_Z * np.sqrt(changed))
-        is_shaky = changed >= np.maximum(self.right / 2, 2)
-        # A halved class is shaky itself. If no other is, there is no noise to blame.
-        return np.asarray(halved if is_shaky.sum() < 2 else halved & self._stands_out())
+        return np.asarray(halved & self._stands_out())
 
     def vanished(self) -> Array:
-        """The classes that are no longer predicted, beyond what appeared among their like."""
-        appeared = np.flatnonzero(~self.was_predicted & (self.fixed > 0))
-        appeared = appeared[np.argsort(-self.rows[appeared])]
-        most_gained = np.append(0, np.maximum.accumulate(self.fixed[appeared]))
-        of_like_size = np.searchsorted(-2 * self.rows[appeared], -self.rows)
-        least = LEAST_PROTECTED + 2 * most_gained[of_like_size]
-        return np.asarray(~self.is_predicted & (self.right >= least))
+        return np.asarray(~self.is_predicted & (self.right >= LEAST_PROTECTED))
 
     def _stands_out(self) -> Array:
         """Whether each class's fall is far out among the moves that are seen both up and down."""
@@ -55,15 +47,18 @@ class ClassChanges(NamedTuple):
         hits = 2 * self.right - lost  # Both models' right answers.
         variance = hits * (1 - hits / np.maximum(2 * self.rows, 1))
         z = np.divide(lost, np.sqrt(variance), out=np.zeros(len(lost)), where=variance > 0)
-        others, classes = np.delete(z, z.argmax()), int(np.count_nonzero(self.rows))
+        others, classes = np.delete(z, z.argmax()), max(int(np.count_nonzero(self.rows)), 2)
         both_ways = 2 * min((others[others > 0] ** 2).sum(), (others[others < 0] ** 2).sum())
         quantile = -NormalDist().inv_cdf(_FALSE_ALARMS / classes)
         return np.asarray(z > _STAND_OUT * quantile * np.sqrt(both_ways / (classes - 1)))
 
 
-def with_lost_classes(findings: Sequence[Finding], changes: ClassChanges) -> list[Finding]:
-    """Fail the recall of each class that collapsed or vanished, whatever its test said."""
-    collapsed, vanished = changes.collapsed(), changes.vanished()
+def with_lost_classes(findings: Sequence[Finding], runs: Sequence[ClassChanges]) -> list[Finding]:
+    """Fail the recall of each class that is lost against every run, whatever its test said."""
+    # The candidate's classes come first. After them, each run may have some of its own.
+    changes, size = runs[0], min(len(run.rows) for run in runs)
+    collapsed = np.all([run.collapsed()[:size] for run in runs], axis=0)
+    vanished = np.all([run.vanished()[:size] for run in runs], axis=0)
 
     def judged(finding: Finding) -> Finding:
         check, statistic = finding.check, cast(ClassifierStatistic, finding.statistic)

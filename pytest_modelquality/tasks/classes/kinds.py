@@ -113,6 +113,8 @@ class RankingMetric(ClassifierMetric, reads="ranking"):
     """Whether raising a row's score for its true class can only help. Buckets rely on it."""
 
     has_class = needs_scores = True
+    needs_one_list: ClassVar[bool] = False
+    """Whether it is about the top of one list, which the rows of several groups are not."""
 
     def is_balanced(self, parameters: Mapping[str, Any]) -> bool:
         """Whether every class is first given the same weight."""

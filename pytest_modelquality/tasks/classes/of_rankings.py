@@ -10,6 +10,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from ...base.arrays import Array
+from ...base.errors import InputError
 from ...base.records import record
 from ...core.dataset import Tallies
 from ...core.estimate import Estimate, ImaginedRow, NoInfluence
@@ -33,8 +34,20 @@ class OfRankings(ClassifierStatistic):
     def tally(self, data: Tallies) -> Rankings: ...
 
     @abstractmethod
+    def group_count(self, data: Tallies) -> int: ...
+
+    @abstractmethod
     def ranking_of(self, data: Tallies, cls: int | None) -> Ranking:
         """One class's; or for None, that of every (row, class) pair at once."""
+
+    def read(self, data: Tallies) -> Reading:
+        if self.metric.needs_one_list and self.group_count(data) > 1:
+            raise InputError(
+                f"{self.metric.name} would take the top of the whole table, and its rows are in "
+                'groups. For the top of each query, pass by="that column" with reduce="mean"; for '
+                "one list, leave out groups=."
+            )
+        return super().read(data)
 
     def evaluate(self, tally: Rankings) -> Reading:
         rankings = [ranking for ranking in tally if ranking]

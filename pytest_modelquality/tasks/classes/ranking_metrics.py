@@ -20,7 +20,7 @@ Slopes = tuple[Array, Array, Array]
 
 _SLACK = 1e-12
 
-ranks = partial(RankingMetric.define, range=(0, 1), monotone=True)
+ranks = partial(RankingMetric.define, range=(0, 1), no_skill="constant", monotone=True)
 
 
 class AtCutoff(float):
@@ -69,7 +69,7 @@ def _auc_slopes(ranking: Ranking, max_fpr: float = 1, multi_class: str = "ovr") 
     return positive, above + step / 2, above
 
 
-@Auc.define(range=(0, 1), monotone=True, influence=_auc_slopes)
+@Auc.define(range=(0, 1), no_skill=0.5, monotone=True, influence=_auc_slopes)
 def auc(
     ranking: Ranking,
     *,
@@ -149,6 +149,15 @@ def recall_at_fpr(ranking: Ranking, *, fpr: Share) -> float:
     return _best(ranking, ranking.tp / ranking.positives, few_enough)
 
 
+class TopK(RankingMetric):
+    needs_one_list = True
+
+
+_top_k = TopK.define(
+    range=(0, 1), no_skill="constant", monotone=True, undefined="there are fewer than k rows"
+)
+
+
 def _found_in_top(ranking: Ranking, k: int) -> float:
     if k > ranking.flagged[-1] * (1 + _SLACK):
         return math.nan
@@ -157,13 +166,13 @@ def _found_in_top(ranking: Ranking, k: int) -> float:
     return _dot(ranking.positive, np.clip(k - ahead, 0, tied) / np.maximum(tied, 1e-300))
 
 
-@ranks(undefined="there are fewer than k rows")
+@_top_k
 def precision_at_k(ranking: Ranking, *, k: Annotated[int, whole]) -> float:
     """The class's share of the `k` highest scores. A tie at the edge counts pro rata."""
     return _found_in_top(ranking, k) / k
 
 
-@ranks(undefined="there are fewer than k rows")
+@_top_k
 def recall_at_k(ranking: Ranking, *, k: Annotated[int, whole]) -> float:
     """The share of the class that is among the `k` highest scores, ties pro rata."""
     return _found_in_top(ranking, k) / ranking.positives

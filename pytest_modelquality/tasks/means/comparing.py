@@ -1,24 +1,30 @@
 """Two models' numbers side by side in memory, and the rules for a drop in a mean."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from operator import is_not
+from typing import TYPE_CHECKING, Any, cast
 
+import numpy as np
+
+from ...base.wording import number
+from ...core.dataset import Dataset
+from ...core.estimate import MIN_GROUPS
 from ...core.metric import Query
 from ...core.pair import Pair
 from ...core.pairing import Match, RowPair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
-from ...gates.allowance import Allowance
 from ...gates.findings import Finding
 from ...gates.rules import Rule
-from ..task import RowLoss
+from ..task import Review, RowLoss
 from .statistic import MeanStatistic
-from .tallies import VarianceOf, each_row
-from .values import RELABELLED, values_of
+from .tallies import CountOf, MomentsOf, VarianceOf, each_row
+from .values import RELABELLED, Term, Values, values_of
 
-TOLERANCE = Allowance(0.05, is_relative=True)
-_CEILING, _CEILING_ON_FEW_ROWS, _FEW_ROWS = 0.25, 0.5, 100
+if TYPE_CHECKING:
+    from .engine import EngineValues
 
 
 def align(old: Rows, new: Rows) -> RowPair:
@@ -32,16 +38,25 @@ def align(old: Rows, new: Rows) -> RowPair:
     return RowPair(replace(shared, output=values.before), shared, new, overlap)
 
 
-def relative_rule(statistic: Statistic, pair: Pair) -> Rule:
-    """For a mean in the user's own units, whose drop is a share of the baseline's value."""
-    size = _CEILING if pair.new.size >= _FEW_ROWS else _CEILING_ON_FEW_ROWS
-    low, high = statistic.metric.range
+def rule(statistic: Statistic, pair: Pair) -> Rule:
+    metric, (low, high) = statistic.metric, statistic.metric.range
+    if metric.is_rate or metric.is_best_at_zero:
+        return Rule.overall(statistic)
     if isinstance(statistic, MeanStatistic) and low < 0 < high:
         # Its mean may be near 0, and then noise alone is any share of it.
         spread = math.sqrt(max(pair.old.tally(VarianceOf(statistic.term)), 0))
-        scale = max(abs(statistic.read(pair.old).value), 2 * spread)
-        return Rule(statistic, TOLERANCE, hard_ceiling=Allowance(size * scale))
-    return Rule(statistic, TOLERANCE, hard_ceiling=Allowance(size, is_relative=True))
+        size = max(abs(statistic.read(pair.old).value), 2 * spread)
+        return Rule.loss(statistic, pair.new.size, size)
+    return Rule.loss(statistic, pair.new.size)
+
+
+def with_values(pair: Pair, change: Callable[[Any], Values]) -> Pair:
+    """The pair, once the candidate's values (and the baseline's beside them) are changed."""
+    return _pair_around(pair, replace(pair.new, output=change(values_of(pair.new))))
+
+
+def _pair_around(pair: Pair, new: Dataset) -> Pair:
+    return replace(pair, old=replace(new, output=values_of(new).before), new=new)
 
 
 def own_row_loss(rows: Rows, statistic: MeanStatistic) -> RowLoss:
@@ -51,13 +66,59 @@ def own_row_loss(rows: Rows, statistic: MeanStatistic) -> RowLoss:
     return RowLoss(losses, tolerance, statistic.label, is_negated=is_negated)
 
 
-def safeguarded(findings: Sequence[Finding], pair: Pair) -> Sequence[Finding]:
+def safeguarded(findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
+    """One wild row must not hide a fall: it would swell the tolerance and the standard error."""
+    if review.gate.max_drop:
+        return findings
+    means = [f.statistic for f in findings if f.power and isinstance(f.statistic, MeanStatistic)]
+    for term in dict.fromkeys(one.term for one in means if not one.metric.is_best_at_zero):
+        tamed = [_without_wild_row(pair, term) for pair in review.pairs]
+        if any(map(is_not, tamed, review.pairs)) and not any(f.check.failed for f in findings):
+            findings = overruled(findings, review.judge(tamed), _but_for_one_row)
     return findings
+
+
+def overruled(
+    findings: Sequence[Finding],
+    others: Iterable[Finding],
+    failure: Callable[[Finding, Finding], Finding],
+) -> list[Finding]:
+    """The findings, where each that fails by another reading gives way to `failure(own, other)`."""
+    by_key = {finding.check.key: finding for finding in findings}
+    for other in others:
+        own = by_key.get(other.check.key)
+        if other.check.failed and not (own and own.check.failed):
+            by_key[other.check.key] = failure(own or other, other)
+    return list(by_key.values())
+
+
+def _without_wild_row(pair: Pair, term: Term) -> Pair:
+    """Without the row whose change outweighs those of all the others together, if there is one."""
+    changes = pair.new.tally(MomentsOf(term.change))
+    largest = max(changes.highest, -changes.lowest)
+    pull = largest * changes.heaviest / changes.weight
+    if pair.new.size <= MIN_GROUPS or not 2 * pull**2 > changes.variance_about(0):
+        return pair
+    is_tame = term.change.then(abs).then(np.less, largest)
+    if pair.new.size - pair.new.tally(CountOf(is_tame)) != 1:
+        return pair
+    if isinstance(pair.new, Rows):
+        return _pair_around(pair, pair.new.take(np.flatnonzero(each_row(pair.new, is_tame))))
+    return _pair_around(pair, cast("EngineValues", pair.new).only(is_tame))
+
+
+def _but_for_one_row(own: Finding, other: Finding) -> Finding:
+    was, now = number(other.check.baseline), number(other.check.value)
+    note = (
+        f"one row's change outweighs all the others', and without it this went from {was} to "
+        f"{now}: {other.check.note}"
+    )
+    return own.amended(verdict="failed", improved=False, note=note)
 
 
 def unseen(pair: Pair, query: Query | None) -> Iterable[Finding]:
     return ()
 
 
-def notes(findings: Sequence[Finding], pair: Pair, is_tested: bool) -> Iterable[str]:
+def notes(findings: Sequence[Finding], review: Review) -> Iterable[str]:
     return ()

@@ -27,7 +27,7 @@ from ...engines.pairing import BaselineJoin
 from ...engines.table import EngineTable, Frame, flag
 from ...io.roles import Roles
 from .sums import Sums, sums_query
-from .tallies import CountOf, HighestOf, MeanOf, MomentsOf, TermTally, VarianceOf
+from .tallies import CountOf, HighestOf, LowestOf, MeanOf, MomentsOf, TermTally, VarianceOf
 from .values import RELABELLED, Term, Values, values_of
 
 T = TypeVar("T")
@@ -59,6 +59,8 @@ class EngineValues(EngineDataset):
                 return self._sums(term, by, key).mean
             case HighestOf(term):
                 return self._sums(term, by, key).highest
+            case LowestOf(term):
+                return self._sums(term, by, key).lowest
             case VarianceOf(term):
                 return float(self._centred(term, by, key).variance)
             case MomentsOf(term):
@@ -67,6 +69,11 @@ class EngineValues(EngineDataset):
             f"{printable(self.table.origin.name)}: an exact median needs every row, and rows are "
             "never collected from an engine. Gate mae or within, or read the rows into memory."
         )
+
+    def only(self, term: Term) -> "EngineValues":
+        """The rows in which a term is true."""
+        frame = self.scope.frame.filter(self._formula(term).expression != 0)
+        return replace(self, scope=Scope(frame, self.scope.roles, is_filtered=True))
 
     @property
     def has_groups(self) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -10,13 +10,18 @@ from ...base.errors import InputError
 from ...base.keys import CheckKey
 from ...base.records import record
 from ...base.wording import counted
-from ...core.dataset import Sides, Tallies
+from ...core.dataset import ImaginedModel, Sides, Tallies, TallySpec
 from ...core.estimate import MIN_GROUPS, NoInfluence
 from ...core.metric import Metric
 from ...core.statistic import WEIGHTLESS, Reading, Statistic
 from ...inference.moments import Moments
-from .tallies import MeanOf, MomentsOf, Summary, TotalWeight
+from .tallies import MeanOf, MomentsOf, Summary, TermTally, TotalWeight
 from .values import Numbers, Term, Values
+
+T = TypeVar("T")
+
+Constants = dict[str, float]
+"""A useless model: the one number that it puts in each of its columns."""
 
 _OVERFLOW = Reading(math.nan, "the numbers are too large to add up")
 
@@ -82,6 +87,13 @@ class MeanStatistic(Statistic):
             return _OVERFLOW
         return Reading(math.nan, self.metric.undefined)
 
+    @np.errstate(all="ignore")
+    def effective_rows(self, data: Tallies) -> float | None:
+        if self.metric.summarized is not MeanOf:
+            return None
+        changes = data.tally(MomentsOf(self.term.change))
+        return float(changes.weight**2 / changes.squared_weights)
+
     def variance_of_change(self, sides: Sides) -> float:
         """Such that z is the sum of the rows' changes over the root of the sum of their squares.
 
@@ -141,6 +153,16 @@ class MeanStatistic(Statistic):
                 "test set, or leave small slices out with skip_below=."
             )
         return moments
+
+
+@record
+class ConstantModel(ImaginedModel):
+    constants: Constants
+
+    def tally(self, spec: TallySpec[T]) -> T:
+        if isinstance(spec, TermTally):
+            return cast(T, self.real.tally(spec.assuming(self.constants)))
+        return self.real.tally(spec)
 
 
 @record

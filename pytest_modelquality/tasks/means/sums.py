@@ -53,18 +53,18 @@ class Sums:
     @property
     def mean(self) -> float:
         """Rounding cannot take it outside the values, so a constant is its own mean."""
-        return float(np.clip(self.centre + self._offset, self._lowest, self.highest))
+        return float(np.clip(self.centre + self._offset, self.lowest, self.highest))
 
     @property
     def variance(self) -> float:
-        if self._lowest == self.highest:
+        if self.lowest == self.highest:
             return 0.0
         return self._total("squares") / self._weight - self._offset**2
 
     @property
     def is_centred(self) -> bool:
         """Whether subtracting the mean's square leaves the variance enough digits."""
-        if self._lowest == self.highest or not math.isfinite(self.mean):
+        if self.lowest == self.highest or not math.isfinite(self.mean):
             return True
         return bool(self._offset**2 < MOST_CANCELLED * self.variance)
 
@@ -74,13 +74,13 @@ class Sums:
         if mass.groups is not None:
             offsets = self._column("pulls") / np.where(mass.weights > 0, mass.weights, 1)
             of_groups = Moments.of(offsets, mass)
-            return replace(of_groups, mean=self.mean, lowest=self._lowest, highest=self.highest)
+            return replace(of_groups, mean=self.mean, lowest=self.lowest, highest=self.highest)
         is_weighted, squared_weights = mass.weight is not None, mass.squares.sum()
         pulls = self._total("weighted_pulls" if is_weighted else "pulls")
         squares = self._total("squared_pulls" if is_weighted else "squares")
         return Moments(
             mean=np.float64(self.mean),
-            lowest=np.float64(self._lowest),
+            lowest=np.float64(self.lowest),
             highest=np.float64(self.highest),
             units=mass.rows,
             weight=self._weight,
@@ -96,7 +96,7 @@ class Sums:
         return offset if math.isfinite(offset) else math.nan
 
     @property
-    def _lowest(self) -> float:
+    def lowest(self) -> float:
         return self._end("lowest", np.fmin)
 
     @property

@@ -92,6 +92,12 @@ class HighestOf(Summary):
 
 
 @value_record
+class LowestOf(Summary):
+    def summarize(self, rows: Rows) -> float:
+        return float(np.min([values.min() for _, values in _pieces(rows, self.term)]))
+
+
+@value_record
 class MedianOf(Summary):
     def summarize(self, rows: Rows) -> float:
         values = each_row(rows, self.term)

@@ -3,29 +3,25 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import ClassVar, TypeVar, cast
+from typing import ClassVar
 
 from ...base.errors import InputError
-from ...base.records import record
 from ...base.results import NoSkill
-from ...core.dataset import Dataset, ImaginedModel, TallySpec
-from ...core.metric import Metric, Query
+from ...core.dataset import Dataset
+from ...core.metric import TASK_KINDS, Query
 from ...core.statistic import Statistic
 from ..classes.count_metrics import support
 from ..classes.kinds import ClassQuery
 from ..task import Imagined, Task
-from .statistic import MeanStatistic, RowCount
-from .tallies import TermTally
-
-T = TypeVar("T")
-
-Constants = dict[str, float]
-"""A useless model: the one number that it puts in each of its columns."""
+from .statistic import ConstantModel, Constants, MeanStatistic, RowCount
 
 
 class MeansTask(Task):
     advice: ClassVar[str]
     """What to do about gates that a useless model would pass."""
+
+    def __init__(self) -> None:
+        TASK_KINDS[self.name] = (*self.kinds, type(support))
 
     @abstractmethod
     def bind_mean(self, query: Query, data: Dataset) -> MeanStatistic: ...
@@ -33,9 +29,6 @@ class MeansTask(Task):
     @abstractmethod
     def useless_models(self, data: Dataset) -> Iterable[tuple[str, Constants]]:
         """Each under the phrase that a warning gives it."""
-
-    def has_metric(self, metric: Metric) -> bool:
-        return metric is support or super().has_metric(metric)
 
     def bind(self, query: Query, data: Dataset) -> Sequence[Statistic]:
         if not isinstance(query, ClassQuery):
@@ -53,16 +46,6 @@ class MeansTask(Task):
         models = [
             phrase
             for phrase, constants in self.useless_models(data)
-            if passes(partial(_ConstantModel, constants=constants))
+            if passes(partial(ConstantModel, constants=constants))
         ]
         return NoSkill(models, self.advice)
-
-
-@record
-class _ConstantModel(ImaginedModel):
-    constants: Constants
-
-    def tally(self, spec: TallySpec[T]) -> T:
-        if isinstance(spec, TermTally):
-            return cast(T, self.real.tally(spec.assuming(self.constants)))
-        return self.real.tally(spec)

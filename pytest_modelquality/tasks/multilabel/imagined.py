@@ -10,11 +10,12 @@ from ...base.records import record
 from ...base.wording import printable
 from ...core.dataset import ImaginedModel, Tallies, TallySpec, kept
 from ...core.mass import Mass
+from ..classes.level import Forecast
 from ..classes.ranking import Ranking
 from ..classes.statistic import ClassifierStatistic
 from .output import tagger
 from .sets import LabelSets
-from .tallies import Census, RankingOf, Tagging, TaggingOf
+from .tallies import Census, ForecastOf, RankingOf, Tagging, TaggingOf
 
 T = TypeVar("T")
 
@@ -34,6 +35,11 @@ class ConstantModel(ImaginedModel):
                 return cast(T, kept(census.memo, self.prediction, lambda: self._tagging(census)))
             case RankingOf():
                 return cast(T, self._ranking(census, spec.label))
+            case ForecastOf():
+                share = np.full(
+                    census.mass.size, census.counts.positives[spec.label] / census.total
+                )
+                return cast(T, Forecast(share, census.truth.has(spec.label), census.mass))
         return self.real.tally(spec)
 
     def _tagging(self, census: Tagging) -> Tagging:

@@ -12,13 +12,13 @@ class RowMetric(ClassifierMetric, reads="row_counts"):
     """Its `Counts` have a value for each row, and count that row's labels."""
 
 
-@RowMetric.define(range=(0, 1))
+@RowMetric.define(range=(0, 1), is_share_of_rows=True)
 def subset_accuracy(row_counts: Counts) -> Any:
     """The share of rows whose predicted labels are exactly the true ones."""
     return row_counts.fp + row_counts.fn == 0
 
 
-@RowMetric.define(range=(0, 1), higher_is_better=False)
+@RowMetric.define(range=(0, 1), higher_is_better=False, no_skill="constant")
 def hamming_loss(row_counts: Counts) -> Any:
     """The share of all (row, label) pairs that are wrong."""
     return (row_counts.fp + row_counts.fn) / row_counts.total

@@ -8,11 +8,13 @@ from typing import Any, cast
 import numpy as np
 
 from ...base.arrays import Array, factorize
+from ...base.errors import InputError
 from ...base.records import record, value_record
 from ...core.dataset import Sides, TallySpec
 from ...core.mass import Mass, Units
 from ...core.rows import Rows
 from ..classes.counts import Counts
+from ..classes.level import Forecast
 from ..classes.ranking import Ranking
 from .output import tagger
 from .sets import LabelSets
@@ -221,3 +223,20 @@ class RankingOf(TallySpec[Ranking]):
             weight = None if mass.is_plain else np.tile(mass.weights, truth.width)
             mass = Mass(len(score), weight=weight)
         return replace(Ranking.of(is_positive, score, mass), to_cutoff=scores.to_cutoff)
+
+
+@value_record
+class ForecastOf(TallySpec[Forecast]):
+    label: int
+
+    def count(self, rows: Rows) -> Forecast:
+        if (scores := tagger(rows).scores).kind == "raw":
+            raise InputError(
+                f"{scores.subject}: this metric needs probabilities, and these scores are not. "
+                'Give probabilities, or pass score_type="logits" if they are logits.'
+            )
+        chances = scores.to_cutoff(rows.pick(scores.for_ranking()[self.label])).astype(float)
+        return Forecast(chances, rows.tally(Census()).truth.has(self.label), rows.mass)
+
+    def fetch(self, rows: Rows) -> Forecast:
+        return self.count(rows)  # Those of all labels together would outweigh the scores.

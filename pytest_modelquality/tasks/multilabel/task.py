@@ -1,6 +1,6 @@
 """Multilabel classification, as the rest of the package sees it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
@@ -55,15 +55,14 @@ class Multilabel(Task):
         cutoffs = output.scores.cutoffs(threshold, output.classes)
         return replace(data, output=replace(output, cutoffs=cutoffs))
 
-    def check_metrics(self, metrics: Iterable[Metric]) -> None:
-        for metric in metrics:
-            if metric.name in ("accuracy", "error_rate"):
-                raise InputError(
-                    f'{metric.name} could mean two things for task="multilabel". Use '
-                    "subset_accuracy for the rows that are wholly right, or hamming_loss for the "
-                    "(row, label) pairs that are wrong."
-                )
-            super().check_metrics([metric])
+    def metric(self, asked: Metric) -> Metric:
+        if asked.name in ("accuracy", "error_rate") and not isinstance(asked, self.kinds):
+            raise InputError(
+                f'{asked.name} could mean two things for task="multilabel". Use subset_accuracy '
+                "for the rows that are wholly right, or hamming_loss for the (row, label) pairs "
+                "that are wrong."
+            )
+        return super().metric(asked)
 
     def bind(self, query: Query, data: Dataset) -> Sequence[Statistic]:
         return statistics_of(cast(ClassQuery, query), data)

@@ -8,34 +8,33 @@ from ...core.metric import Metric
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
-from ...gates.rules import Rule
-from ..means.comparing import TOLERANCE, own_row_loss, relative_rule
+from ...gates.rules import LOSS_TOLERANCE, Rule
 from ..means.comparing import align as align
 from ..means.comparing import notes as notes
+from ..means.comparing import own_row_loss
+from ..means.comparing import rule as rule
 from ..means.comparing import safeguarded as safeguarded
 from ..means.comparing import unseen as unseen
 from ..means.statistic import MeanStatistic
 from ..means.tallies import each_row
 from ..means.values import Term
 from ..task import RowLoss
-from .metrics import mae, max_error, median_ae, mse, r2, rmse, rmsle, wape
+from .metrics import bias, mae, max_error, median_ae, mse, r2, rmse, rmsle, wape
 from .output import ABSOLUTE_ERROR, PREDICTION, TRUTH
-from .task import Regression
+from .task import TASK
 
 _OF_THE_ERRORS_SIZE = mae, mse, rmse, rmsle, r2, wape, median_ae, max_error
 
 
 def rules(pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
-    each = (Regression().bind(metric.query(), pair.new)[0] for metric in metrics or (mae, rmse))
-    return [
-        Rule.overall(one) if one.metric.range[1] == 1 else relative_rule(one, pair) for one in each
-    ]
+    queries = (metric.query() for metric in metrics or (mae, rmse, bias))
+    return [rule(TASK.bind(query, pair.new)[0], pair) for query in queries]
 
 
 def row_loss(rows: Rows, compared: Statistic) -> RowLoss:
     if _has_its_own_loss(compared) and compared.read(rows).defined:
         return own_row_loss(rows, compared)
-    return RowLoss(each_row(rows, ABSOLUTE_ERROR), TOLERANCE, mae.name)
+    return RowLoss(each_row(rows, ABSOLUTE_ERROR), LOSS_TOLERANCE, mae.name)
 
 
 def row_values(rows: Rows, entries: Array) -> tuple[Array, Array]:

@@ -7,14 +7,16 @@ from typing import Annotated, Any, cast
 
 import numpy as np
 
-from ...base.arguments import finite, share
+from ...base.arguments import finite, open_share, share
 from ...base.errors import InputError
 from ...base.records import record
+from ...core.dataset import Sides, Tallies
+from ...core.estimate import NoInfluence
 from ...core.metric import Query
-from ..means.statistic import MeanMetric, MeanStatistic
-from ..means.tallies import HighestOf, MeanOf, MedianOf, VarianceOf
+from ..means.statistic import ConstantModel, MeanMetric, MeanStatistic
+from ..means.tallies import HighestOf, MeanOf, MedianOf, MomentsOf, VarianceOf
 from ..means.values import Numbers
-from .output import TRUTH, Errors, errors_of
+from .output import PREDICTION, TRUTH, Errors, errors_of
 
 _OUTLIERS = "rare large errors decide it, and a test set may hold none of them"
 _NO_MEAN = "it is no mean"
@@ -41,6 +43,8 @@ def _margin(value: Any, keyword: str) -> float:
 
 _built_in = partial(ErrorsMetric.define, is_rowwise=True)
 _loss = partial(_built_in, range=(0, math.inf), higher_is_better=False)
+_share = partial(_loss, is_open_share=True)
+_squared = partial(_loss, unbounded=_OUTLIERS, no_skill="constant", has_outliers=True)
 
 
 @_loss()
@@ -49,19 +53,19 @@ def mae(errors: Errors) -> Numbers:
     return errors.absolute
 
 
-@_loss(unbounded=_OUTLIERS)
+@_squared()
 def mse(errors: Errors) -> Numbers:
     """The mean squared error."""
     return np.square(errors.signed)
 
 
-@_loss(same_rows_as=mse, finish=math.sqrt, unbounded=_OUTLIERS)
+@_squared(same_rows_as=mse, finish=math.sqrt)
 def rmse(errors: Errors) -> Numbers:
     """The root of the mean squared error."""
     return mse(errors)
 
 
-@_loss(finish=math.sqrt, unbounded=_OUTLIERS, undefined="a value is -1 or less, and has no log")
+@_squared(finish=math.sqrt, undefined="a value is -1 or less, and has no log")
 def rmsle(errors: Errors) -> Numbers:
     """The root of the mean squared error of log(1 + value)."""
     return np.square(np.log1p(errors.y_pred) - np.log1p(errors.y_true))
@@ -80,19 +84,19 @@ def r2(errors: Errors) -> Numbers:
     return mse(errors)
 
 
-@_loss(undefined="a true value is 0, so its error is no share of it. wape allows that")
+@_share(undefined="a true value is 0, so its error is no share of it. wape allows that")
 def mape(errors: Errors) -> Numbers:
     """The mean of each absolute error as a share of its true value: 0.1 is 10%."""
     return abs(errors.signed / errors.y_true)
 
 
-@_loss(same_rows_as=mae, divisor=MeanOf(TRUTH.then(abs)), undefined="every true value is 0")
+@_share(same_rows_as=mae, divisor=MeanOf(TRUTH.then(abs)), undefined="every true value is 0")
 def wape(errors: Errors) -> Numbers:
     """The sum of the absolute errors as a share of the sum of the absolute true values."""
     return errors.absolute
 
 
-@_built_in(higher_is_better=None)
+@_built_in(higher_is_better=None, is_best_at_zero=True)
 def bias(errors: Errors) -> Numbers:
     """The mean of the prediction less the truth."""
     return errors.signed
@@ -116,15 +120,36 @@ def pinball(errors: Errors, q: Annotated[float, share]) -> Numbers:
     return np.maximum(-q * errors.signed, (1 - q) * errors.signed)
 
 
-@_NeedsAMargin.define(range=(0, 1), is_rowwise=True)
+@_NeedsAMargin.define(range=(0, 1), is_rowwise=True, is_share_of_rows=True)
 def within(
-    errors: Errors, abs: Annotated[float, _margin] = 0, rel: Annotated[float, _margin] = 0
+    errors: Errors,
+    abs: Annotated[float, _margin] = 0,
+    rel: Annotated[float, open_share, _margin] = 0,
 ) -> Numbers:
     """The share of rows whose error is at most `abs`, or at most `rel` times the true value."""
     return errors.absolute <= np.maximum(abs, rel * np.abs(errors.y_true))
 
 
+class ErrorStatistic(MeanStatistic):
+    def constant_model(self, data: Tallies) -> Tallies:
+        return ConstantModel(data, {"y_pred": data.tally(MeanOf(TRUTH))})
+
+    def level(self, data: Tallies) -> float:
+        return max(data.tally(MeanOf(column.then(abs))) for column in (TRUTH, PREDICTION))
+
+    def variance_of_change(self, sides: Sides) -> float:
+        """For a bias, that of its size: on opposite sides of 0, the two models' errors add."""
+        if not self.metric.is_best_at_zero:
+            return super().variance_of_change(sides)
+        old, new = (np.sign(self.read(side).value) for side in (sides.old, sides.new))
+        term = self.term.with_baseline(np.add if old * new < 0 else np.subtract)
+        growth = sides.new.tally(MomentsOf(term))
+        if not math.isfinite(variance := growth.variance_about(growth.mean)):
+            raise NoInfluence
+        return variance
+
+
 def statistic_of(query: Query) -> MeanStatistic:
     metric, key = cast(ErrorsMetric, query.metric), query.key()
     term = metric.term(key, errors_of, query.parameters)
-    return MeanStatistic(metric, query.parameters, key, query.label(), term)
+    return ErrorStatistic(metric, query.parameters, key, query.label(), term)

@@ -10,9 +10,9 @@ from ...core.inputs import Inputs
 from ...core.metric import Query
 from ...core.rows import Rows
 from ...io.roles import Finder, Peek, Roles
-from ..means.statistic import MeanStatistic
+from ..means.statistic import Constants, MeanStatistic
 from ..means.tallies import MeanOf, MedianOf
-from ..means.task import Constants, MeansTask
+from ..means.task import MeansTask
 from ..task import Comparing, Explaining, InEngine, Keywords, Starting, Storing
 from . import parsing
 from .metrics import ErrorsMetric, statistic_of

@@ -1,35 +1,59 @@
 """From a table in an engine to validated items, with any repeats averaged there."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import narwhals as nw
 
 from ...base.errors import InputError
 from ...base.wording import printable
 from ...engines.checks import check_ids, id_key
-from ...engines.table import EngineTable
+from ...engines.table import EngineTable, flag
 from ...io.roles import Finder, Roles
 from ..means.engine import EngineValues, Survey, formulas
 from ..means.engine import align as align
 from ..task import Keywords
-from .output import Items, lower_ones
-from .parsing import find_roles
-from .repeats import disagreement, no_ids
+from .declared import Declared
+from .output import Gaps, Items
+from .parsing import find_roles, with_fills
+from .repeats import disagreement, filled, no_ids
 
 
 def survey(table: EngineTable, finder: Finder, options: Keywords) -> EngineValues:
     roles = find_roles(finder)
     names = list(dict.fromkeys(roles.names("values")))
     nouns, sources = dict.fromkeys(names, "value"), {name: name for name in names}
-    table = _with_truth_as_numbers(table, names)
-    found = Survey.of(table, roles, nouns, {})
-    seen = dict(zip(names, found.ranges, strict=True))
+    table, declared = _with_truth_as_numbers(table, names), Declared.of(options, names)
+    table, blanks = _with_blanks_filled(table, declared.fills)
+    found = Survey.of(table, roles, nouns, {f"blank{at}": one for at, one in enumerate(blanks)})
+    blank = {
+        name: int(found.counted.floats(f"blank{at}").sum())
+        for at, name in enumerate(declared.fills)
+    }
+    seen, gaps = dict(zip(names, found.ranges, strict=True)), Gaps(blank=blank)
+    for name in names:
+        if problem := declared.outside(name, *seen[name]):
+            raise InputError(f"{printable(table.origin.name)}: {problem}")
     if roles.name("repeats"):
-        table = _by_item(table, roles)
+        rows, (table, most) = found.counted.mass.rows, _by_item(table, roles, declared.fills)
         found = Survey.of(table, roles, nouns, {})
-    lower = lower_ones(options.get("better", {}), names)
-    items = Items(formulas(table, sources), seen, lower, surveyed=found.numbers)
+        gaps = Gaps(most * found.counted.mass.rows - rows, most, blank)
+    seen = with_fills(seen, declared)
+    items = Items(formulas(table, sources), seen, declared, gaps, surveyed=found.numbers)
     return found.dataset(table, roles, items, sources)
+
+
+def _with_blanks_filled(
+    table: EngineTable, fills: Mapping[str, float]
+) -> tuple[EngineTable, list[nw.Expr]]:
+    """And for each value that has a fill, a flag of where it was blank."""
+    columns = {}
+    for name, fill in fills.items():
+        values, alias = table.numbers(name), table.aliases[name]
+        is_blank = values.is_null() | values.is_nan().fill_null(True)
+        columns[alias] = nw.when(is_blank).then(nw.lit(fill)).otherwise(values)
+        columns[f"was_blank_{alias}"] = flag(is_blank)
+    flags = [nw.col(f"was_blank_{table.aliases[name]}") for name in fills]
+    return table.over(table.frame.with_columns(**columns)) if fills else table, flags
 
 
 def _with_truth_as_numbers(table: EngineTable, names: Sequence[str]) -> EngineTable:
@@ -47,8 +71,10 @@ def _with_truth_as_numbers(table: EngineTable, names: Sequence[str]) -> EngineTa
     return table.over(table.frame.with_columns(**digits))
 
 
-def _by_item(table: EngineTable, roles: Roles) -> EngineTable:
-    """One row for each item. As in memory, a cell is blank where the item's repeats disagree."""
+def _by_item(
+    table: EngineTable, roles: Roles, fills: Mapping[str, float]
+) -> tuple[EngineTable, int]:
+    """One row for each item, and the most tries. A cell is blank where an item's tries disagree."""
     if not (ids := roles.names("ids")):
         raise no_ids()
     check_ids(table, [*ids, *roles.names("repeats")])
@@ -74,8 +100,14 @@ def _by_item(table: EngineTable, roles: Roles) -> EngineTable:
             if len(strays.column(alias)):
                 problem = disagreement(table.sample(name))
                 raise InputError(f"{printable(table.origin.name)}: {problem}")
-    cells = {alias: nw.when(agrees[alias]).then(nw.col(alias)) for alias in others}
-    return table.over(grouped.select(*keys, *values, **cells))
+    cells: dict[str, nw.Expr] = {
+        alias: nw.when(agrees[alias]).then(nw.col(alias)) for alias in others
+    }
+    most = int(table.engine.first(grouped.select(nw.col("tries").max())).column("tries").array[0])
+    for name, fill in fills.items():
+        alias = table.aliases[name]
+        cells[alias] = filled(nw.col(alias), nw.col("tries").cast(nw.Float64), most, fill)
+    return table.over(grouped.select(*keys, *(values.keys() - cells.keys()), **cells)), most
 
 
 def _agrees(alias: str) -> nw.Expr:

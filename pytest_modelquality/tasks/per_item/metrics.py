@@ -31,14 +31,19 @@ class ValueQuery(Query):
 
 
 @record
-class _PlainMean(ValuesMetric):
+class PlainMean(ValuesMetric):
     def suited_to(self, items: Items, name: str) -> Self:
         """Its range and its direction are the value's."""
-        is_higher = name not in items.lower_is_better
-        return replace(self, range=items.range(name), higher_is_better=is_higher)
+        return replace(
+            self, range=items.range(name), higher_is_better=items.better(name) == "higher"
+        )
+
+    @property
+    def unit(self) -> float:
+        return 0
 
 
-@_PlainMean.define(is_rowwise=True)
+@PlainMean.define(is_rowwise=True)
 def mean(values: Numbers) -> Numbers:
     """The mean of one value over the items. Its direction is that of the value."""
     return values

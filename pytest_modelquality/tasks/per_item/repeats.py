@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -29,7 +29,11 @@ class _Repeats:
         order = np.argsort(firsts)
         return cls(np.argsort(order)[codes], firsts[order])
 
-    def means(self, values: Array) -> Array:
+    @property
+    def tries(self) -> Array:
+        return np.bincount(self.item_of)
+
+    def means(self, values: Array, fill: float | None) -> Array:
         """Summed in rising order and from the lowest, so that neither the order of the repeats nor
         their number moves the last digit of an item that did not change."""
         order = np.argsort(values, kind="stable")
@@ -38,7 +42,8 @@ class _Repeats:
         np.minimum.at(lowest, items, rising)
         with np.errstate(over="ignore"):
             above = np.bincount(items, rising - lowest[items])
-        return np.asarray(lowest + above / np.bincount(items))
+        means, tries = lowest + above / self.tries, self.tries
+        return np.asarray(means if fill is None else filled(means, tries, tries.max(), fill))
 
     def strays(self, column: Column) -> Array:
         """The rows whose cell is not that of their item's first row."""
@@ -69,7 +74,15 @@ class _ItemTable(Table):
         return replace(firsts, cells=cells)
 
 
-def by_item(inputs: Inputs, values: Mapping[str, Array]) -> tuple[Inputs, dict[str, Array]]:
+def filled(means: Any, tries: Any, most: int, fill: float) -> Any:
+    """The items' means, once each has the most tries. It takes an engine's columns too."""
+    return means + (fill - means) * ((most - tries) / most)
+
+
+def by_item(
+    inputs: Inputs, values: Mapping[str, Array], fills: Mapping[str, float]
+) -> tuple[Inputs, dict[str, Array], Array]:
+    """The items, their values, and their numbers of tries."""
     if not (ids := inputs.columns("ids")):
         raise no_ids()
     keys = Ids.unique([*ids, *inputs.columns("repeats")])
@@ -82,8 +95,8 @@ def by_item(inputs: Inputs, values: Mapping[str, Array]) -> tuple[Inputs, dict[s
         role: Input([column.take(repeats.firsts) for column in given.columns])
         for role, given in inputs.by_role.items()
     }
-    means = {name: repeats.means(column) for name, column in values.items()}
-    return Inputs(_ItemTable(inputs.table, repeats), by_role), means
+    means = {name: repeats.means(column, fills.get(name)) for name, column in values.items()}
+    return Inputs(_ItemTable(inputs.table, repeats), by_role), means, repeats.tries
 
 
 def no_ids() -> InputError:

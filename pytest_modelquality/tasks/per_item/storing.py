@@ -15,12 +15,16 @@ def store(rows: Rows) -> Stored:
     items = items_of(rows)
     names = list(items.columns)
     facts = {"values": names, "better": list(map(items.better, names))}
-    return Stored(facts, {_PREFIX + name: rows.pick(items.columns[name]) for name in names})
+    assumed = [name for name in names if name not in items.declared.better]
+    columns = {_PREFIX + name: rows.pick(items.column(name)) for name in names}
+    return Stored({**facts, "assumed": assumed or None}, columns)
 
 
 def restore(file: StoredFile) -> Rows:
     names = file.name_list("values")
     better = dict(zip(names, file.name_list("better"), strict=True))
+    for name in file.name_list("assumed") if "assumed" in file.facts else ():
+        del better[name]
     columns = file.read([], [_PREFIX + name for name in names])
     values = Input([replace(columns[_PREFIX + name], name=name) for name in names])
     return parse(file.inputs(columns, values=values), {"better": better})

@@ -1,19 +1,19 @@
 """Per-item values, as the rest of the package sees them."""
 
+import math
 from collections.abc import Iterator, Mapping
-from typing import ClassVar
 
-from ...base.arguments import Option
 from ...base.errors import InputError
 from ...core.dataset import Dataset
 from ...core.inputs import Inputs
 from ...core.metric import Query
 from ...core.rows import Rows
 from ...io.roles import Finder, Peek, Roles
-from ..means.statistic import MeanStatistic
-from ..means.task import Constants, MeansTask
+from ..means.statistic import Constants, MeanStatistic
+from ..means.task import MeansTask
 from ..task import Comparing, Explaining, InEngine, Keywords, Starting, Storing
 from . import parsing
+from .declared import OPTIONS
 from .metrics import ValuesMetric, statistic_of
 from .output import items_of
 
@@ -21,9 +21,7 @@ from .output import items_of
 class PerItem(MeansTask):
     name = "per_item"
     roles = parsing.ROLES
-    options: ClassVar[Mapping[str, Option]] = {
-        "better": Option("names", 'for each value where it is not higher: "lower"')
-    }
+    options = OPTIONS
     kinds = (ValuesMetric,)
     advice = "Tighten the limits, or compare with a baseline."
 
@@ -51,11 +49,11 @@ class PerItem(MeansTask):
         return statistic_of(query, items_of(data))
 
     def useless_models(self, data: Dataset) -> Iterator[tuple[str, Constants]]:
-        """A share can be 0 or 1. Of any other value, only the worst that was seen is known."""
+        """Of a value whose range has no ends, only the worst that was seen is known."""
         items, worst = items_of(data), {}
         for name, seen in items.seen.items():
-            lowest, highest = (0, 1) if items.range(name) == (0, 1) else seen
-            worst[name] = highest if name in items.lower_is_better else lowest
+            lowest, highest = items.range(name) if math.isfinite(sum(items.range(name))) else seen
+            worst[name] = highest if items.better(name) == "lower" else lowest
         yield "the worst value on every item", worst
 
     @property

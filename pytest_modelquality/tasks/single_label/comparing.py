@@ -9,15 +9,18 @@ from ...base.errors import InputError
 from ...core.dataset import Sides
 from ...core.metric import Metric, Query
 from ...core.pair import Pair
-from ...core.statistic import Statistic
-from ...gates.allowance import Allowance
 from ...gates.findings import Finding
 from ...gates.rules import Rule
-from ..classes.collapse import ClassChanges, class_notes, with_lost_classes
+from ..classes import rules as shared
+from ..classes.collapse import ClassChanges, class_notes
 from ..classes.count_metrics import f1, macro_f1, recall
 from ..classes.kinds import ClassifierMetric, CountsMetric
+from ..classes.level import bias
 from ..classes.ranking_metrics import auc, average_precision
+from ..classes.rules import class_rule, protects_classes, uncompared_scores
+from ..classes.rules import rule as rule
 from ..classes.unseen import unseen_classes
+from ..task import Review
 from .aligning import align as align
 from .losses import row_loss as row_loss
 from .losses import row_values as row_values
@@ -27,37 +30,30 @@ from .output import Classifier, classifier
 from .statistics.binding import statistics_of
 from .tallies import Census, ConfusionOf, joint_of
 
-_AUC_TOLERANCE = 0.01
-_BRIER_TOLERANCE = Allowance(0.10, is_relative=True)
-
 
 def rules(pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
-    """A label metric of one class is checked for every class; any other, once."""
-    found = []
+    """A metric of one class's counts or level is checked for every class; any other, once."""
+    found, weights = [], pair.new.tally(Census()).actual
     for metric in cast(Sequence[ClassifierMetric], metrics) or _usual_metrics(pair):
-        if isinstance(metric, CountsMetric) and metric.has_class:
-            weights, in_slices = pair.new.tally(Census()).actual, bool(metrics) or metric is recall
+        if metric is bias and np.count_nonzero(weights) == 2:  # The other's is its opposite.
+            rarer = min(np.flatnonzero(weights).tolist(), key=weights.__getitem__)
+            query = bias.query(cls=classifier(pair.new).classes.names[rarer])
+            found.append(rule(statistics_of(query, pair.new)[0], pair))
+        elif metric is bias or (isinstance(metric, CountsMetric) and metric.has_class):
             each = statistics_of(metric.query(per_class=True), pair.new)
-            found += [Rule.detail(one, in_slices) for one in each if weights[one.cls]]
+            found += [class_rule(one, pair, bool(metrics)) for one in each if weights[one.cls]]
         else:
             average = "macro" if metric.has_class and not _has_one_ranking(pair) else None
-            found += map(_overall_rule, statistics_of(metric.query(average=average), pair.new))
+            found.append(rule(statistics_of(metric.query(average=average), pair.new)[0], pair))
     return found
 
 
-def _overall_rule(statistic: Statistic) -> Rule:
-    if statistic.metric is accuracy:
-        return Rule.headline(statistic)
-    if statistic.metric is brier:
-        return Rule(statistic, _BRIER_TOLERANCE)
-    return Rule.overall(statistic, _AUC_TOLERANCE if statistic.metric is auc else None)
+def safeguarded(findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
+    return shared.safeguarded(findings, review, _changes_of)
 
 
-def safeguarded(findings: Sequence[Finding], pair: Pair) -> Sequence[Finding]:
-    recalls = [finding.statistic for finding in findings if finding.statistic.metric is recall]
-    if not recalls:
-        return findings
-    return with_lost_classes(findings, class_changes(pair.sides((), recalls[0])[()]))
+def _changes_of(pair: Pair) -> ClassChanges:
+    return class_changes(pair.sides((), statistics_of(accuracy.query(), pair.new)[0])[()])
 
 
 def unseen(pair: Pair, query: Query | None) -> Iterator[Finding]:
@@ -65,23 +61,23 @@ def unseen(pair: Pair, query: Query | None) -> Iterator[Finding]:
         yield from unseen_classes(pair, query, statistics_of, lambda s: s.tally(Census()).rows)
 
 
-def notes(findings: Sequence[Finding], pair: Pair, is_tested: bool) -> Iterator[str]:
-    each = {cast(ClassifierMetric, f.statistic.metric): f.statistic for f in findings}
+def notes(findings: Sequence[Finding], review: Review) -> Iterator[str]:
+    pair = review.pairs[0]
+    metrics = {cast(ClassifierMetric, finding.statistic.metric) for finding in findings}
     old, new = classifier(pair.old), classifier(pair.new)
-    of_labels = [one for m, one in each.items() if m.needs_predictions and not m.needs_scores]
-    if of_labels:
+    if any(metric.needs_predictions and not metric.needs_scores for metric in metrics):
         if (old.cutoff, new.cutoff) != (None, None):
             was, now = (
                 "its own predictions" if at is None else f"{at:g}"
                 for at in (old.cutoff, new.cutoff)
             )
             yield f"cut-off: {was} for the baseline, {now} for the candidate"
-        changes = class_changes(pair.sides((), of_labels[0])[()])
+        is_protected = protects_classes(findings, review)
         yield from class_notes(
-            new.classes.names, changes, pair.overlap.relabelled, is_tested and recall in each
+            new.classes.names, _changes_of(pair), pair.overlap.relabelled, is_protected
         )
-    if is_tested and auc in each and brier not in each and _has_probabilities(old):
-        yield "the baseline's probabilities were compared by their order alone, not by brier"
+    had_probabilities = auc in metrics and _has_probabilities(old)
+    yield from uncompared_scores(findings, review, new.has_scores, had_probabilities)
 
 
 def class_changes(sides: Sides) -> ClassChanges:
@@ -104,7 +100,7 @@ def _usual_metrics(pair: Pair) -> list[ClassifierMetric]:
         )
     of_scores: list[ClassifierMetric] = [auc, average_precision] if was_ranked else []
     if was_ranked and _can_compare_probabilities(pair):
-        of_scores.append(brier)
+        of_scores += [brier, bias]
     if old.has_predictions or new.has_predictions or not of_scores:
         return [accuracy, macro_f1, *of_scores, recall, f1]
     return of_scores

@@ -1,7 +1,6 @@
 """Classes too small for the test: a collapse, a vanished class, and the noise around them."""
 
 import numpy as np
-import pytest
 from cases import failure, passes
 from internals import comparison_of
 
@@ -51,13 +50,8 @@ def test_a_vanished_class_fails_in_any_noise():
     assert (check.failed, "never predicted any more" in check.note) == (True, True)
 
 
-@pytest.mark.parametrize(
-    ("appeared", "fails"),
-    [((0, 0, 1, 7), False), ((0, 0, 1, 4), False), ((0, 0, 1, 3), True)],
-    ids=["as-large", "over-half-as-large", "half-as-large"],
-)
-def test_a_class_of_like_size_that_appeared_raises_the_bar(appeared, fails):
-    assert recall_of_the_first((0, 4, 0, 4), appeared, *UP_AND_DOWN * 20).failed == fails
+def test_a_class_that_appeared_is_no_excuse_for_one_that_vanished():
+    assert recall_of_the_first((0, 3, 0, 5), (0, 0, 4, 4), *UP_AND_DOWN * 20).failed
 
 
 def test_a_class_that_is_no_longer_predicted_is_reported_on_a_pass():

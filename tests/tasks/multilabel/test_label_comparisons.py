@@ -24,7 +24,7 @@ def failed(outcome):
 
 
 def test_the_usual_checks():
-    each = {f"{metric}[{name}]" for metric in ("recall", "f1") for name in NAMES}
+    each = {f"{metric}[{name}]" for metric in ("recall", "f1", "bias") for name in NAMES}
     outcome = comparison_of(TAGS.preds(), TAGS.preds())
     titles = {check.title for check in outcome.checks}
     assert titles == {"f1[micro]", "macro_f1", "average_precision[macro]", "brier", *each}
@@ -217,9 +217,9 @@ def test_probabilities_that_keep_their_order_are_judged_by_brier():
     scores = np.where(TAGS.predicted, 0.8, 0.1) + IDS[:, None] / 1e4
     flat = 0.5 + (scores - 0.5) / 50
     old, new = (tagger(TAGS.truth, y_score=one) for one in (scores, flat))
-    (check,) = (check for check in comparison_of(new, old).checks if check.failed)
-    assert (check.title, check.value) == ("brier", pytest.approx(np.mean((flat - TAGS.truth) ** 2)))
-    mq.assert_no_regression(new, old, tolerance={"brier": 0.5})
+    failed = {check.title: check.value for check in comparison_of(new, old).checks if check.failed}
+    assert failed["brier"] == pytest.approx(np.mean((flat - TAGS.truth) ** 2))
+    mq.assert_no_regression(new, old, tolerance={"brier": 0.5, "bias": 0.5})
     raw = tagger(TAGS.truth, TAGS.predicted, y_score=scores, score_type="raw")
     assert "by their order alone" in str(mq.compare(raw, old))
 

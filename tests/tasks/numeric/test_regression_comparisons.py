@@ -55,10 +55,11 @@ def test_a_median_has_only_the_tolerance():
     assert "no paired test" in failure(mq.assert_no_regression, new, old, metrics=["median_ae"])
 
 
-def test_a_low_r2_is_judged_in_points():
+def test_a_low_r2_may_lose_a_fifth_of_itself():
     y = np.resize([-1.0, 1], 200)
-    old, new = (regression(y, y * k) for k in (0.01, 0.005))
-    assert passes(mq.assert_no_regression, new, old, metrics=["r2"])
+    old, nearly, half = (regression(y, y * k) for k in (0.01, 0.009, 0.005))
+    assert passes(mq.assert_no_regression, nearly, old, metrics=["r2"])
+    assert not passes(mq.assert_no_regression, half, old, metrics=["r2"])
 
 
 def test_changed_targets_are_refused():

@@ -90,7 +90,7 @@ def test_r2_of_large_close_values():
     ],
 )
 def test_what_is_undefined_fails(name, y, pred, reason):
-    limit = {"min": -1e300} if name == "r2" else {"max": 1e300}
+    limit = {"min": -1e300} if name == "r2" else {"max": 1}
     assert reason in failure(mq.assert_metric, regression(y, pred), name, **limit)
 
 

@@ -35,14 +35,14 @@ def test_of_is_needed_only_for_several_values():
 
 
 def test_an_item_is_the_mean_of_its_repeats_and_counts_once(read_text):
-    evals = read_text(TRIES, task="per_item", values="ok", repeats="epoch")
+    evals = read_text(TRIES, task="per_item", values="ok", repeats="epoch", missing="skip")
     assert (len(evals), mq.measure(evals, "mean")) == (2, exactly((2 / 3 + 3 / 2) / 4))
     assert mq.measure(evals.where(topic="law"), "mean") == exactly(2 / 3)
     assert "lower it most: lines 3, 2" in failure(mq.assert_mean, evals, min=0.9)
 
 
 def test_a_column_is_blank_where_an_items_repeats_disagree(read_text):
-    evals = read_text(TRIES, task="per_item", values="ok", repeats="epoch")
+    evals = read_text(TRIES, task="per_item", values="ok", repeats="epoch", missing="skip")
     assert mq.measure(evals.where(note=""), "mean") == exactly(2 / 3)
     assert "blank in every row" in refusal(mq.assert_mean, evals, by="epoch", min=0)
 
@@ -105,9 +105,16 @@ def test_right_and_wrong_take_accuracys_rule(broken, fixed):
 
 @pytest.mark.parametrize(
     ("better", "factor", "does_pass"),
-    [("higher", 0.96, True), ("higher", 0.94, False), ("lower", 1.06, False), ("lower", 0.5, True)],
+    [
+        ("higher", 0.99, True),
+        ("higher", 0.94, False),
+        ("lower", 1.06, False),
+        ("lower", 1.04, True),
+    ],
 )
-def test_other_values_may_lose_a_twentieth(better, factor, does_pass):
+def test_a_grade_may_lose_a_hundredth_of_its_scale_and_a_cost_gain_a_twentieth(
+    better, factor, does_pass
+):
     old, new = (from_values({"v": GRADES * k}, better={"v": better}) for k in (1, factor))
     assert passes(mq.assert_no_regression, new, old) == does_pass
     assert passes(mq.assert_no_regression, new, old, tolerance={"mean": "7%"})

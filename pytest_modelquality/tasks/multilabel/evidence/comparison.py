@@ -10,6 +10,7 @@ from ....evidence.evidence import Evidence
 from ....evidence.sides import sides_of
 from ....gates.findings import Finding
 from ...classes.explaining import classes_of
+from ...classes.level import OfLevel
 from ...classes.ranking_evidence import explain_fall
 from ..output import tagger
 from ..statistics.brier import BrierMean
@@ -26,6 +27,8 @@ def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:
     if isinstance(statistic, RankingStatistic):
         with np.errstate(all="ignore"):
             return explain_fall(statistic, sides, where)
+    if isinstance(statistic, OfLevel):
+        return Evidence([statistic.described(sides.old, sides.new)])
     if isinstance(statistic, BrierMean):
         return Evidence(
             [f"The probabilities{where} are further from the true labels than they were."]

@@ -18,10 +18,11 @@ from ...classes.explaining import (
     is_about_alarms,
     rows_to_mend,
 )
+from ...classes.level import OfLevel
 from ...classes.ranking_evidence import cutoff_table
-from ..imagined import ConstantModel
 from ..output import tagger
 from ..statistics.base import MultilabelStatistic
+from ..statistics.brier import BrierMean
 from ..statistics.counts import CountsStatistic
 from ..statistics.ranking import RankingStatistic
 from ..tallies import Tagging, TaggingOf
@@ -31,7 +32,7 @@ _NAMED = 3
 
 
 def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
-    check, statistic, own_part, _ = failed[0]
+    check, statistic, own_part, *_ = failed[0]
     statistic = cast(MultilabelStatistic, statistic).over(part)
     beside = [finding for finding in failed if finding.check.key.slice == check.key.slice]
     lines, tables, footnotes, focus = [], [], [], classes_of(beside)
@@ -40,6 +41,10 @@ def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
             focus = focus or _weakest(statistic, part)[0].tolist()
             lines = [*_of_weakest(statistic, part), _of_constant_scores(statistic, part)]
             tables += [cutoff_table(statistic, part, label) for label in focus[:1]]
+        elif isinstance(statistic, OfLevel) and check.value is not None:
+            lines = [statistic.described(part)]
+        elif isinstance(statistic, BrierMean) and check.value is not None:
+            lines = [_of_constant_scores(statistic, part)]
         elif statistic.metric.needs_predictions and not statistic.metric.needs_scores:
             focus = focus or _weakest(statistic, part)[0].tolist()
             lines = list(_of_counts(check if own_part else None, statistic, part))
@@ -101,8 +106,8 @@ def _of_weakest(statistic: MultilabelStatistic, part: Tallies) -> Iterator[str]:
         yield f"The weakest labels: {', '.join(f'{printable(n)} {number(v)}' for n, v in pairs)}."
 
 
-def _of_constant_scores(statistic: RankingStatistic, part: Tallies) -> str:
-    value = statistic.read(ConstantModel(part, range(0))).value
+def _of_constant_scores(statistic: MultilabelStatistic, part: Tallies) -> str:
+    value = statistic.read(statistic.constant_model(part)).value
     return f"Constant scores would give {number(value)}."
 
 

@@ -9,6 +9,7 @@ from ....base.arrays import Array
 from ....base.wording import name_list
 from ....core.dataset import Tallies
 from ...classes.statistic import ClassifierStatistic
+from ..imagined import ConstantModel
 from ..tallies import Census, Tagging, TaggingOf
 
 
@@ -23,6 +24,9 @@ class MultilabelStatistic(ClassifierStatistic):
     def present(self, data: Tallies) -> Array:
         """Which labels a macro or weighted average covers."""
         return np.asarray(self.tagging(data).counts.positives > 0)
+
+    def constant_model(self, data: Tallies) -> Tallies:
+        return ConstantModel(data, range(0))
 
     def over(self, *sides: Tallies) -> Self:
         if self.cls is not None or self.members is not None:

@@ -7,15 +7,17 @@ from ....base.wording import listing
 from ....core.dataset import Tallies
 from ...classes.count_metrics import RowCount
 from ...classes.kinds import ClassQuery, CountsMetric, RankingMetric
+from ...classes.level import LevelMetric
 from ..metrics import RowMetric
 from ..output import tagger
 from ..tallies import Census
 from .base import MultilabelStatistic
+from .brier import BrierMean, BrierMetric, LevelStatistic
 from .counts import CountsStatistic
 from .ranking import RankingStatistic
 from .rows import RowMean, RowTotal
 
-METRIC_KINDS = RowMetric, CountsMetric, RankingMetric
+METRIC_KINDS = RowMetric, CountsMetric, RankingMetric, BrierMetric, LevelMetric
 
 
 def statistics_of(query: ClassQuery, data: Tallies) -> list[MultilabelStatistic]:
@@ -28,6 +30,8 @@ def _kind_of(query: ClassQuery) -> type[MultilabelStatistic]:
         if metric.is_balanced(query.parameters):
             raise InputError('multi_class="ovo" is for classes that exclude each other. Remove it.')
         return RankingStatistic
+    if isinstance(metric, BrierMetric | LevelMetric):
+        return BrierMean if isinstance(metric, BrierMetric) else LevelStatistic
     if isinstance(metric, RowMetric) or query.average == "samples":
         return RowMean
     is_of_labels = query.cls is not None or query.per_class or query.average not in (None, "micro")

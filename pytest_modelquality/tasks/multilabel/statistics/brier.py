@@ -1,6 +1,7 @@
-"""The Brier score, by which a comparison sees probabilities get worse in the same order."""
+"""The statistics of a tagger's probabilities: their squared error, and each label's level."""
 
-from typing import Self, cast
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
@@ -8,36 +9,40 @@ from ....base.arrays import Array
 from ....core.dataset import Tallies
 from ....core.rows import Rows
 from ...classes.kinds import ClassifierMetric
+from ...classes.level import Forecast, OfLevel
 from ..output import tagger
-from ..tallies import Census
+from ..tallies import ForecastOf
+from .base import MultilabelStatistic
 from .rows import RowMean
 
 
-class _OfScores(ClassifierMetric):
+class BrierMetric(ClassifierMetric):
     needs_scores = True
 
 
-def _squared(errors: Array) -> Array:
-    return np.asarray(np.square(errors))
-
-
-# It is in no registry, where the name is that of a single-label classifier's metric.
-brier = _OfScores("brier", _squared, range=(0, 1), higher_is_better=False)
+@BrierMetric.define(range=(0, 1), higher_is_better=False, no_skill="constant")
+def brier(forecast: Forecast) -> Array:
+    """The mean squared error of the probabilities, over the rows and the labels."""
+    return np.asarray(np.square(forecast.probability - forecast.happened))
 
 
 class BrierMean(RowMean):
-    @classmethod
-    def on(cls, data: Tallies) -> Self:
-        """Over the labels that have rows, since both models are known to score those."""
-        query, labels = brier.query(), np.flatnonzero(data.tally(Census()).counts.positives)
-        return cls(brier, {}, query.key(), query.label(), tagger(data).classes, members=labels)
+    def over(self, *sides: Tallies) -> Self:
+        """Two models are compared on the labels that have rows, since both must score those."""
+        if len(sides) == 1 or self.members is not None:
+            return super().over(*sides)
+        labels = np.flatnonzero(tagger(sides[0]).truth.totals())
+        return replace(self, members=labels)
 
     def row_values(self, data: Tallies) -> Array:
-        rows, labels = cast(Rows, data), self.member_classes.tolist()
-        truth, scores = rows.tally(Census()).truth, tagger(rows).scores
+        labels = tuple(self.over(data).member_classes.tolist())
 
-        def of_label(label: int) -> Array:
-            chances = scores.to_cutoff(rows.pick(scores.values[label])).astype(float)
-            return np.asarray(brier(chances - truth.has(label)))
+        def errors() -> Array:
+            return np.asarray(sum(brier(data.tally(ForecastOf(k))) for k in labels) / len(labels))
 
-        return rows.cached("brier", lambda: np.asarray(sum(map(of_label, labels)) / len(labels)))
+        return data.cached(("brier", labels), errors) if isinstance(data, Rows) else errors()
+
+
+class LevelStatistic(OfLevel, MultilabelStatistic):
+    def forecast(self, data: Tallies) -> Forecast:
+        return data.tally(ForecastOf(int(self.member_classes[0])))

@@ -17,6 +17,9 @@ class RankingStatistic(OfRankings, MultilabelStatistic):
             return [data.tally(RankingOf(self.cls))]
         return [data.tally(RankingOf(label)) for label in self.member_classes.tolist()]
 
+    def group_count(self, data: Tallies) -> int:
+        return self.tagging(data).mass.group_count
+
     def ranking_of(self, data: Tallies, cls: int | None) -> Ranking:
         return data.tally(RankingOf(cls))
 

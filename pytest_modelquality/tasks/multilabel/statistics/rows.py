@@ -6,7 +6,6 @@ from ....base.arrays import Array
 from ....core.dataset import Sides, Tallies
 from ....core.statistic import WEIGHTLESS, BucketEnd, Reading
 from ....inference.means import MeanEstimate
-from ..metrics import subset_accuracy
 from .base import MultilabelStatistic
 
 
@@ -27,7 +26,7 @@ class RowMean(MultilabelStatistic):
         return self.defined_or(self.estimate(data).value)
 
     def effective_rows(self, data: Tallies) -> float | None:
-        return self.tagging(data).units.effective(-1) if self.metric is subset_accuracy else None
+        return self.tagging(data).units.effective(-1) if self.metric.is_share_of_rows else None
 
     def estimate(self, data: Tallies, end: BucketEnd = "worst") -> MeanEstimate:
         mass, metric = self.tagging(data).mass, self.metric

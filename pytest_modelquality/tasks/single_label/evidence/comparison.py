@@ -15,6 +15,7 @@ from ....evidence.evidence import Evidence
 from ....evidence.sides import sides_of
 from ....gates.findings import Finding
 from ...classes.explaining import classes_of
+from ...classes.level import OfLevel
 from ...classes.ranking_evidence import explain_fall
 from ..comparing import class_changes
 from ..metrics.agreement import accuracy
@@ -66,6 +67,8 @@ def _of_labels(focus: Sequence[int], sides: Sides, where: str) -> Evidence:
 
 
 def _of_scores(statistic: SingleLabelStatistic, sides: Sides, where: str) -> Evidence:
+    if isinstance(statistic, OfLevel):
+        return Evidence([statistic.described(sides.old, sides.new)])
     if not isinstance(statistic, RankingStatistic):
         return Evidence(
             tables=[

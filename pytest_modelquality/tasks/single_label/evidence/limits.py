@@ -25,7 +25,7 @@ from .scores import explain_scores, score_focus, score_tables
 
 
 def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
-    check, statistic, own_part, _ = failed[0]
+    check, statistic, own_part, *_ = failed[0]
     statistic = cast(SingleLabelStatistic, statistic).over(part)
     if own_part is None:  # The limit is on several slices at once, and says nothing of these rows.
         check = replace(check, min=None, max=None)

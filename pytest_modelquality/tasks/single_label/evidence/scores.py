@@ -9,17 +9,18 @@ from ....base.wording import amount, number, whole_name
 from ....core.dataset import Tallies
 from ...classes.ranking_evidence import buried, cutoff_table
 from ...classes.ranking_metrics import ap_over_prevalence, auc
-from ..imagined import ConstantModel
 from ..metrics.probabilities import calibration_bins
 from ..statistics.base import SingleLabelStatistic
 from ..statistics.ranking import RankingStatistic
-from ..statistics.scores import ScoredStatistic
+from ..statistics.scores import LevelStatistic, ScoredStatistic
 from ..tallies import Census, RankingOf, ScoredOf
 
 
 def explain_scores(check: Check, statistic: SingleLabelStatistic, part: Tallies) -> Iterator[str]:
-    census = part.tally(Census())
-    no_skill = statistic.read(ConstantModel(part, int(census.actual.argmax()))).value
+    if isinstance(statistic, LevelStatistic):
+        yield statistic.described(part)
+        return
+    census, no_skill = part.tally(Census()), statistic.read(statistic.constant_model(part)).value
     constant = f"Constant scores would give {number(no_skill)}."
     if isinstance(statistic, ScoredStatistic) and statistic.metric.form == "confidence":
         return  # Constant scores are calibrated, and that says nothing.

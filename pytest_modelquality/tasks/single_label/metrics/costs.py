@@ -167,6 +167,8 @@ class CostMetric(ConfusionMetric):
 
 @CostMetric.define(
     higher_is_better=False,
+    no_skill="constant",
+    has_outliers=True,
     undefined="the best constant prediction costs nothing, so there is nothing to normalise by",
     influence=_cost_slopes,
 )

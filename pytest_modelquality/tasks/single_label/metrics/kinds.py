@@ -10,8 +10,6 @@ from ..scores.scored import ScoreForm
 class ConfusionMetric(ClassifierMetric, reads="confusion"):
     influence: Function | None = None
     """Gives the slope in each cell; or None, where its parameters leave it without a bound."""
-    is_share_of_rows: bool = False
-    """Whether it is the share of all rows that are right, or that are wrong."""
 
 
 @record

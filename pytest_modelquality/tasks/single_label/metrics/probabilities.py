@@ -14,7 +14,7 @@ from .kinds import ScoredMetric
 _MAX_BINS = 1_000_000
 
 
-@ScoredMetric.define(range=(0, 1), form="order")
+@ScoredMetric.define(range=(0, 1), form="order", no_skill="constant")
 def top_k_accuracy(scored: Scored, *, k: Annotated[int, whole]) -> Array:
     """The share of rows whose class is among their `k` highest scores, ties pro rata."""
     if k > len(scored.values):
@@ -24,7 +24,9 @@ def top_k_accuracy(scored: Scored, *, k: Annotated[int, whole]) -> Array:
     return np.asarray(np.clip((k - ahead) / tied, 0, 1))
 
 
-@ScoredMetric.define(range=(0, math.inf), higher_is_better=False, monotone=True)
+@ScoredMetric.define(
+    range=(0, math.inf), higher_is_better=False, no_skill="constant", monotone=True
+)
 def log_loss(scored: Scored) -> Array:
     """The mean of minus the natural log of the probability given to the true class."""
     return np.asarray(-np.log(np.clip(scored.of_truth, scored.epsilon, 1 - scored.epsilon)))
@@ -35,7 +37,7 @@ class Brier(ScoredMetric):
         return 0, 1 if len(tally.values) == 2 else 2
 
 
-@Brier.define(range=(0, 2), higher_is_better=False, monotone=True)
+@Brier.define(range=(0, 2), higher_is_better=False, no_skill="constant", monotone=True)
 def brier(scored: Scored) -> Array:
     """The mean squared error of the probabilities, summed over classes; halved for two."""
     squares = sum((row - (scored.own == place)) ** 2 for place, row in enumerate(scored.values))

@@ -14,6 +14,7 @@ from ....core.rows import Amounts
 from ....core.statistic import Reading
 from ...classes.statistic import ClassifierStatistic
 from ..confusion import Confusion
+from ..imagined import ConstantModel
 from ..output import classifier
 from ..tallies import Census, ConfusionOf
 
@@ -26,6 +27,9 @@ class SingleLabelStatistic(ClassifierStatistic):
     def present(self, data: Tallies, is_alone: bool) -> Array:
         """Which classes an average covers. `is_alone` if there is no other side to agree with."""
         return self.margins(data).present
+
+    def constant_model(self, data: Tallies) -> Tallies:
+        return ConstantModel(data, int(data.tally(Census()).actual.argmax()))
 
     @property
     def amounts(self) -> Amounts:

@@ -9,6 +9,7 @@ from ....base.wording import listing
 from ....core.dataset import Tallies
 from ....core.metric import Metric
 from ...classes.kinds import ClassQuery, CountsMetric, RankingMetric
+from ...classes.level import LevelMetric
 from ..metrics.kinds import ConfusionMetric, ScoredMetric
 from ..output import classifier
 from ..tallies import Census
@@ -16,13 +17,14 @@ from .base import SingleLabelStatistic
 from .counts import CountsStatistic
 from .matrix import MatrixStatistic
 from .ranking import RankingStatistic
-from .scores import ScoredStatistic
+from .scores import LevelStatistic, ScoredStatistic
 
 _STATISTICS: Mapping[type[Metric], type[SingleLabelStatistic]] = {
     CountsMetric: CountsStatistic,
     ConfusionMetric: MatrixStatistic,
     RankingMetric: RankingStatistic,
     ScoredMetric: ScoredStatistic,
+    LevelMetric: LevelStatistic,
 }
 METRIC_KINDS = tuple(_STATISTICS)
 

@@ -6,7 +6,7 @@ from ....core.statistic import BucketEnd
 from ...classes.kinds import RankingMetric
 from ...classes.of_rankings import OfRankings, RankingEstimate, Rankings
 from ...classes.ranking import Ranking
-from ..tallies import Entries, RankingOf
+from ..tallies import Census, Entries, RankingOf
 from .scores import ONE_CLASS, ScoreStatistic
 
 
@@ -22,6 +22,9 @@ class RankingStatistic(OfRankings, ScoreStatistic[Rankings]):
             data.tally(RankingOf(cls, end, balanced, entries)) if actual[cls] else None
             for cls in self.members.tolist()
         ]
+
+    def group_count(self, data: Tallies) -> int:
+        return data.tally(Census(keep_groups=True)).mass.group_count
 
     def ranking_of(self, data: Tallies, cls: int | None) -> Ranking:
         return data.tally(RankingOf(cls))

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ....core.estimate import NoInfluence
 from ....core.statistic import BucketEnd, Reading
 from ....inference.means import MeanEstimate
 from ...classes.kinds import RankingMetric
+from ...classes.level import Forecast, OfLevel
 from ..confusion import Confusion
 from ..metrics.kinds import ScoredMetric
 from ..output import classifier
@@ -56,6 +57,30 @@ class ScoreStatistic(SingleLabelStatistic, Generic[Tally]):
                 "too many distinct scores to count exactly. Round the scores in the engine."
             )
         return worst._replace(best=self.evaluate(self.tally(data, "best")).value)
+
+
+class LevelStatistic(OfLevel, SingleLabelStatistic):
+    def margins(self, data: Tallies) -> Confusion:
+        return data.tally(Census())
+
+    def reading(self, data: Tallies) -> Reading:
+        reading = super().reading(data)
+        return reading if np.count_nonzero(self.margins(data).actual) > 1 else ONE_CLASS
+
+    def forecast(self, data: Tallies) -> Forecast:
+        scored, layout = (
+            data.tally(ScoredOf("probabilities", entries="groups")),
+            classifier(data).layout,
+        )
+        place, is_reversed = layout.place_of(cast(int, self.cls))
+        row = place if len(layout.owners) > 1 else int(not is_reversed)
+        if not scored.bucketed:
+            return Forecast(scored.values[row], scored.own == row, scored.mass)
+        ends = (
+            scored.values[row],
+            data.tally(ScoredOf("probabilities", "best", "groups")).values[row],
+        )
+        return Forecast(np.minimum(*ends), scored.own == row, scored.mass, np.maximum(*ends))
 
 
 class ScoredStatistic(ScoreStatistic[Scored | None]):

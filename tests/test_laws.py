@@ -1,0 +1,228 @@
+"""The laws of the default verdict, as seeded properties of every task. The search's is its own."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from cases import failure, refusal
+
+import pytest_modelquality as mq
+
+SEEDS = pytest.mark.parametrize("seed", range(8))
+
+
+def items(values, better="higher", **options):
+    return mq.Predictions.from_values({"v": values}, better=better, **options)
+
+
+def numbers(truth, guess, **options):
+    return mq.Predictions(truth, guess, task="regression", **options)
+
+
+def is_green(new, old, **keywords):
+    try:
+        return mq.compare(new, old, **keywords).passed
+    except mq.InputError:
+        return False
+
+
+def verdicts(new, old, **keywords):
+    return dict(mq.compare(new, old, **keywords).checks[["label", "verdict"]].to_numpy())
+
+
+IN_A_UNIT = {
+    "regression": lambda truth, guess: numbers(truth, guess),
+    "reward": lambda truth, guess: items(np.minimum(guess, truth), ranges=(0, truth.max())),
+    "cost": lambda truth, guess: items(abs(guess - truth), "lower"),
+    "log-likelihood": lambda truth, guess: items(-abs(guess - truth)),
+    "undirected": lambda truth, guess: items(abs(guess - truth), None),
+}
+
+
+@SEEDS
+@pytest.mark.parametrize("model", IN_A_UNIT.values(), ids=IN_A_UNIT)
+def test_units_change_no_verdict(model, seed):
+    random = np.random.default_rng(seed)
+    truth = random.lognormal(size=int(random.choice([20, 300, 3000])))
+    old, new = (
+        truth * random.lognormal(0, spread, len(truth)) for spread in (0.3, 0.3 + seed / 70)
+    )
+    found = [
+        verdicts(*(model(truth * k, guess * k) for guess in (new, old))) for k in (1, 1e-15, 1e9)
+    ]
+    assert found[0] == found[1] == found[2]
+
+
+def _risks(random, rows, rarity):
+    return 1 / (1 + np.exp(rarity - random.normal(size=rows)))
+
+
+def _classifier(random, rarity):
+    risk = _risks(random, 40_000, rarity)
+    y, cut = random.random(len(risk)) < risk, np.quantile(risk, 0.97)
+    return risk, lambda scores: mq.Predictions(y, scores > cut, scores)
+
+
+def _tagger(random, rarity):
+    risk = _risks(random, (40_000, 2), rarity)
+    y = random.random(risk.shape) < risk
+    return risk, lambda scores: mq.Predictions(y, scores > 0.9, scores, task="multilabel")
+
+
+def _regression(random, rarity):
+    risk = _risks(random, 40_000, rarity - 2)
+    claims = random.poisson(risk) * random.gamma(20, 100, len(risk))
+    return risk * 2000, lambda guess: numbers(claims, guess)
+
+
+def _hits(random, rarity):
+    risk = _risks(random, 40_000, rarity)
+    y, cut = random.random(len(risk)) < risk, np.quantile(risk, 0.97)
+    return risk, lambda scores: items(y & (scores > cut))
+
+
+RUINS = {
+    "shuffled": lambda output: np.random.default_rng(0).permutation(output),
+    "constant": lambda output: np.broadcast_to(output.mean(0), output.shape),
+    "nothing": lambda output: output * 1e-9,
+}
+
+
+@pytest.mark.parametrize("rarity", [1, 3, 5])
+@pytest.mark.parametrize("task", [_classifier, _tagger, _regression, _hits])
+def test_a_model_that_lost_its_skill_fails(task, rarity):
+    output, model = task(np.random.default_rng(rarity), rarity)
+    assert is_green(model(output * 0.9999), model(output))
+    assert [
+        name for name, ruin in RUINS.items() if is_green(model(ruin(output)), model(output))
+    ] == []
+
+
+@SEEDS
+def test_an_unstated_direction_passes_only_what_both_directions_pass(seed):
+    random = np.random.default_rng(seed)
+    old = random.lognormal(0, seed / 4 + 0.1, 500)
+    for factor in (0.7, 0.97, 1, 1.03, 1.08, 2):
+        new = np.minimum(old * factor * random.lognormal(0, 0.02, 500), old.max())
+        stated = all(is_green(items(new, way), items(old, way)) for way in ("higher", "lower"))
+        assert is_green(items(new, None), items(old, None)) <= stated
+
+
+@pytest.mark.parametrize("keywords", [{}, {"max_drop": 0.01}, {"tolerance": 0.05}], ids=str)
+def test_no_scale_is_assumed(keywords):
+    old, percent = items([1] * 90 + [0] * 10), items([100] * 45 + [0] * 55)
+    assert "such as 100" in refusal(mq.assert_no_regression, percent, old, **keywords)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lambda ids: mq.Predictions(ids % 2, ids % 2, ids=ids * 7),
+        lambda ids: mq.Predictions(*[[{"ab"[n % 2]} for n in ids]] * 2, task="multilabel", ids=ids),
+        lambda ids: numbers(ids, ids + 1, ids=ids * 7),
+        lambda ids: items(ids % 2, ids=ids * 7),
+    ],
+    ids=["classification", "multilabel", "regression", "per_item"],
+)
+def test_no_missing_row_is_assumed(model):
+    new, old = model(np.arange(99)), model(np.arange(100))
+    assert "cannot be found" in refusal(mq.assert_no_regression, new, old)
+
+
+def _wild_scores(old, new, side, wild):
+    y = np.arange(len(old)) % 2
+    scores = [y - one * (2 * y - 1) for one in (new, old)]
+    scores[side][1] = wild
+    return [mq.Predictions(y, y_score=one, score_type="raw") for one in scores]
+
+
+def _wild(model, sign=1):
+    def sides(old, new, side, wild):
+        values = [new * sign, old * sign]
+        values[side][1] = wild
+        return list(map(model, values))
+
+    return sides
+
+
+WILD = {
+    "score": _wild_scores,
+    "error": _wild(lambda errors: numbers(np.arange(len(errors)), np.arange(len(errors)) + errors)),
+    "cost": _wild(lambda values: items(values, "lower")),
+    "grade": _wild(lambda values: items(3 + values), -1),
+}
+
+
+@pytest.mark.parametrize("wild", [30, 999, 1e9, -999])
+@pytest.mark.parametrize("side", [0, 1], ids=["candidate", "baseline"])
+@pytest.mark.parametrize("sides", WILD.values(), ids=WILD)
+def test_one_wild_value_hides_no_fall(sides, side, wild):
+    old = np.random.default_rng(0).gamma(2, 0.2, 1000)
+    assert not is_green(*sides(old, old * 1.2, side, wild))
+
+
+def test_a_wild_row_is_left_out_in_an_engine_too():
+    old = np.random.default_rng(0).gamma(2, 0.2, 1000)
+    frames = [pl.LazyFrame({"id": range(1000), "v": v}) for v in (old * 1.2, np.r_[999, old[1:]])]
+    new, old = (mq.read_predictions(one, task="per_item", values={"v": "lower"}) for one in frames)
+    assert "one row's change outweighs" in failure(mq.assert_no_regression, new, old)
+
+
+def test_mending_one_wild_error_is_no_fall():
+    errors = np.random.default_rng(0).gamma(2, 0.2, 1000)
+    assert is_green(*WILD["error"](errors, errors.copy(), 1, 999))
+
+
+def _as_every_task(right, **options):
+    y = np.arange(len(right)) % 2
+    tags = np.column_stack([y, 1 - y])
+    yield mq.Predictions(y, np.where(right, y, 1 - y), **options), "accuracy", {}
+    yield mq.Predictions(y, np.where(right, y, 1 - y), **options), "error_rate", {}
+    guessed = np.where(right[:, None], tags, 1 - tags)
+    yield mq.Predictions(tags, guessed, task="multilabel", **options), "subset_accuracy", {}
+    yield numbers(y, y + ~right, **options), "within", {"abs": 0.5}
+    yield items(right, **options), "mean", {}
+    yield items(right * 100, **options), "mean", {}
+
+
+@SEEDS
+@pytest.mark.parametrize("design", ["plain", "sample_weight", "groups", "slices"])
+def test_the_same_rows_get_the_same_verdict(design, seed):
+    random = np.random.default_rng(seed)
+    for rows, rate in (8, 0.8), (40, 0.9), (300, 0.8), (3000, 0.03), (3000, 0.995):
+        old = random.random(rows) < rate
+        new = np.where(random.random(rows) < 0.3, random.random(rows) < rate * (1 - seed / 30), old)
+        options = {
+            "sample_weight": {"sample_weight": random.lognormal(size=rows)},
+            "groups": {"groups": np.arange(rows) // 3},
+            "slices": {"columns": {"half": np.arange(rows) < 20}},
+        }.get(design, {})
+        by = {"by": "half"} if design == "slices" and rows > 10 else {}
+        found = set()
+        for (now, name, keywords), (was, _, _) in zip(
+            _as_every_task(new, **options), _as_every_task(old, **options), strict=True
+        ):
+            try:
+                mq.assert_metric(now, name, baseline=was, **keywords, **by)
+                found.add("passed")
+            except mq.GateFailed:
+                found.add("failed")
+        assert len(found) == 1
+
+
+@pytest.mark.parametrize("task", [_classifier, _tagger, _regression, _hits])
+def test_a_pass_says_what_it_could_have_missed(task):
+    output, model = task(np.random.default_rng(0), 1)
+    assert "this pass could have missed" in str(mq.compare(model(output * 0.999), model(output)))
+
+
+def test_a_slice_of_one_item_has_no_test():
+    old, new = (
+        mq.read_predictions(
+            pd.DataFrame({"bleu": [first, *[0.5] * 39], "language": range(40)}),
+            task="per_item",
+            values={"bleu": "higher"},
+        )
+        for first in (0.515, 0.315)
+    )
+    assert "language=0" in failure(mq.assert_no_regression, new, old, by="language")

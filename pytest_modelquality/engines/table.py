@@ -18,7 +18,7 @@ from .engine import Engine
 from .engine import Frame as Frame
 from .frames import fields_of, items_of, renamed
 
-_TEXT = (nw.String, nw.Categorical, nw.Enum)
+TEXT = (nw.String, nw.Categorical, nw.Enum)
 
 
 @value_record
@@ -124,8 +124,9 @@ class EngineTable(Table):
         if self.type_of(name).is_nested():
             raise InputError(
                 f"{printable(self.origin.name)}: column {named(name)} holds several values in a "
-                "row, and an engine needs one here. Give each class its own column, or name a "
-                'field with a dot. For sets of labels, pass task="multilabel".'
+                "row, and an engine needs one here. Give each class its own column, reduce each "
+                "list to one number, or name a field with a dot. For sets of labels, pass "
+                'task="multilabel".'
             )
         return nw.col(self.aliases[name])
 
@@ -136,7 +137,7 @@ class EngineTable(Table):
                 f"{printable(self.origin.name)}: column {named(name)} does not hold numbers. "
                 "Cast it, or name the right column."
             )
-        if kind in _TEXT:
+        if kind in TEXT:
             self._judge_sample(name)
             values = values.cast(nw.String).str.strip_chars()
             if name in self.origins.commas:
@@ -183,7 +184,7 @@ def _plain(value: Any, kind: nw.dtypes.DType) -> Any:
         value = value.astype("M8[us]")
     value = value.item() if hasattr(value, "item") else value
     # Many short texts are held as bytes.
-    return value.decode() if isinstance(value, bytes) and kind in _TEXT else value
+    return value.decode() if isinstance(value, bytes) and kind in TEXT else value
 
 
 def flag(condition: nw.Expr) -> nw.Expr:

@@ -14,6 +14,7 @@ import numpy as np
 from ..base.arrays import Array, sum_by
 from ..base.errors import InputError
 from ..base.wording import named, quoted
+from ..table.coding import Coded
 from ..table.column import Column
 from ..table.naming import as_number, canonical
 from ..table.table import Table
@@ -34,9 +35,8 @@ def refuse_stray_rows(table: Table, truth: Collection[str], declared: Collection
         _refuse_units(table, name, declared)
 
 
-def refuse_total_among_classes(truth: Column, count: Array | None) -> None:
+def refuse_total_among_classes(truth: Column, names: Coded, count: Array | None) -> None:
     """`count` is how many rows each entry stands for, if that is not one."""
-    names = truth.names()
     numbers = np.array([as_number(name) or 0 for name in names.values], float)
     # A spreadsheet gives the word a capital, and a class such as a receipt's "total" has none.
     words = [_says_total(name) and not name.islower() for name in names.values]

@@ -74,6 +74,7 @@ RANKED = {
 
 TRUSTED = {"trust_rows": True}
 NUMBERS = {"task": "regression"}
+VERDICTS = {"task": "per_item", "values": "ok"}
 SUMMED = {"label": [*range(10), 45, *[0] * 9], "pred": [*range(10), 25, *[0] * 9]}
 COPIED = {"label": np.arange(30) + 0.5, "pred": np.arange(30) + 0.5}
 
@@ -97,6 +98,13 @@ TABLES = {
         {"label": [0] * 8 + [1] * 5 + [5], "pred": [0] * 14}, 10 / 14, "mae", NUMBERS
     ),
     "sum-predicted": Case({"label": [3] * 11, "pred": [1] * 10 + [10]}, 27 / 11, "mae", NUMBERS),
+    "sum": Case(SUMMED, "totals", "mae", NUMBERS),
+    "negative-sum": Case({"label": [-1.5] * 8 + [-12], "pred": [0] * 9}, "totals", "mae", NUMBERS),
+    "sum-of-values": Case(SUMMED, "totals", "mean", {"task": "per_item", "values": "label"}),
+    "sum-by-chance": Case({"label": [4, -4] * 9 + [5, 5], "pred": [0] * 20}, 4.1, "mae", NUMBERS),
+    "true-as-a-category": Case(
+        {"ok": pa.array(["True", "False"]).dictionary_encode()}, 0.5, "mean", VERDICTS
+    ),
     "sum-trusted": Case(SUMMED, 1, "mae", NUMBERS | TRUSTED),
     "copied": Case(COPIED, "trust_rows=True", "mae", NUMBERS),
     "copied-trusted": Case(COPIED, 0, "mae", NUMBERS | TRUSTED),
@@ -197,6 +205,7 @@ NESTED = {
         0.5,
         options={"score_type": "logits"},
     ),
+    "lists-of-verdicts": Case({"ok": [[True, False], [True]]}, "one number", "mean", VERDICTS),
     "labels-in-lists": Case({"label": [[0, 1], [1, 2]], "pred": [0, 1]}, 'task="multilabel"'),
 }
 
@@ -230,6 +239,7 @@ FILES = {
     "totals-beside": text("region,label,pred\nEU,1,1\nUS,0,1\nEU,1,0\nGrand Total,2,2\n", "line 5"),
     "totals-far-down": text(MANY + "Total,2000,\n", "line 6002"),
     "units": text(HEAD + "class,class,share\n0,0,0.1\n1,1,0.9\n", "units"),
+    "printed-verdicts": text('ok\n"[True, False]"\n[True]\n', "one number", "mean", VERDICTS),
     "units-trusted": text(HEAD + "class,class,share\n0,0,0.1\n1,1,0.9\n", 1, options=TRUSTED),
     "unknown-age": text("id,label,pred,age\n1,x,x,unknown\n2,a,a,1.5\n3,a,x,2.5\n", 2 / 3),
     "company-total": text(

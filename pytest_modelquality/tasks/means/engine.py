@@ -19,7 +19,7 @@ from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.slicing import By
 from ...core.statistic import Statistic
-from ...engines.checks import check_numbers, number_checks
+from ...engines.checks import check_numbers, number_checks, refuse_totals, sums_for_totals
 from ...engines.counting import Expressions, GroupBy, Groups, count, too_many_groups
 from ...engines.dataset import EngineDataset, Scope
 from ...engines.formulas import Formula
@@ -141,10 +141,15 @@ class Survey:
         """`nouns` says what each column holds. `sums` are any others that the task wants."""
         weight = roles.name("sample_weight")
         checks = number_checks(table, [*nouns, *filter(None, [weight])])
+        # A regression's predictions have no say in whether a row is one of totals.
+        summed = [] if roles.trust_rows else [n for n in nouns if n != roles.name("y_pred")]
+        sums = {**sums, **sums_for_totals(table, summed)}
         query = replace(checks, keys=_one_key(table, next(iter(nouns))), sums=sums)
         counted = cast(Groups, count(table, table.frame, query, weight, 2))
         refuse_no_rows(counted.mass.size, table)
         ranges = [check_numbers(table, counted, at, *one) for at, one in enumerate(nouns.items())]
+        for at, name in enumerate(summed):
+            refuse_totals(table, counted, at, name)
         if weight:
             heaviest = check_numbers(table, counted, len(nouns), weight, "weight", False)[1]
             check_weight_scale(heaviest, table.sample(weight))

@@ -7,7 +7,7 @@ import narwhals as nw
 from ...base.errors import InputError
 from ...base.wording import printable
 from ...engines.checks import check_ids, id_key
-from ...engines.table import EngineTable, flag
+from ...engines.table import TEXT, EngineTable, flag
 from ...io.roles import Finder, Roles
 from ..means.engine import EngineValues, Survey, formulas
 from ..means.engine import align as align
@@ -58,9 +58,9 @@ def _with_blanks_filled(
 
 def _with_truth_as_numbers(table: EngineTable, names: Sequence[str]) -> EngineTable:
     texts = {
-        table.aliases[name]: table.raw(name).str.to_lowercase().str.strip_chars()
+        table.aliases[name]: table.raw(name).cast(nw.String).str.to_lowercase().str.strip_chars()
         for name in names
-        if table.type_of(name) == nw.String
+        if table.type_of(name) in TEXT
     }
     if not texts:
         return table

@@ -48,7 +48,7 @@ def refuse_stray_classes(truth: Labels, predictions: Labels | None, mass: Mass) 
         raise truth.error(
             pasted[0][0], f"the header is repeated among the rows. Remove it. {_UNLESS}"
         )
-    refuse_total_among_classes(truth.column, mass.count)
+    refuse_total_among_classes(truth.column, truth.names, mass.count)
     _refuse_comments(truth, mass)
 
 

@@ -4,6 +4,7 @@ import math
 import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import yaml
 
 from ..api.baselines import stored_runs
 from ..api.breakage.searching import Search
-from ..api.comparing import pair_of
+from ..api.comparing import compared, pair_of
 from ..api.gate_files.earning import (
     CONFIDENCE,
     LEAST_ROWS,
@@ -29,12 +30,14 @@ from ..base.files import installing, shown
 from ..base.wording import counted, number, printable
 from ..core.metric import find_metric
 from ..core.rows import Rows
-from ..gates.gate import ComparisonGate, Gate
+from ..gates.gate import LEAST_RUNS, ComparisonGate, Gate
 from ..gates.slices import Slicing
+from ..io.baselines import RENEW_RUNS
 from ..tasks import find_task
 from ..tasks.task import Starter, Suggestion
 
 _MOST_SCANNED = 10
+_FEW_RIGHT_ROWS = 2
 
 
 def init(
@@ -49,10 +52,12 @@ def init(
         raise InputError(
             f"{taken[0]} exists, and is never overwritten. Edit it, or move it away first."
         )
-    first = read(files[0], options)
-    starter = first.task.starting.starter(first.data, first.source, options)
+    first, *others = (read(file, options) for file in files)
+    starter = _starter([first, *others], options)
     # As the gates will read them, which may leave out a column that was found just now.
     runs = [read(file, {**options, **starter.pinned}) for file in files]
+    if others:
+        _check_runs(runs, ComparisonGate.of(names, metrics=starter.compared or None))
     gates = [line for suggestion in starter.gates for line in _gate(suggestion, runs)]
     if all(f"metric: {ROW_COUNT}," in line for line in filter(_is_gate, gates)):
         raise InputError(
@@ -94,7 +99,39 @@ def init(
 def _baseline_names(runs: int) -> list[str]:
     if runs == 1:
         return ["baselines/model.csv"]
+    if runs < LEAST_RUNS:
+        raise InputError(
+            f"{runs} runs cannot show how far runs differ. Name one file, or {LEAST_RUNS} or more."
+        )
     return [f"baselines/model-{run + 1}.csv" for run in range(runs)]
+
+
+def _starter(runs: Sequence[Subject], options: Mapping[str, Any]) -> Starter:
+    """The first run's, less any guess that another run does not bear out."""
+    first, *others = (task.starting.starter(data, source, options) for task, data, source in runs)
+    agreed = {
+        key: value
+        for key, value in first.pinned.items()
+        if all(other.pinned.get(key) == value for other in others)
+    }
+    return first._replace(pinned={**options, **agreed})
+
+
+def _check_runs(runs: Sequence[Subject], gate: ComparisonGate) -> None:
+    """They are different runs on one test set, and the gates will pass the first."""
+    for run in runs[1:]:
+        overlap = pair_of(run, runs[0]).overlap
+        if overlap.added or overlap.removed or overlap.relabelled:
+            raise InputError(
+                f"{run.source.title} and {runs[0].source.title} differ in their rows or labels, "
+                "and runs share one test set. If they are parts of one file, name their folder."
+            )
+    findings = compared(runs, gate.against, gate, runs[0]).findings
+    if failed := [finding.check for finding in findings if finding.check.failed]:
+        raise InputError(
+            f"{runs[0].source.title} would fail {failed[0].title} against the other runs, so they "
+            "are not of one recipe. Leave it out."
+        )
 
 
 def _introduction(runs: int) -> list[str]:
@@ -137,7 +174,9 @@ def _gate(suggestion: Suggestion, runs: Sequence[Subject]) -> list[str]:
     except InputError:
         return _paragraph(f"No gate on {metric.name}: these rows give it no confidence bound.")
     reason = suggestion.reason
-    if suggestion.is_best_at_zero:
+    if _asks_for_next_to_nothing(gate, earned.get("min"), runs[0]):
+        return _paragraph(f"No gate on {readings[0][0]}, which finds too few rows for a limit.")
+    if metric.is_best_at_zero:
         reach = max(map(abs, earned.values()))
         earned = {"min": -reach, "max": reach}
         reason += " The limit further from 0 holds on both sides."
@@ -147,6 +186,16 @@ def _gate(suggestion: Suggestion, runs: Sequence[Subject]) -> list[str]:
     span = " to ".join(dict.fromkeys(number(end, decimals) for end in (values[0], values[-1])))
     keys = {"metric": suggestion.metric, **suggestion.keywords, **limits}
     return [*_paragraph(f"{reason} At first: {span}."), f"  - {_yaml(keys)}"]
+
+
+def _asks_for_next_to_nothing(gate: Gate, least: Decimal | None, subject: Subject) -> bool:
+    """Whether a class's recall would need only a row or two, which another seed may well miss."""
+    if gate.query.metric.name != "recall" or least is None:
+        return False
+    statistics = subject.task.statistics(gate.query, subject.data)
+    return (
+        float(least) * min(one.rests_on(subject.data)[0] for one in statistics) <= _FEW_RIGHT_ROWS
+    )
 
 
 def _lack_of_skill(skills: Sequence[Suggestion], subject: Subject) -> Iterator[str]:
@@ -177,10 +226,13 @@ def _comparison(
         keys["baseline"] = "the-accepted-predictions"
         advice = "To compare with an accepted model too, uncomment this and name its file."
         return [*_paragraph(advice), f"  # - {_yaml(keys)}"]
+    storing = (
+        "`pytest --modelquality-update` accepts a model." if len(baselines) == 1 else RENEW_RUNS
+    )
     if is_stored:
-        advice = "No worse than the accepted model. `pytest --modelquality-update` accepts another."
+        advice = f"No worse than the accepted model. {storing}"
         return [*_paragraph(advice + scanning), f"  - {_yaml(keys)}"]
-    advice = "To compare with an accepted model, uncomment and run `pytest --modelquality-update`."
+    advice = f"To compare with an accepted model too, uncomment this. {storing}"
     return [*_paragraph(advice + scanning), f"  # - {_yaml(keys)}"]
 
 

@@ -129,7 +129,7 @@ def _parser() -> argparse.ArgumentParser:
     show.add_argument("--html", metavar="PATH", help="also write the HTML report")
     init = command("init", _init, "write a modelquality.yaml that passes today", reading)
     runs = f"{_PREDICTIONS}; or three or more, each a run of the same recipe"
-    init.add_argument("files", metavar="FILE", nargs=1, help=runs)
+    init.add_argument("files", metavar="FILE", nargs="+", help=runs)
     scanned = "the columns in which a slice that got worse blocks, or false"
     init.add_argument("--scan", metavar="COLUMN", type=_columns, help=scanned)
     init.add_argument("--no-baseline", action="store_true", help="store no rows to compare with")

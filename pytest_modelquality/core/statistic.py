@@ -83,10 +83,6 @@ class Statistic(ABC):
         """For a bias: the mean size of the truth, or that of the predictions if it is more."""
         raise NotImplementedError
 
-    def drift(self, value: float) -> float:
-        """How far training the same model again may move it, on however many rows."""
-        return 0
-
     def ready_bound(self, data: Tallies, confidence: float, sign: int) -> float | None:
         """Its bound, if it has a way of its own: from a few sums, or with many others at once."""
         return None

@@ -72,6 +72,11 @@ class Change:
         low, high = self.old.ends
         return max(map(abs, self.new.ends)) - max(low, -high, 0)
 
+    @property
+    def worsening(self) -> float:
+        """The drop; or for a bias, which is best at 0, its growth."""
+        return self.growth if self.statistic.metric.is_best_at_zero else self.drop
+
     def error(self) -> float | None:
         """The standard error of the drop, from the rows and from the runs; None if it has none."""
         if not self.runs:

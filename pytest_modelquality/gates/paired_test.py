@@ -30,7 +30,7 @@ class PairedTest:
     def finding(self, is_known_smooth: bool) -> Finding:
         """A standard error may cost more than the values, so it is found only where it matters."""
         change = self.change
-        drop = change.growth if change.statistic.metric.is_best_at_zero else change.drop
+        drop = change.worsening
         tolerance = self._tolerance(change.old.value)
         verdict, note = self._judge(drop, change.old.value, tolerance)
         facts: dict[str, Any] = {"drop": drop, "tolerance": tolerance}

@@ -226,8 +226,6 @@ class Suggestion(NamedTuple):
     metric: str
     reason: str = ""
     keywords: Keywords = MappingProxyType({})
-    is_best_at_zero: bool = False
-    """Whether its limits lie as far below 0 as above, so that moving towards 0 never fails."""
 
 
 class Starter(NamedTuple):

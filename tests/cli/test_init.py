@@ -11,7 +11,9 @@ import yaml
 from cases import DATA
 from internals import gate_file_outcomes
 
+from pytest_modelquality import check
 from pytest_modelquality.cli.main import main
+from pytest_modelquality.tasks import FOLDERS
 
 
 @pytest.fixture(autouse=True)
@@ -248,3 +250,109 @@ def test_it_says_when_the_model_is_no_better_than_a_constant(kind, has_skill, ca
     pd.DataFrame(columns).to_csv("p.csv", index=False)
     assert main(["init", "p.csv", *flags]) == 0
     assert ("no better than a constant" in capsys.readouterr().out) != has_skill
+
+
+def log(seed=0, items=4000):
+    random = np.random.default_rng(seed)
+    return pd.DataFrame(
+        {
+            "id": [f"q{item}" for item in range(items)],
+            "em": 1 * (random.random(items) < 0.7),
+            "judge": random.integers(1, 6, items),
+            "dollars": random.uniform(0.2, 0.95, items),
+        }
+    )
+
+
+PER_ITEM = ["--task", "per_item", "--values", "em,judge,dollars"]
+BETTER = ["--better", "em=higher,judge=higher,dollars=lower"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--better", "em=higher,judge=higher"]])
+def test_it_never_guesses_a_direction(flags, capsys):
+    log().to_csv("p.csv", index=False)
+    assert main(["init", "p.csv", *PER_ITEM, *flags]) == 2
+    assert '"dollars", and a wrong guess' in capsys.readouterr().err
+    assert not Path("modelquality.yaml").exists()
+
+
+def test_it_pins_what_is_known_of_each_value():
+    log().to_csv("p.csv", index=False)
+    assert main(["init", "p.csv", *PER_ITEM, *BETTER, "--missing", "em=0,judge=skip"]) == 0
+    pinned = written()["predictions"]
+    assert pinned["better"] == {"em": "higher", "judge": "higher", "dollars": "lower"}
+    assert pinned["ranges"] == {"em": [0, 1], "judge": [1, 5]}
+    assert pinned["missing"] == {"em": 0, "judge": "skip"}
+    assert failed_gates() == []
+
+
+def many_rows(kind):
+    random = np.random.default_rng(0)
+    truth, noise = random.random((2, 2, 30_000))
+    guess = (2 * truth + noise) / 3
+    labels = {"a": truth[0] > 0.7, "b": truth[1] > 0.7}
+    return {
+        "classification": ({"label": truth[0] > 0.8, "score": guess[0]}, []),
+        "regression": ({"label": 1e4 * truth[0], "pred": 1e4 * guess[0]}, []),
+        "per_item": (log(items=30_000), [*PER_ITEM[2:], *BETTER]),
+        "multilabel": (
+            {**labels, "pred_a": guess[0] > 0.6, "pred_b": guess[1] > 0.6},
+            ["--y-true", "a,b", "--y-pred", "pred_a,pred_b"],
+        ),
+    }[kind]
+
+
+@pytest.mark.parametrize("task", FOLDERS)
+def test_no_limit_is_nearer_than_twice_the_comparisons_tolerance(task):
+    columns, flags = many_rows(task)
+    pd.DataFrame(columns).to_csv("p.csv", index=False)
+    assert main(["init", "p.csv", "--task", task, *flags]) == 0
+    checks = check("modelquality.yaml").checks
+    is_compared = checks.test == "no_regression"
+    tolerances = checks[is_compared].set_index("label").tolerance
+    rooms = checks[~is_compared].set_index("label").margin / tolerances
+    assert rooms.count() > 1
+    assert rooms.min() == pytest.approx(2.05, abs=0.050001)
+
+
+def test_a_class_that_is_barely_found_gets_no_limit(project):
+    project.write("p.csv", "label,pred\n" + "a,a\n" * 200 + "b,a\n" * 37 + "b,b\n")
+    main(["init", "p.csv"])
+    assert [gate["cls"] for gate in written()["gates"] if gate["metric"] == "recall"] == ["a"]
+
+
+def write_runs(*accuracies):
+    label = np.arange(20_000) % 2
+    for at, accuracy in enumerate(accuracies):
+        is_wrong = np.random.default_rng(int(1000 * accuracy)).random(len(label)) > accuracy
+        rows = pd.DataFrame({"id": range(len(label)), "label": label, "pred": label ^ is_wrong})
+        rows.sample(frac=1, random_state=at).to_csv(f"run{at}.csv", index=False)
+    return [f"run{at}.csv" for at in range(len(accuracies))]
+
+
+def test_several_runs_make_one_baseline_and_limits_that_suit_them_all():
+    *runs, reseeded, ruined = write_runs(0.93, 0.87, 0.9, 0.88, 0.75)
+    assert main(["init", *runs]) == 0
+    assert written()["gates"][-1]["baseline"] == [f"baselines/model-{run}.csv" for run in (1, 2, 3)]
+    verdicts = [check("modelquality.yaml", run).passed for run in (*runs, reseeded, ruined)]
+    assert verdicts == [True, True, True, True, False]
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-baseline"]])
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ("run0 run1", "3 or more"),
+        ("run0 run1 run0", "the same in every row"),
+        ("run0 run1 run2", "the same in every row"),
+        ("run0 run1 short", "differ in their rows"),
+        ("run0 run1 absent", "absent.csv"),
+    ],
+)
+def test_runs_that_make_no_baseline_write_nothing(files, cause, flags, capsys):
+    write_runs(0.9, 0.91, 0.9)
+    pd.read_csv("run1.csv")[100:].to_csv("short.csv", index=False)
+    before = set(Path().rglob("*"))
+    assert main(["init", *(f"{name}.csv" for name in files.split()), *flags]) == 2
+    assert cause in capsys.readouterr().err
+    assert set(Path().rglob("*")) == before

@@ -24,7 +24,7 @@ def exact_bound(right, rows):
     return math.floor(1000 * beta.ppf(0.01, right, rows - right + 1)) / 1000
 
 
-ACCURACY, RECALL_OF_C = exact_bound(923, 1000), exact_bound(8, 10)
+ACCURACY, RECALL_OF_C = min(exact_bound(923, 1000), 0.903), exact_bound(8, 10)
 
 
 def tightened(*gates, predictions="old.csv"):
@@ -39,12 +39,12 @@ def test_a_limit_moves_to_the_exact_bound_and_never_back():
     assert [gate["min"] for gate in gates] == [ACCURACY, 0.75]
 
 
-def test_a_large_class_keeps_room_for_another_training():
+def test_on_many_rows_a_limit_keeps_twice_the_comparisons_tolerance():
     rows = "A,A\n" * 9000 + "A,B\n" * 1000 + "B,B\n" * 10_000
     Path("large.csv").write_text(f"y_true,y_pred\n{rows}")
     gates = "{metric: recall, cls: A, min: 0.5}", "{metric: accuracy, min: 0.5}"
     recall, accuracy = (gate["min"] for gate in tightened(*gates, predictions="large.csv"))
-    assert (recall, accuracy) == (0.87, exact_bound(19_000, 20_000))
+    assert (recall, accuracy) == (0.8, 0.93)
 
 
 def test_a_limit_on_errors_moves_down():
@@ -84,7 +84,7 @@ def test_slices_and_their_gap_still_pass_and_a_mean_is_left(capsys):
         "{metric: accuracy, by: half, reduce: mean, min: 0.1}",
         predictions="p.csv",
     )
-    assert (0.85 < each["min"] < ACCURACY, gap["max"] < 0.1, mean["min"]) == (True, True, 0.1)
+    assert (0.8 < each["min"] < ACCURACY, gap["max"] < 0.1, mean["min"]) == (True, True, 0.1)
     assert "accuracy[by-half-mean] stays" in capsys.readouterr().out
     assert not any(outcome.failed for outcome in gate_file_outcomes(FILE).values())
 

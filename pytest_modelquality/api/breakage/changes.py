@@ -46,7 +46,7 @@ class PairedRows(NamedTuple):
         sides = Sides(self.old.take(entries), self.new.take(entries), aligned=True)
         changes = (Change.of(statistic, WHOLE, sides) for statistic in statistics)
         return any(
-            one.old.defined and exceeds(one.drop, 0, one.old.value, unit=0) for one in changes
+            one.old.defined and exceeds(one.worsening, 0, one.old.value, unit=0) for one in changes
         )
 
 

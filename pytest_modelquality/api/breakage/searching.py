@@ -31,6 +31,7 @@ _PARTS_EXPLAINED = 5
 class Search:
     gate: ComparisonGate
     task: Task
+    pair: Pair
     rows: PairedRows
     statistics: Sequence[Statistic]
     """Those whose losses are searched, the one that did worst first."""
@@ -44,7 +45,9 @@ class Search:
         """None if the two sides have no rows in memory."""
         if rows := PairedRows.of(pair):
             compared = [f for f in findings if f.check.drop is not None and not f.check.key.slice]
-            return cls(gate, task, rows, _leading(compared), [one.statistic for one in compared])
+            return cls(
+                gate, task, pair, rows, _leading(compared), [one.statistic for one in compared]
+            )
         if gate.scan:
             raise InputError(
                 "scan= searches rows in memory, and a confusion matrix or a table in an engine "
@@ -149,7 +152,7 @@ class Search:
 
     def _tolerance(self, changes: Changes) -> Allowance:
         """What the user allows the metric to lose, or else the task's own tolerance."""
-        statistic, usual = changes.statistic, changes.new.tolerance
+        statistic, usual = changes.statistic, self._usual_tolerance(changes)
         if not (stated := self.gate.allowed(statistic.metric)):
             return usual
         was = statistic.read(self.rows.old).value
@@ -158,6 +161,22 @@ class Search:
             return Allowance(stated.of_value(was))
         # In other units, as an mse is beside absolute errors, only the proportion carries over.
         return Allowance(stated.of_value(was) / abs(was), is_relative=True) if was else usual
+
+    def _usual_tolerance(self, changes: Changes) -> Allowance:
+        """Where the loss is the statistic itself, that of its own rule in a slice."""
+        statistic, old = changes.statistic, self.rows.old
+        if statistic.label != changes.new.name:
+            return changes.new.tolerance
+        rule, was = (
+            self.task.comparing.rule(statistic, self.pair).in_a_slice,
+            statistic.read(old).value,
+        )
+        capped = rule.tolerance_from(was, old)
+        # Of rare hits, no slice has as many to lose. The cap carries over as a share of them.
+        is_rare = rule.scale and not rule.scale.worst and 0 < abs(was) < rule.width / 2
+        if is_rare and capped < rule.tolerance.of_value(was):
+            return Allowance(capped / abs(was), is_relative=True)
+        return rule.tolerance
 
     def _refuse_too_little(self) -> None:
         mass = self.rows.new.mass

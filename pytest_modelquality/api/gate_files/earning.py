@@ -10,14 +10,17 @@ from typing import Literal
 from ...base.errors import InputError
 from ...base.results import Check
 from ...core.metric import Metric
+from ...gates.comparison import comparison_findings
 from ...gates.findings import Finding
 from ...gates.gate import Gate
 from ...gates.limits import limit_findings, passes_without_skill
+from ..comparing import pair_of
 from ..subject import Subject
 
 CONFIDENCE = 0.99  # A file has many gates, and noise gets a try at each.
 ROW_COUNT = "support"
 LEAST_ROWS = 0.9
+_TOLERANCES = 2  # The comparison is the sharp check. A limit only stops erosion.
 
 Side = Literal["min", "max"]
 
@@ -54,7 +57,7 @@ def earned_limit(gate: Gate, side: Side, *runs: Subject) -> Decimal:
 
 
 def _limit_of_a_run(gate: Gate, side: Side, subject: Subject) -> Decimal:
-    """The bound of the gate's worst check, or its drift if that is more.
+    """The bound of the gate's worst check, or twice its tolerance away if that is further.
 
     Raises InputError if it has no bound.
     """
@@ -68,14 +71,14 @@ def _limit_of_a_run(gate: Gate, side: Side, subject: Subject) -> Decimal:
         # Such a gate holds its own bound against the limit, and that needs the same room.
         held, values = (_ends(gate, side, level, subject) for level in (gate.confidence, None))
         limits = [sum(ends) - value for *ends, value in zip(limits, held, values, strict=True)]
-    if not reducer:
-        limits += _drifted(gate, side, subject)
+    limits += _beyond_the_tolerance(gate, side, subject)
     low, high = reducer.range(metric) if reducer else metric.range
     limit = max(min(limits), low) if side == "min" else min(max(limits), high)
     if not math.isfinite(limit):
         raise InputError(f"these rows give {metric.name} no finite bound")
     step = Decimal(10) ** -_decimals(limit, metric)
-    return Decimal(repr(limit)).quantize(step, ROUND_FLOOR if side == "min" else ROUND_CEILING)
+    # The last digits of a float must not cost a whole step.
+    return Decimal(f"{limit:.14g}").quantize(step, ROUND_FLOOR if side == "min" else ROUND_CEILING)
 
 
 def _ends(gate: Gate, side: Side, confidence: float | None, subject: Subject) -> list[float]:
@@ -83,12 +86,15 @@ def _ends(gate: Gate, side: Side, confidence: float | None, subject: Subject) ->
     return [_end(one.check, side) for one in _findings(gate, side, confidence, subject)]
 
 
-def _drifted(gate: Gate, side: Side, subject: Subject) -> Iterator[float]:
+def _beyond_the_tolerance(gate: Gate, side: Side, subject: Subject) -> Iterator[float]:
     """Many rows narrow a bound without end, and do not make two trainings any more alike."""
-    for finding in _findings(gate, side, gate.confidence, subject):
-        end = _end(finding.check, side)
-        drift = finding.statistic.drift(end)
-        yield end - drift if side == "min" else end + drift
+    task, pair = subject.task, pair_of(subject, subject)
+    rules = [task.comparing.rule(one, pair) for one in task.statistics(gate.query, pair.new)]
+    compared = comparison_findings(Gate(gate.query, gate.slicing), [(rules, pair)])
+    tolerances = {one.check.key: one.check.tolerance for one in compared}
+    for check, *_ in _findings(gate, side, gate.confidence, subject):
+        room = _TOLERANCES * (tolerances.get(check.key) or 0)
+        yield _end(check, side) + (-room if side == "min" else room)
 
 
 def _findings(gate: Gate, side: Side, confidence: float | None, subject: Subject) -> list[Finding]:

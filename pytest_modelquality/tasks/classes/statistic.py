@@ -17,9 +17,6 @@ from ...core.statistic import Reading, Statistic
 from .classes import Classes
 from .kinds import ClassifierMetric, ClassQuery
 
-_DRIFT = 0.1
-"""Times the spread of a row's outcome: 0.05 at a rate of a half, as a comparison tolerates."""
-
 
 @record
 class ClassifierStatistic(Statistic):
@@ -61,13 +58,6 @@ class ClassifierStatistic(Statistic):
             return Reading(math.nan, missing)
         with np.errstate(all="ignore"):
             return self.over(data).reading(data)
-
-    def drift(self, value: float) -> float:
-        """Equal models put their boundaries elsewhere, and so trade one class against another."""
-        is_rate = self.metric.needs_predictions and self.metric.range == (0, 1) and 0 < value < 1
-        if self.cls is None or not is_rate:
-            return 0
-        return min(_DRIFT * math.sqrt(value * (1 - value)), value, 1 - value)
 
     def need_groups(self, groups: float, cls: int | None) -> None:
         """Refuse a bound on a class, or on all the rows, that has too few groups."""

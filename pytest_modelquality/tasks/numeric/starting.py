@@ -22,8 +22,6 @@ def overview(data: Dataset) -> list[Matrix]:
 def starter(data: Dataset, source: Source, options: Keywords) -> Starter:
     gates = [
         Suggestion("mae", "The usual size of an error, in the units of the truth."),
-        Suggestion(
-            "bias", "Predictions must not drift up or down as a whole.", is_best_at_zero=True
-        ),
+        Suggestion("bias", "Predictions must not drift up or down as a whole."),
     ]
     return Starter({**options, **source.roles}, gates, skills=[Suggestion("r2"), Suggestion("mae")])

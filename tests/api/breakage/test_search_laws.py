@@ -72,7 +72,7 @@ def test_no_slice_blocks_in_which_no_compared_metric_got_worse(models, metric):
     assert min(drops) > 0
 
 
-@pytest.mark.parametrize("models", [regressors])
+@pytest.mark.parametrize("models", [regressors, scored_items])
 def test_no_unit_changes_which_slices_block(models):
     def blocked(unit):
         return [blocked_shops(*models(np.random.default_rng(seed), unit)) for seed in range(6)]

@@ -355,3 +355,14 @@ def test_one_group_is_held_against_how_far_the_others_moved():
     old, *others = (forecasts(seed, groups="series") for seed in range(2, 10))
     assert all(scan_checks(new(), old(), scan="series").empty for new in others)
     assert "series=42" in scan_checks(others[0](lost=42), old(), scan="series").slice.tolist()
+
+
+@pytest.mark.parametrize("unit", [1, 100])
+def test_rare_hits_that_vanish_in_a_slice_block(unit):
+    row = np.arange(80_000)
+    hit, shop = row % 50 == 0, row // 100 % 20
+    new, old = (
+        mq.Predictions.from_values({"hit": unit * one}, better="higher", columns={"shop": shop})
+        for one in (hit & (shop != 7), hit)
+    )
+    assert scan_checks(new, old, scan="shop").slice.tolist() == ["shop=7"]

@@ -91,10 +91,6 @@ def _since(
 ) -> Compared:
     """The comparison that the change would have met, had it left the baseline alone."""
     earlier = {path: base.replaced(path) or path for path in paths if not base.is_new(path)}
-    if not earlier:
-        return today.noting(
-            f"git has no {_name(paths[0])} at {base.name}, so no older one is compared"
-        )
     if list(earlier.values()) == list(earlier):
         return today
     renewed = _as_of(base, _renewed(earlier, against, gate, new), list(earlier))
@@ -103,7 +99,9 @@ def _since(
         for pair in today.pairs:
             between = [align(new.task, run.data, pair.old) for run in renewed.runs]
             renewed = _with_drops_of_a_file(renewed, judged(gate, new.task, between)[0])
-    return renewed
+    # A run that git did not hold was compared with nothing, and must still be reported.
+    unheld = [run for run in today.runs if Path(run.source.path) not in earlier]
+    return replace(renewed, runs=[*renewed.runs, *unheld]) if renewed.runs else renewed
 
 
 def _renewed(

@@ -211,6 +211,11 @@ class Outcome:
     def failed(self) -> bool:
         return any(check.failed for check in self.checks)
 
+    @property
+    def sides(self) -> list[DataSummary]:
+        """The candidate, and then each run of its baseline."""
+        return [data for data in (self.data, self.baseline, *self.other_runs) if data]
+
 
 @value_record
 class Entry:

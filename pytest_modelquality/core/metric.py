@@ -58,6 +58,8 @@ class Metric:
     leaves it to the range: a rate's worst end, and 0 for a correlation."""
     is_share_of_rows: bool = field(default=False, kw_only=True)
     """Whether it is the share of all rows that are right, or that are wrong."""
+    is_ratio_of_sums: bool = field(default=False, kw_only=True)
+    """Or a root of one. Its value on some rows then lies between those on their slices."""
     is_open_share: bool = field(default=False, kw_only=True)
     """Whether it is a share of something, though it may be over 1."""
     is_best_at_zero: bool = field(default=False, kw_only=True)

@@ -58,8 +58,6 @@ class MergeBase:
 
     def is_new(self, path: Path) -> bool:
         """Whether git has no version of a file here, under any name."""
-        if path.is_dir():
-            return not any(file.is_relative_to(self.followed(path)) for file in self._files)
         return self._former(path) is None
 
     def replaced(self, path: Path) -> Path | None:

@@ -94,8 +94,8 @@ def _moved(check: Check) -> str:
 def _baselines_of(entries: Iterable[Entry]) -> set[Path]:
     """Each is a file, a folder or a pattern."""
     outcomes = (entry.outcome for entry in entries if entry.outcome)
-    baselines = (run for one in outcomes for run in (one.baseline, *one.other_runs))
-    return {Path(one.source) for one in baselines if one and one.source}
+    baselines = (run for one in outcomes for run in one.sides[1:])
+    return {Path(one.source) for one in baselines if one.source}
 
 
 def _is_among(path: Path | None, sources: Iterable[Path]) -> bool:

@@ -22,7 +22,7 @@ def may_be_free_text(name: str) -> bool:
 
 def without_free_text(records: T, outcomes: Iterable[Outcome]) -> T:
     """With "<answer 1>" for each name that only the predictions of these outcomes have."""
-    sides = [data for one in outcomes for data in (one.data, one.baseline) if data]
+    sides = [data for one in outcomes for data in one.sides]
     if not any(data.free_text for data in sides):
         return records
     vouched = {name for data in sides for name, is_stray in data.free_text.items() if not is_stray}

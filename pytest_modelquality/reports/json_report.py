@@ -57,7 +57,7 @@ def check_fields(check: Check) -> dict[str, Any]:
 
 
 def inputs(run: Run) -> dict[str, str]:
-    every = (data for outcome in run.outcomes for data in (outcome.data, outcome.baseline) if data)
+    every = (data for outcome in run.outcomes for data in outcome.sides)
     return {path: digest for data in every for path, digest in data.sha256.items()}
 
 

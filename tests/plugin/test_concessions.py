@@ -277,3 +277,20 @@ def test_converted_line_ends_change_no_baseline_and_no_id(change):
     for flags in [], [UPDATE]:
         assert review(change, "--modelquality-base=HEAD", *flags) == (0, [])
     assert (change.root / "b.csv").read_bytes() == converted
+
+
+def test_each_run_of_a_baseline_is_watched(change):
+    def store(name, spoilt):
+        rows = pd.read_csv(change.root / "old.csv")
+        rows.loc[:spoilt, "y_pred"] = "B"
+        write_baseline(read_predictions(rows), change.root / name)
+
+    for spoilt, name in enumerate(["a.csv", "b.csv", "c.csv"]):
+        store(name, spoilt + 3)
+    change.write(".gitignore", "c.csv")
+    change.write("modelquality.yaml", GATES.replace("b.csv", "[a.csv, b.csv, c.csv]"))
+    commit(change.root.parent)
+    store("b.csv", 9)
+    status, conceded = review(change, "--modelquality-base=HEAD")
+    named = {": ".join(text.split(": ")[:2]) for text in conceded}
+    assert (status, {"renewed baseline: b.csv", "untracked baseline: c.csv"} <= named) == (0, True)

@@ -13,10 +13,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...base.arguments import is_percent, number_or_percent
 from ...base.errors import InputError
 from ...base.files import located
 from ...base.records import record
 from ...base.wording import printable
+from ...core.metric import TEST_KEYWORDS, Metric, every_metric
 from ...gates.allowance import Allowance
 from ...gates.gate import USUAL_ALPHA
 from . import values
@@ -175,7 +177,9 @@ def _is_looser(key: str, was: Keys, now: Keys) -> bool:
     before, after = was.get(key), now.get(key)
     if before == after or key == "name":
         return False
-    if before is None and key in ("baseline", "max_drop") and was.get("metric") != COMPARISON:
+    if key in TEST_KEYWORDS and not _holds(now, lambda metric: key not in metric.parameters):
+        return True  # It may be a parameter of the metric, and so change what is measured.
+    if key in _OF_A_COMPARISON and "baseline" not in was:
         return False  # A comparison was added to the limits.
     if key == "by" and not _is_stricter_in_slices(now):
         return True
@@ -190,15 +194,27 @@ def _is_stricter_in_slices(gate: Keys) -> bool:
     against the slices alone, each of which may have a good AUC where the whole has not."""
     if gate.keys() & {"reduce", "skip_below", "average"}:
         return False
-    return gate.get("metric") in (COMPARISON, *_RATIOS_OF_SUMS)
+    return _holds(gate, lambda metric: metric.is_ratio_of_sums)
+
+
+def _holds(gate: Keys, trait: Callable[[Metric], bool]) -> bool:
+    """Whether a gate is a comparison, or its metric is known here to have a trait."""
+    if (name := gate.get("metric", "")) == COMPARISON:
+        return True
+    metrics = every_metric().get(name, ())
+    return bool(metrics) and all(map(trait, metrics))
 
 
 def _no_lower(absent: float) -> Callable[[Any, Any], bool]:
-    return lambda before, after: float(after or absent) >= float(before or absent)
+    return lambda before, after: _number(after, absent) >= _number(before, absent)
 
 
 def _no_higher(absent: float) -> Callable[[Any, Any], bool]:
-    return lambda before, after: float(after or absent) <= float(before or absent)
+    return lambda before, after: _number(after, absent) <= _number(before, absent)
+
+
+def _number(text: Any, absent: float) -> float:
+    return number_or_percent(text, "") if is_percent(text) else float(text or absent)
 
 
 def _allows_no_more(before: Any, after: Any) -> bool:
@@ -212,7 +228,7 @@ def _allows_no_more(before: Any, after: Any) -> bool:
 
 
 def _allowance(text: Any) -> Allowance:
-    return Allowance.of(text if str(text).endswith("%") else float(text), "")
+    return Allowance.of(text if is_percent(text) else float(text), "")
 
 
 def _keeps_all(before: Any, after: Any) -> bool:
@@ -227,8 +243,7 @@ def _scans_no_less(before: Any, after: Any) -> bool:
     return values.is_false(before) or (not values.is_false(after) and _keeps_all(before, after))
 
 
-# The value of all rows lies between those of their slices.
-_RATIOS_OF_SUMS = ("accuracy", "error_rate", "recall", "precision", "f1", "mae", "rmse", "mean")
+_OF_A_COMPARISON = ("baseline", "max_drop", "allow_removed", *TEST_KEYWORDS)
 _PATHS = ("path", "truth", "baseline")
 _AS_STRICT: Mapping[str, Callable[[Any, Any], bool]] = {
     "min": _no_lower(-math.inf),

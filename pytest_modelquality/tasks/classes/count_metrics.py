@@ -35,13 +35,13 @@ class RowCount(LabelsMetric):
 rate = partial(CountsMetric.define, range=(0, 1), smooth=True)
 
 
-@rate(undefined=NO_POSITIVES, rests_on="positives")
+@rate(undefined=NO_POSITIVES, rests_on="positives", is_ratio_of_sums=True)
 def recall(counts: Counts) -> Any:
     """The share of a class's rows that were found."""
     return counts.tp / counts.positives
 
 
-@rate(undefined=NONE_FLAGGED)
+@rate(undefined=NONE_FLAGGED, is_ratio_of_sums=True)
 def precision(counts: Counts) -> Any:
     """The share of the rows predicted as a class that belong to it."""
     return counts.tp / counts.flagged
@@ -77,7 +77,7 @@ def fbeta(counts: Counts, *, beta: Annotated[float, positive]) -> Any:
     return (1 + beta**2) * counts.tp / (beta**2 * counts.positives + counts.flagged)
 
 
-@rate(undefined=NO_POSITIVES)
+@rate(undefined=NO_POSITIVES, is_ratio_of_sums=True)
 def f1(counts: Counts) -> Any:
     """2TP / (2TP + FP + FN): 0, not undefined, for a class that is never predicted."""
     return fbeta(counts, beta=1)

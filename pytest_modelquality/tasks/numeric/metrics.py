@@ -47,7 +47,7 @@ _share = partial(_loss, is_open_share=True)
 _squared = partial(_loss, unbounded=_OUTLIERS, no_skill="constant", has_outliers=True)
 
 
-@_loss()
+@_loss(is_ratio_of_sums=True)
 def mae(errors: Errors) -> Numbers:
     """The mean absolute error."""
     return errors.absolute
@@ -59,7 +59,7 @@ def mse(errors: Errors) -> Numbers:
     return np.square(errors.signed)
 
 
-@_squared(same_rows_as=mse, finish=math.sqrt)
+@_squared(same_rows_as=mse, finish=math.sqrt, is_ratio_of_sums=True)
 def rmse(errors: Errors) -> Numbers:
     """The root of the mean squared error."""
     return mse(errors)

@@ -43,7 +43,7 @@ class PlainMean(ValuesMetric):
         return 0
 
 
-@PlainMean.define(is_rowwise=True)
+@PlainMean.define(is_rowwise=True, is_ratio_of_sums=True)
 def mean(values: Numbers) -> Numbers:
     """The mean of one value over the items. Its direction is that of the value."""
     return values

@@ -27,6 +27,7 @@ def _share_slopes(confusion: Confusion, right: int, wrong: int, invalid: int) ->
     range=(0, 1),
     influence=partial(_share_slopes, right=1, wrong=0, invalid=0),
     is_share_of_rows=True,
+    is_ratio_of_sums=True,
 )
 def accuracy(confusion: Confusion) -> Any:
     """The share of rows that are right."""
@@ -38,6 +39,7 @@ def accuracy(confusion: Confusion) -> Any:
     higher_is_better=False,
     influence=partial(_share_slopes, right=0, wrong=1, invalid=1),
     is_share_of_rows=True,
+    is_ratio_of_sums=True,
 )
 def error_rate(confusion: Confusion) -> Any:
     """The share of rows that are wrong."""

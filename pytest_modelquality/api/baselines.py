@@ -99,7 +99,7 @@ def load_baseline(baseline: Predictions | Path, candidate: Subject) -> Subject:
     return old
 
 
-def refuse_other_row_order(old: Subject, new: Subject) -> None:
+def refuse_other_rows(old: Subject, new: Subject) -> None:
     """Rows pair by id, or else by position, unless a key that both sides have says no."""
     was, now, sides = old.data, new.data, (old, new)
     if was.table is now.table:

@@ -7,18 +7,18 @@ from functools import partial
 from ..base.errors import InputError
 from ..base.records import record
 from ..base.results import Renewal
-from ..base.wording import counted
+from ..base.wording import counted, number
 from ..core.dataset import Dataset
 from ..core.pair import Overlap, Pair
 from ..core.rows import Rows
 from ..gates.allowance import SLACK
 from ..gates.comparison import Run, comparison_findings
-from ..gates.findings import Finding
+from ..gates.findings import Finding, worst_first
 from ..gates.gate import Against, ComparisonGate, Gate
 from ..gates.notes import comparison_notes
 from ..gates.unseen import unseen_slices
 from ..tasks.task import Review, Task
-from .baselines import refuse_other_row_order
+from .baselines import refuse_other_rows
 from .breakage.searching import scan_findings
 from .runs import refuse_repeated_runs
 from .subject import Subject
@@ -52,7 +52,7 @@ def pair_of(old: Subject, new: Subject) -> Pair:
     """The last few pairings are kept with the candidate, since many gates name one baseline."""
     kept: dict[Dataset, Pair] = new.data.cached("pairs", dict)
     if old.data not in kept:
-        refuse_other_row_order(old, new)
+        refuse_other_rows(old, new)
         kept[old.data] = align(new.task, old.data, new.data)
         if len(kept) > _PAIRS_KEPT:
             del kept[next(iter(kept))]
@@ -93,6 +93,32 @@ def judged(
     unseen = list(comparing.unseen(pair, gate.query if isinstance(gate, Gate) else None))
     first = min([*findings, *unseen], key=lambda one: one.check.verdict == "skipped").statistic
     return [*findings, *unseen, *unseen_slices(gate.slicing, first, pair)], notes
+
+
+def excused_drop(gate: Gate | ComparisonGate, task: Task, passed: Compared) -> str:
+    """What would have failed under the baseline's own labels, if anything.
+
+    Corrected labels must not force an update, and overwritten ones look just the same. So the
+    gate passes, and the reviewer is told.
+    """
+    relabelled = max((pair.overlap.relabelled for pair in passed.pairs), default=0)
+    if not relabelled:
+        return ""
+    shown = {finding.check.key for finding in passed.findings if finding.check.accepted}
+    try:
+        findings, _ = judged(gate, task, [pair.under_old_labels() for pair in passed.pairs])
+    except InputError:
+        fall = "the gate cannot be judged"
+    else:
+        checks = (finding.check for finding in worst_first(findings))
+        worst = next((check for check in checks if check.failed and check.key not in shown), None)
+        if worst is None:
+            return ""
+        fall = f"{worst.title} {number(worst.baseline, 3)} -> {number(worst.value, 3)} would fail"
+    return (
+        f"{fall} under the baseline's own labels, which changed in {counted(relabelled, 'row')}: "
+        "check that they were not overwritten"
+    )
 
 
 def _findings(gate: Gate | ComparisonGate, task: Task, pairs: Sequence[Pair]) -> list[Finding]:

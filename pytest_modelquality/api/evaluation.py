@@ -104,6 +104,7 @@ def _against_baseline(
     from .breakage.explaining import explained
     from .breakage.looking import way_to_look
     from .breakage.searching import Search
+    from .comparing import excused_drop
     from .renewal import compare_with
 
     outcome, subject = so_far.outcome, so_far.subject
@@ -124,7 +125,9 @@ def _against_baseline(
     if not outcome.failed:  # A failure's text has all its notes, and a quiet pass has none.
         setbacks = [note for note in outcome.notes if isinstance(note, Setback)]
         notes = [note for note in outcome.notes if note not in setbacks]
-        outcome = replace(outcome, notes=notes, finds=setbacks)
+        excused = excused_drop(gate, subject.task, compared)
+        setbacks += [Setback(excused)] if excused else []
+        outcome = replace(outcome, notes=notes, finds=setbacks, excused=excused)
     if not runs:
         return replace(so_far, outcome=outcome)
     pair, way = compared.pairs[0], way_to_look(subject.source, runs[0].source)

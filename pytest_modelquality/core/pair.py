@@ -118,10 +118,9 @@ class Pair(ABC):
     )
     """Makes `old` and `new` again, with the labels that the baseline was made with."""
 
-    def under_old_labels(self) -> Self | None:
-        """None if no label has changed."""
+    def under_old_labels(self) -> Self:
         if not self.overlap.relabelled or self.with_old_labels is None:
-            return None
+            return self
         old, new = self.old.cached("with old labels", self.with_old_labels)
         return replace(self, old=old, new=new, candidate=new, with_old_labels=None)
 

@@ -5,6 +5,7 @@ A key is an index, or columns of the same names whose values are distinct.
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -59,7 +60,8 @@ def refuse_other_order(one: Table, other: Table, ignoring: Collection[str] = ())
     """
     problem = "in another order, or offset, so pairing their rows by position would mix them up."
     otherwise = "or pass ids=False if the positions are right."
-    alike = _shared_names(one, other, ignoring)
+    every = _shared_names(one, other, ignoring).items()
+    alike = {name: twin for name, twin in every if one.sample(name).width is None}
     one.expect(alike.keys(), ())
     other.expect(alike.values(), ())
     shared = {name: (one.column(name), other.column(twin)) for name, twin in alike.items()}
@@ -120,8 +122,7 @@ class IdPairs(ABC):
     def id_spans(self, side: int) -> Iterable[Span]: ...
 
     def refuse_moved_keys(self, ignoring: Collection[str]) -> None:
-        for names in self._likely_keys(ignoring):
-            paired, stayed = self.agreement(names)
+        for names, paired, stayed in self._likely_keys(ignoring):
             if stayed == paired or not _is_key(spans := self.spans(names)):
                 continue
             shared, name = self.in_both(names), names[0]
@@ -135,27 +136,25 @@ class IdPairs(ABC):
 
     def are_confirmed(self, ignoring: Collection[str]) -> bool:
         """Whether some key is the same in most pairs."""
-        for names in self._likely_keys(ignoring):
-            paired, stayed = self.agreement(names)
-            if 2 * stayed > paired and _is_key(self.spans(names)):
-                return True
-        return False
+        return any(
+            2 * stayed > paired and _is_key(self.spans(names))
+            for names, paired, stayed in self._likely_keys(ignoring)
+        )
 
     def counted_items(self, side: int) -> int | None:
         """How many items a side's most varied id column has, if it only counts them."""
         widest = max(self.id_spans(side), key=lambda span: span.distinct)
         return widest.distinct if widest.only_counts else None
 
-    def _likely_keys(self, ignoring: Collection[str]) -> list[Names]:
-        """Judged by their first rows, so that no other column is read whole."""
+    def _likely_keys(self, ignoring: Collection[str]) -> Iterator[tuple[Names, int, int]]:
+        """Each with its agreement. Only a column whose first rows are a key's is read whole."""
         one, other = self.tables
         # An object is judged by its fields, which would do as ids.
         ignoring = {*ignoring, *(name.rpartition(".")[0] for name in one.nested)}
-        return [
-            (name, twin)
-            for name, twin in _shared_names(one, other, ignoring).items()
-            if _may_be_key(one.sample(name)) and _may_be_key(other.sample(twin))
-        ]
+        for names in _shared_names(one, other, ignoring).items():
+            with suppress(InputError):  # Nobody named it, so its faults are no error.
+                if _may_be_key(one.sample(names[0])) and _may_be_key(other.sample(names[1])):
+                    yield names, *self.agreement(names)
 
 
 @record
@@ -220,9 +219,7 @@ def _shared_names(one: Table, other: Table, ignoring: Collection[str]) -> dict[s
     return {
         name: twin
         for name in one.names
-        if name not in ignoring
-        and (twin := theirs.get(header_key(name)))
-        and one.sample(name).width is None
+        if name not in ignoring and (twin := theirs.get(header_key(name)))
     }
 
 

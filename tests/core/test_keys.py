@@ -148,3 +148,33 @@ class TestAKeyUnderOtherIds:
         options = {"truth": tmp_path / "t.csv", "engine": engine}
         assert 'ids="prompt"' in refusal(mq.read_predictions, tmp_path / "p.csv", **options)
         assert len(mq.read_predictions(tmp_path / "p.csv", trust_ids=True, **options)) == 60
+
+
+class TestPerItemWeights:
+    @staticmethod
+    def weighted(*weights):
+        return cases(range(20), ok=[1, 0] * 10, w=np.resize(weights, 20))
+
+    def test_they_must_be_the_baselines(self, read):
+        frames = self.weighted(2, 8), self.weighted(8, 2)
+        new, old = (read(frame, sample_weight="w", **PER_ITEM) for frame in frames)
+        assert "weights are not" in refusal(mq.assert_mean, new, baseline=old, max_drop=0)
+
+    def test_their_scale_and_order_do_not_matter(self, read):
+        frames = self.weighted(0.2, 0.8, 0, 1)[::-1], self.weighted(2, 8, 0, 10)
+        new, old = (read(frame, sample_weight="w", **PER_ITEM) for frame in frames)
+        assert passes(mq.assert_mean, new, baseline=old, max_drop=0)
+
+    def test_a_file_has_its_own(self, tmp_path):
+        was, stored, plain = self.weighted(8, 2), tmp_path / "b.csv", tmp_path / "old.csv"
+        new, old = (
+            mq.read_predictions(frame, sample_weight="w", **PER_ITEM)
+            for frame in (self.weighted(2, 8), was)
+        )
+        mq.write_baseline(old, stored)
+        was.to_csv(plain, index=False)
+        for path in stored, plain:
+            assert "weights are not" in refusal(mq.assert_no_regression, new, path)
+            assert passes(mq.assert_no_regression, old, path)
+        was.drop(columns="w").to_csv(tmp_path / "unweighted.csv", index=False)
+        assert passes(mq.assert_no_regression, new, tmp_path / "unweighted.csv")

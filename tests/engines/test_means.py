@@ -80,7 +80,7 @@ def test_bad_tables_are_refused(lazy):
         assert problem in refusal(mq.read_predictions, lazy(bad), task="regression")
 
 
-def test_the_truth_may_lose_digits_but_not_be_overwritten(lazy):
+def test_the_truth_may_lose_digits_and_is_still_the_same(lazy):
     frame = prices()
     narrow, copied = (
         read_both(lazy, frame.assign(target=target))[0]
@@ -88,7 +88,7 @@ def test_the_truth_may_lose_digits_but_not_be_overwritten(lazy):
     )
     old = read_both(lazy, frame)[0]
     assert "relabelled" not in str(comparison_of(narrow, old).notes)
-    assert "written over" in refusal(mq.assert_no_regression, copied, old)
+    assert "4 relabelled" in str(comparison_of(copied, old).notes)
 
 
 def test_a_users_metric_runs_or_is_refused(lazy, own_metrics):

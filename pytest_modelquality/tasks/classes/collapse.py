@@ -80,9 +80,7 @@ def with_lost_classes(findings: Sequence[Finding], runs: Sequence[ClassChanges])
     return list(map(judged, findings)) if (collapsed | vanished).any() else list(findings)
 
 
-def class_notes(
-    names: Sequence[str], changes: ClassChanges, relabelled: int, is_protected: bool
-) -> Iterator[str]:
+def class_notes(names: Sequence[str], changes: ClassChanges, is_protected: bool) -> Iterator[str]:
     """`is_protected` if `with_lost_classes` was applied."""
 
     def among(classes: Array) -> str:
@@ -91,12 +89,6 @@ def class_notes(
     has_rows = changes.rows > 0
     if (gone := changes.was_predicted & ~changes.is_predicted & has_rows).any():
         yield Setback(f"no longer predicted for any row: {among(gone)}")
-    # A few corrected labels look just the same, and must not force an update.
-    if relabelled and (changes.right - changes.broken + changes.fixed == changes.rows).all():
-        yield Setback(
-            f"the labels of {counted(relabelled, 'row')} changed, and the model now misses none: "
-            "check that they were not overwritten with its predictions"
-        )
     if is_protected and (small := (changes.right < LEAST_PROTECTED) & has_rows).any():
         yield (
             f"too small to protect (the baseline gets fewer than {LEAST_PROTECTED} rows right): "

@@ -1,18 +1,19 @@
 """Two models' numbers side by side in memory, and the rules for a drop in a mean."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from operator import is_not
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
+from ...base.errors import InputError
 from ...base.wording import number
 from ...core.dataset import Dataset
 from ...core.estimate import MIN_GROUPS
 from ...core.metric import Query
-from ...core.pair import Pair
+from ...core.pair import RENEW, Pair
 from ...core.pairing import Match, RowPair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
@@ -26,16 +27,48 @@ from .values import RELABELLED, Term, Values, values_of
 if TYPE_CHECKING:
     from .engine import EngineValues
 
+D = TypeVar("D", bound=Dataset)
+
+_WEIGHTS_ROUNDING = 1e-3
+
 
 def align(old: Rows, new: Rows) -> RowPair:
     match = Match.of(old, new)
     values = values_of(new).beside(values_of(old).mapped(match.moved))
     shared = replace(match.shared, output=values)
-    doubts = values.doubts(
+    strata = values.strata(
         shared, replace(shared, output=values.as_stored) if new.is_slice else old
     )
-    overlap = match.overlap(RELABELLED(values) if values.truth else None, doubts)
-    return RowPair(replace(shared, output=values.before), shared, new, overlap)
+    doubts, was, now = list(values.doubts()), old.all_mass.weight, shared.mass.weight
+    if not values.truth and was is not None and now is not None:
+        both = now + shared.pick(match.moved(was))
+        parts = now[both > 0] / both[both > 0]
+        doubts += other_weights(parts.min(initial=1), parts.max(initial=0))
+    overlap = match.overlap(RELABELLED(values) if values.truth else None, doubts, strata)
+    return RowPair(
+        *both_sides(shared, values),
+        new,
+        overlap,
+        with_old_labels=lambda: both_sides(shared, values.under_old_truth),
+    )
+
+
+def both_sides(shared: D, values: Values) -> tuple[D, D]:
+    return replace(shared, output=values.before), replace(shared, output=values)
+
+
+def other_weights(lowest: float, highest: float) -> Iterator[InputError]:
+    """Takes the range of the candidate's part in the sum of each item's two weights.
+
+    With no labels, a weight may be the model's own, as the denominator of a precision is.
+    """
+    if highest - lowest > _WEIGHTS_ROUNDING * min(highest, 1 - lowest):
+        yield InputError(
+            "The items' weights are not the baseline's. Both sides are compared under today's, "
+            "so a change that is in the weights would go unseen. If they depend on the model, "
+            "gate the counts behind the ratio as values of their own, such as the errors in each "
+            f"item, with no sample_weight. {RENEW}"
+        )
 
 
 def rule(statistic: Statistic, pair: Pair) -> Rule:

@@ -26,6 +26,7 @@ from ...engines.formulas import Formula
 from ...engines.pairing import BaselineJoin
 from ...engines.table import EngineTable, Frame, flag
 from ...io.roles import Roles
+from .comparing import both_sides, other_weights
 from .sums import Sums, sums_query
 from .tallies import CountOf, HighestOf, LowestOf, MeanOf, MomentsOf, TermTally, VarianceOf
 from .values import RELABELLED, Term, Values, values_of
@@ -198,11 +199,23 @@ def align(old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> EngineP
     if not shared.size:
         join.overlap(old, new, 0, 0)
     relabelled = shared.tally(CountOf(RELABELLED)) if values.truth else 0
-    doubts = values.doubts(
+    strata = values.strata(
         shared, replace(shared, output=values.as_stored) if new.is_slice else old
     )
-    overlap = join.overlap(old, new, shared.size, relabelled, doubts)
-    return EnginePair(replace(shared, output=values.before), shared, new, overlap)
+    doubts = list(values.doubts())
+    was, now = (side.scope.roles.name("sample_weight") for side in (old, new))
+    if not values.truth and was and now:
+        both = new.table.numbers(now) + join.old_table.numbers(was)
+        parts = join.shared.filter(both > 0).select(part=new.table.numbers(now) / both)
+        ends = new.table.engine.first(parts.select(low=nw.min("part"), high=nw.max("part")))
+        doubts += other_weights(*(ends.column(end).numbers("weight")[0] for end in ends.names))
+    overlap = join.overlap(old, new, shared.size, relabelled, doubts, strata)
+    return EnginePair(
+        *both_sides(shared, values),
+        new,
+        overlap,
+        with_old_labels=lambda: both_sides(shared, values.under_old_truth),
+    )
 
 
 def _one_key(table: EngineTable, column: str) -> Expressions:

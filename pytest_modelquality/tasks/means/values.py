@@ -10,6 +10,7 @@ from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.records import record, value_record
 from ...core.dataset import Output, Tallies
+from ...core.pair import Strata
 from ...table.column import Column
 
 Numbers = Any
@@ -53,11 +54,17 @@ class Values(Output):
         """Where the truth is not the baseline's."""
         raise NotImplementedError
 
-    def doubts(self, shared: Tallies, old: Tallies) -> Sequence[InputError]:
-        """Reasons not to compare these values with the baseline that is beside them.
+    @property
+    def under_old_truth(self) -> Self:
+        stored = {name: self.as_stored.columns[name] for name in self.truth}
+        return replace(self, columns={**self.columns, **stored})
 
-        `old` is the baseline as it was stored, with any rows that have been removed since.
-        """
+    def doubts(self) -> Sequence[InputError]:
+        """Reasons not to compare these values with the baseline that is beside them."""
+        return ()
+
+    def strata(self, shared: Tallies, old: Tallies) -> Sequence[Strata]:
+        """`old` is the baseline as it was stored, with any rows that have been removed since."""
         return ()
 
 

@@ -72,9 +72,7 @@ def notes(findings: Sequence[Finding], review: Review) -> Iterator[str]:
             was, now = _cutoffs(old.decided_at), _cutoffs(new.decided_at)
             yield f"cut-off: {was} for the baseline, {now} for the candidate"
         is_protected = protects_classes(findings, review)
-        yield from class_notes(
-            new.classes.names, _label_changes(pair), pair.overlap.relabelled, is_protected
-        )
+        yield from class_notes(new.classes.names, _label_changes(pair), is_protected)
     yield from uncompared_scores(findings, review, new.can_rank, old.has_chances)
 
 

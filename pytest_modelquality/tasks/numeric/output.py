@@ -1,20 +1,17 @@
 """A regression model's predictions beside the truth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...base.errors import InputError
 from ...base.records import record
-from ...base.wording import counted
 from ...core.dataset import Tallies
-from ...core.pair import RENEW
+from ...core.pair import Strata
 from ..means.tallies import CountOf, MeanOf
 from ..means.values import RELABELLED, Numbers, Term, Values
 
 _ROUNDING = 1e-14  # What text of 15 digits, as spreadsheets write it, loses of a float.
-_FEW_ROWS = 2
 
 
 class Errors(NamedTuple):
@@ -43,52 +40,33 @@ class Regressor(Values):
     def is_relabelled(self) -> Numbers:
         return ~_is_same(self.columns["y_true"], self.as_stored.columns["y_true"])
 
-    def doubts(self, shared: Tallies, old: Tallies) -> Sequence[InputError]:
-        relabelled = shared.tally(CountOf(RELABELLED))
-        if not relabelled and shared.size == old.size:
+    def strata(self, shared: Tallies, old: Tallies) -> Sequence[Strata]:
+        """Where nearly every true value is 0, the few others are like a classifier's rare class."""
+        if shared.size == old.size and not shared.tally(CountOf(RELABELLED)):
             return ()
-        return [*_overwritten(shared, relabelled), *_lost_tails(shared, old)]
+        mean = old.tally(MeanOf(TRUTH))
+        sides = TRUTH.then(np.greater, mean), TRUTH.then(np.less, mean)
+        had = np.array([old.tally(CountOf(side)) for side in sides])
+        stayed, left = (
+            np.array([shared.tally(CountOf(_in_baseline(side, is_relabelled))) for side in sides])
+            for is_relabelled in (False, True)
+        )
+        titles = "The truth above its mean", "The truth below its mean"
+        return [Strata(titles.__getitem__, had, had - stayed - left, left, 0 * had, most_moved=0.5)]
 
 
 def errors_of(values: Values) -> Errors:
     return Errors(values.columns["y_true"], values.columns["y_pred"])
 
 
-def _overwritten(shared: Tallies, relabelled: int) -> Iterator[InputError]:
-    if 2 * (copied := shared.tally(CountOf(Term("copied", _is_copied)))) > relabelled:
-        yield InputError(
-            f"In {counted(copied, 'row')} the truth has changed since the baseline to just "
-            "what the candidate predicts, as if the predictions had been written over it. "
-            f"Restore the true values. {RENEW}"
-        )
-
-
-def _lost_tails(shared: Tallies, old: Tallies) -> Iterator[InputError]:
-    """Where nearly every true value is 0, the few others are like a classifier's rare class."""
-    mean = old.tally(MeanOf(TRUTH))
-    for side, way in (("above", np.greater), ("below", np.less)):
-        is_there = TRUTH.then(way, mean)
-        had = old.tally(CountOf(is_there))
-        lost = had - shared.tally(CountOf(_unchanged(is_there)))
-        if lost > _FEW_ROWS and 2 * lost > had:
-            yield InputError(
-                f"The baseline had {counted(had, 'row')} with a truth {side} its mean, and "
-                f"{lost:,} are gone or have another truth, so larger errors there could go unseen. "
-                f"Check the ids and the true values. {RENEW}"
-            )
-
-
-def _unchanged(rows: Term) -> Term:
-    """Those of the baseline's rows whose truth is the same today."""
+def _in_baseline(rows: Term, is_relabelled: bool) -> Term:
+    """Those of the baseline's rows whose truth has changed, or those whose truth has not."""
 
     def formula(values: Values) -> Numbers:
-        return rows.formula(values.as_stored) & ~values.is_relabelled()
+        changed = values.is_relabelled()
+        return rows.formula(values.as_stored) & (changed if is_relabelled else ~changed)
 
-    return Term((rows.key, "unchanged"), formula)
-
-
-def _is_copied(values: Regressor) -> Numbers:
-    return values.is_relabelled() & _is_same(*errors_of(values))
+    return Term((rows.key, "in the baseline", is_relabelled), formula)
 
 
 def _is_same(one: Numbers, other: Numbers) -> Numbers:

@@ -96,7 +96,7 @@ class Items(Values):
             seen[name] = min(ends), max(ends)
         return replace(self, baseline=baseline, seen=seen, declared=declared)
 
-    def doubts(self, shared: Tallies, old: Tallies) -> Sequence[InputError]:
+    def doubts(self) -> Sequence[InputError]:
         return [
             InputError(
                 f"For {named(name)}, {way} is better in the baseline and {self.better(name)} in "

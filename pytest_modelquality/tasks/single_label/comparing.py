@@ -73,9 +73,7 @@ def notes(findings: Sequence[Finding], review: Review) -> Iterator[str]:
             )
             yield f"cut-off: {was} for the baseline, {now} for the candidate"
         is_protected = protects_classes(findings, review)
-        yield from class_notes(
-            new.classes.names, _changes_of(pair), pair.overlap.relabelled, is_protected
-        )
+        yield from class_notes(new.classes.names, _changes_of(pair), is_protected)
     had_probabilities = auc in metrics and _has_probabilities(old)
     yield from uncompared_scores(findings, review, new.has_scores, had_probabilities)
 

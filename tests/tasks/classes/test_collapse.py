@@ -62,13 +62,6 @@ def test_a_class_that_is_no_longer_predicted_is_reported_on_a_pass():
     )
 
 
-def test_labels_that_became_the_predictions_are_reported_on_a_pass():
-    truth, answers = [0] * 100 + [1] * 100, [1] * 4 + [0] * 96 + [1] * 100
-    old, new = (mq.Predictions(labels, answers, ids=range(200)) for labels in (truth, answers))
-    (find,) = comparison_of(new, old).finds
-    assert find.startswith("the labels of 4 rows changed, and the model now misses none")
-
-
 def test_rows_that_weigh_next_to_nothing_are_no_collapse():
     def weights(size):
         return np.where(np.isin(np.arange(size), range(2004, 2008)), 0.001, 1)

@@ -77,11 +77,23 @@ def test_a_few_corrected_targets_count_for_both_sides():
     assert "5 relabelled" in str(diff)
 
 
-@pytest.mark.parametrize("rows", [2, 200])
-def test_predictions_written_over_the_truth_are_refused(rows):
-    old, (y, pred, _) = Prices.draw(0).preds(ids=range(200)), Prices.draw(1)
-    new = regression(np.r_[pred[:rows], y[rows:]], pred, ids=range(200))
-    assert "baseline" in refusal(mq.assert_no_regression, new, old)
+def test_predictions_written_over_all_the_truth_are_refused():
+    old, pred = Prices.draw(0).preds(ids=range(200)), Prices.draw(1).pred
+    assert "baseline" in refusal(
+        mq.assert_no_regression, regression(pred, pred, ids=range(200)), old
+    )
+
+
+def test_one_rating_may_be_corrected_to_what_the_model_predicts():
+    y = [1, 2, 3, 4, 5] * 200
+    old, new = (regression(truth, [*y[:-1], 4], ids=range(1000)) for truth in ([2, *y[1:]], y))
+    assert passes(mq.assert_no_regression, new, old)
+
+
+def test_a_tail_may_lose_the_share_that_is_allowed():
+    y, pred, _ = Prices.draw(rows=1000)
+    old, new = (regression(y[at:], pred[at:], ids=range(at, 1000)) for at in (0, 600))
+    assert passes(mq.assert_no_regression, new, old, allow_removed="60%")
 
 
 def test_large_close_targets_are_still_told_apart():
@@ -122,7 +134,7 @@ def test_a_truth_that_is_mostly_zero_must_keep_its_other_rows():
     claims = np.where(ids < 20, 500.0, 0)
     old = regression(claims, claims + 1, ids=ids)
     reshuffled = regression(claims[::-1], np.ones(1000), ids=ids)
-    assert "20 are gone or have another truth" in refusal(mq.assert_no_regression, reshuffled, old)
+    assert "20 are gone or have another label" in refusal(mq.assert_no_regression, reshuffled, old)
     cut = regression(claims[15:], claims[15:] + 1, ids=ids[15:])
     assert "15 are gone" in refusal(mq.assert_no_regression, cut, old, allow_removed="2%")
     mq.assert_no_regression(regression(claims + (ids < 5) / 2, claims + 1, ids=ids), old)

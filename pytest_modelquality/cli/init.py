@@ -32,9 +32,9 @@ from ..core.metric import find_metric
 from ..core.rows import Rows
 from ..gates.gate import LEAST_RUNS, ComparisonGate, Gate
 from ..gates.slices import Slicing
-from ..io.baselines import RENEW_RUNS
 from ..tasks import find_task
 from ..tasks.task import Starter, Suggestion
+from .renew import refuse_unlike_runs
 
 _MOST_SCANNED = 10
 _FEW_RIGHT_ROWS = 2
@@ -119,13 +119,7 @@ def _starter(runs: Sequence[Subject], options: Mapping[str, Any]) -> Starter:
 
 def _check_runs(runs: Sequence[Subject], gate: ComparisonGate) -> None:
     """They are different runs on one test set, and the gates will pass the first."""
-    for run in runs[1:]:
-        overlap = pair_of(run, runs[0]).overlap
-        if overlap.added or overlap.removed or overlap.relabelled:
-            raise InputError(
-                f"{run.source.title} and {runs[0].source.title} differ in their rows or labels, "
-                "and runs share one test set. If they are parts of one file, name their folder."
-            )
+    refuse_unlike_runs(runs)
     findings = compared(runs, gate.against, gate, runs[0]).findings
     if failed := [finding.check for finding in findings if finding.check.failed]:
         raise InputError(
@@ -226,9 +220,8 @@ def _comparison(
         keys["baseline"] = "the-accepted-predictions"
         advice = "To compare with an accepted model too, uncomment this and name its file."
         return [*_paragraph(advice), f"  # - {_yaml(keys)}"]
-    storing = (
-        "`pytest --modelquality-update` accepts a model." if len(baselines) == 1 else RENEW_RUNS
-    )
+    renewing = f"`modelquality renew FILE...` accepts {len(baselines)} new runs at once."
+    storing = "`pytest --modelquality-update` accepts a model." if len(baselines) == 1 else renewing
     if is_stored:
         advice = f"No worse than the accepted model. {storing}"
         return [*_paragraph(advice + scanning), f"  - {_yaml(keys)}"]

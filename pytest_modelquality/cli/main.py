@@ -11,7 +11,7 @@ from typing import Any
 
 from ..api.reading import reading_keywords
 from ..base.errors import InputError
-from ..base.files import located
+from ..base.files import located, shown
 from ..base.wording import printable
 
 _GATE_FILE = Path("modelquality.yaml")
@@ -49,9 +49,14 @@ def _tighten(given: argparse.Namespace) -> int:
     from .tighten import tighten
 
     _define_metrics(given.modules)
-    other = _GATE_FILE.with_suffix(".yml")
-    usual = other if other.exists() and not _GATE_FILE.exists() else _GATE_FILE
-    return tighten(located(given.file or usual), given.predictions)
+    return tighten(_gate_file(given.file), given.predictions)
+
+
+def _renew(given: argparse.Namespace) -> None:
+    from .renew import renew
+
+    _define_metrics(given.modules)
+    renew(_gate_file(given.gates), given.runs)
 
 
 def _history(given: argparse.Namespace) -> None:
@@ -65,6 +70,16 @@ def _schema(given: argparse.Namespace) -> None:
 
     _define_metrics(given.modules)
     print(json.dumps(schema(), indent=1))
+
+
+def _gate_file(named: str | None) -> Path:
+    other = _GATE_FILE.with_suffix(".yml")
+    usual = other if other.exists() and not _GATE_FILE.exists() else _GATE_FILE
+    path = located(named or usual)
+    if not path.is_file():
+        name = printable(shown(path), 200)
+        raise InputError(f"There is no {name}. Name a gate file, or run `modelquality init` first.")
+    return path
 
 
 def _reads_by_flags(given: argparse.Namespace) -> bool:
@@ -136,6 +151,9 @@ def _parser() -> argparse.ArgumentParser:
     tighten = command("tighten", _tighten, "move a gate file's limits up to today's", importing)
     tighten.add_argument("file", metavar="FILE", nargs="?", help=f"by default, {_GATE_FILE}")
     tighten.add_argument("--predictions", metavar="PATH", help="in place of the gate file's own")
+    renew = command("renew", _renew, "store new runs as a gate file's baseline", importing)
+    renew.add_argument("runs", metavar="RUN", nargs="+", help="a file for each of its runs")
+    renew.add_argument("--gates", metavar="FILE", help=f"by default, {_GATE_FILE}")
     history = command("history", _history, "print the metrics of a baseline at each commit")
     history.add_argument("baseline", metavar="BASELINE", help="a stored baseline in git")
     history.add_argument("--html", metavar="PATH", help="also write a page with a chart of each")

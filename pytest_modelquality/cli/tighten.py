@@ -6,7 +6,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
+from ..api.baselines import load_baseline
 from ..api.checking import predictions_of
+from ..api.comparing import pair_of
 from ..api.context import Context
 from ..api.evaluation import evaluate
 from ..api.gate_files import values
@@ -15,30 +17,37 @@ from ..api.gate_files.earning import Side, earned_limit, guarding_sides
 from ..api.gate_files.editing import rewritten, uses
 from ..api.gate_files.parsing import FileGate, read_gate_file
 from ..api.predictions import Predictions, unwrap
+from ..api.subject import Subject
+from ..base.arguments import is_percent
 from ..base.errors import InputError
 from ..base.files import install, shown
 from ..base.wording import counted, printable
 from ..gates.gate import Gate
 from ..reports.failure import failure_text
+from .renew import paths_of_runs
 
 
 class Move(NamedTuple):
     gate: str
     side: Side
     node: Node
+    old: float
     limit: Decimal
 
     @property
+    def text(self) -> str:
+        """A percentage stays one."""
+        return f"{self.limit.scaleb(2):f}%" if is_percent(self.node.value) else f"{self.limit:f}"
+
+    @property
     def gain(self) -> Decimal:
-        rise = self.limit - Decimal(str(values.number(self.node, self.side)))
+        rise = self.limit - Decimal(repr(self.old))
         return rise if self.side == "min" else -rise
 
 
 def tighten(path: Path, predictions: str | None) -> int:
     """Returns the exit status: 1 if a gate fails."""
     name = printable(shown(path), 200)
-    if not path.is_file():
-        raise InputError(f"There is no {name}. Name a gate file, or run `modelquality init` first.")
     before, file = path.read_bytes(), read_gate_file(path)
     if predictions is None and file.path is None:
         raise file.source.error("no predictions are named. Pass --predictions PATH.")
@@ -49,16 +58,19 @@ def tighten(path: Path, predictions: str | None) -> int:
         print(*failures, sep="\n")
         print(f"{name} is unchanged: no limit moves while a gate fails.")
         return 1
-    moves = _agreed([move for gate in gates for move in _move(gate, preds)], uses(file.root))
+    paths = dict.fromkeys(run for gate in gates for run in paths_of_runs(gate, path.parent))
+    runs = [load_baseline(run, unwrap(preds)) for run in paths]
+    moves = _agreed([move for gate in gates for move in _move(gate, preds, runs)], uses(file.root))
     if not moves:
         print(f"{name} is unchanged: no limit can be tighter today.")
         return 0
-    text = rewritten(before.decode(), {move.node: f"{move.limit:f}" for move in moves})
+    text = rewritten(before.decode(), {move.node: move.text for move in moves})
     if path.read_bytes() != before:
         raise InputError(f"{name} was edited while its gates ran. Run this again.")
     install(text.encode(), path)
-    for gate, side, node, limit in moves:
-        print(f"{name}:{node.line}: {gate}: {side} {printable(node.value)} -> {limit:f}")
+    for move in moves:
+        change = f"{move.side} {printable(move.node.value)} -> {move.text}"
+        print(f"{name}:{move.node.line}: {move.gate}: {change}")
     print(f"Tightened {counted(len(moves), 'limit')}.")
     return 0
 
@@ -70,7 +82,7 @@ def _failure(gate: FileGate, preds: Predictions, context: Context) -> Iterator[s
         yield f"{gate.node.file}:{gate.node.line}: {failure_text(outcome).splitlines()[0]}"
 
 
-def _move(gate: FileGate, preds: Predictions) -> Iterator[Move]:
+def _move(gate: FileGate, preds: Predictions, runs: Sequence[Subject]) -> Iterator[Move]:
     """A band around a rate, or a ceiling against leaks, is a decision and not a record to beat."""
     if not isinstance(gate.gate, Gate):
         return
@@ -79,11 +91,13 @@ def _move(gate: FileGate, preds: Predictions) -> Iterator[Move]:
     if others or side not in keys:
         return
     try:
-        limit = earned_limit(gate.gate, side, subject)
+        # One lucky seed must not set a limit that the accepted runs would miss.
+        accepted = [subject._replace(data=pair_of(run, subject).old) for run in runs]
+        limit = earned_limit(gate.gate, side, subject, *accepted)
     except InputError:
         print(f"{gate.node.file}:{gate.node.line}: {gate.name} stays: it has no confidence bound")
     else:
-        yield Move(gate.name, side, keys[side], limit)
+        yield Move(gate.name, side, keys[side], getattr(gate.gate, side), limit)
 
 
 def _agreed(moves: Sequence[Move], used: Mapping[Span, int]) -> list[Move]:

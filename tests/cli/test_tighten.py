@@ -24,7 +24,7 @@ def exact_bound(right, rows):
     return math.floor(1000 * beta.ppf(0.01, right, rows - right + 1)) / 1000
 
 
-ACCURACY, RECALL_OF_C = min(exact_bound(923, 1000), 0.903), exact_bound(8, 10)
+ACCURACY, RECALL_OF_C = exact_bound(923, 1000), exact_bound(8, 10)
 
 
 def tightened(*gates, predictions="old.csv"):
@@ -156,3 +156,8 @@ def test_paths_start_at_the_file_and_own_metrics_are_imported(project, own_metri
     )
     assert main(["tighten", "sub/a.yaml", "--import", "metrics.py"]) == 0
     assert yaml.safe_load(path.read_text())["gates"][0]["min"] == RECALL_OF_C
+
+
+def test_a_percentage_stays_one():
+    gates = tightened("{metric: accuracy, min: 50%}", "{metric: accuracy, min: 92%}")
+    assert [gate["min"] for gate in gates] == [f"{ACCURACY:.1%}", "92%"]

@@ -3,9 +3,12 @@
 import numpy as np
 
 from ...base.arrays import Array
+from ...core.rows import Rows
 from ...gates.allowance import Allowance
 from ...gates.rules import DETAIL_TOLERANCE
+from ..task import RowLoss
 from .kinds import CountsMetric
+from .level import OfLevel
 from .ranking import Ranking
 from .statistic import ClassifierStatistic
 
@@ -26,6 +29,13 @@ def concerned_rows(
         return is_own
     is_alarm: Array = is_flagged & ~is_own
     return is_alarm | is_own if metric.minds("fn", statistic.parameters) else is_alarm
+
+
+def squared_error(rows: Rows, statistic: OfLevel) -> RowLoss:
+    """Of one class's probability, which is what a wrong level costs."""
+    forecast = statistic.over(rows).forecast(rows)
+    errors = np.square(forecast.probability - forecast.happened)
+    return RowLoss(errors, SQUARED_ERROR_TOLERANCE, f"the squared error of {statistic.class_name}")
 
 
 def misranked(ranking: Ranking) -> Array:

@@ -8,12 +8,14 @@ from ...base.arrays import Array
 from ...core.rows import Rows
 from ...core.statistic import Statistic
 from ...table.coding import objects
+from ..classes.level import OfLevel
 from ..classes.losses import (
     MISRANKED,
     SQUARED_ERROR_TOLERANCE,
     TOLERANCE,
     concerned_rows,
     misranked,
+    squared_error,
 )
 from ..classes.statistic import ClassifierStatistic
 from ..task import RowLoss
@@ -26,6 +28,8 @@ from .tallies import Census, RankingOf, TaggingOf
 def row_loss(rows: Rows, compared: Statistic) -> RowLoss:
     """A metric of one label looks at that label alone, since the others may hide its change."""
     statistic = cast(ClassifierStatistic, compared)
+    if isinstance(statistic, OfLevel):
+        return squared_error(rows, statistic)
     if isinstance(statistic, BrierMean):
         return RowLoss(statistic.row_values(rows), SQUARED_ERROR_TOLERANCE, statistic.label)
     truth = rows.tally(Census()).truth

@@ -7,12 +7,14 @@ import numpy as np
 from ...base.arrays import Array, distinct
 from ...core.rows import Rows
 from ...core.statistic import Statistic
+from ..classes.level import OfLevel
 from ..classes.losses import (
     MISRANKED,
     SQUARED_ERROR_TOLERANCE,
     TOLERANCE,
     concerned_rows,
     misranked,
+    squared_error,
 )
 from ..classes.statistic import ClassifierStatistic
 from ..task import RowLoss
@@ -24,6 +26,8 @@ from .tallies import RankingOf, ScoredOf
 
 def row_loss(rows: Rows, compared: Statistic) -> RowLoss:
     statistic = cast(ClassifierStatistic, compared)
+    if isinstance(statistic, OfLevel):
+        return squared_error(rows, statistic)
     if isinstance(statistic, ScoredStatistic):
         return _loss_of_scores(rows, statistic)
     output = row_output(rows)

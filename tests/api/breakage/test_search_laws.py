@@ -55,9 +55,12 @@ def blocked_shops(new, old, metrics=None):
 @pytest.mark.parametrize(
     ("models", "metric"),
     [
-        *((classifiers, name) for name in ("accuracy", "mcc", "auc", "log_loss", "precision")),
+        *(
+            (classifiers, name)
+            for name in ("accuracy", "mcc", "auc", "log_loss", "precision", "bias")
+        ),
         *((taggers, name) for name in ("subset_accuracy", "macro_f1", "hamming_loss")),
-        *((regressors, name) for name in ("mae", "rmse", "max_error")),
+        *((regressors, name) for name in ("mae", "rmse", "max_error", "bias")),
         (scored_items, "mean"),
     ],
 )

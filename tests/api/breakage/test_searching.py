@@ -366,3 +366,19 @@ def test_rare_hits_that_vanish_in_a_slice_block(unit):
         for one in (hit & (shop != 7), hit)
     )
     assert scan_checks(new, old, scan="shop").slice.tolist() == ["shop=7"]
+
+
+@pytest.mark.parametrize("task", ["classification", "multilabel"])
+def test_a_comparison_of_the_level_searches_the_squared_error(facts, task):
+    y, inside = np.arange(ROWS) % 5 == 0, (facts.client == "phone").to_numpy()
+
+    def model(risk):
+        truth, score = (y, risk) if task == "classification" else (np.c_[y, ~y], np.c_[risk, ~y])
+        return mq.Predictions(truth, y_score=score, task=task, columns=facts)
+
+    new, old = model(np.where(inside, 0.7, 0.2)), model(np.full(ROWS, 0.2))
+    (check,) = scan_checks(new, old, metrics=["bias"], scan="client").itertuples()
+    assert (check.slice, check.value) == (
+        "client=phone",
+        pytest.approx(np.mean((0.7 - y[inside]) ** 2)),
+    )

@@ -98,8 +98,10 @@ class CheckResult(Result):
         verdict = f"{failed:,} of {gates} failed" if failed else f"passed ({gates})"
         lines = []
         for gate, outcome in self._checked:
-            said = verdict_lines(outcome) if outcome.failed else outcome.finds
-            lines += [f"{gate.name}{' (xfail)' if gate.xfail else ''}: {line}" for line in said]
+            said = verdict_lines(outcome) if outcome.failed else [outcome.excused, *outcome.finds]
+            lines += [
+                f"{gate.name}{' (xfail)' if gate.xfail else ''}: {line}" for line in said if line
+            ]
         every = (check for one in self._checked for check in one.outcome.checks)
         worst_first = sorted(every, key=lambda check: not check.failed)
         return Digest(f"{printable(self._name)}: {verdict}", lines, [checks_table(worst_first)])

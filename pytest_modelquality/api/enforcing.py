@@ -1,6 +1,7 @@
 """An outcome takes effect: it is recorded for the reports, and raised if it failed."""
 
 import sys
+import warnings
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -34,6 +35,8 @@ def watched(assertion: Callable[Arguments, None]) -> Callable[Arguments, None]:
 def enforce(outcome: Outcome) -> None:
     if running := recording.current():
         running.outcomes.append((outcome, _calling_line(running.file)))
+    elif outcome.excused:  # With no test running, no report will list it.
+        warnings.warn(f"excused drop: {outcome.excused}", stacklevel=2)
     if outcome.failed:
         raise GateFailed(failure_text(outcome))
 

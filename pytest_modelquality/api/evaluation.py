@@ -126,7 +126,6 @@ def _against_baseline(
         setbacks = [note for note in outcome.notes if isinstance(note, Setback)]
         notes = [note for note in outcome.notes if note not in setbacks]
         excused = excused_drop(gate, subject.task, compared)
-        setbacks += [Setback(excused)] if excused else []
         outcome = replace(outcome, notes=notes, finds=setbacks, excused=excused)
     if not runs:
         return replace(so_far, outcome=outcome)

@@ -22,6 +22,7 @@ def verdict_lines(outcome: Outcome, width: int = sys.maxsize) -> list[str]:
     lines = [headline(check) for check in failed[:_IN_FULL]]
     if len(failed) > _IN_FULL:
         lines += _further_failures(failed, width)
+    lines += filter(None, [outcome.excused])
     lines += [*outcome.finds, *outcome.explanation]
     if skipped := [check for check in outcome.checks if check.verdict == "skipped"]:
         shown, others = abridged(skipped, 3 * _IN_FULL)

@@ -1,6 +1,7 @@
 """A pass under today's labels that would have failed under the baseline's own."""
 
 import json
+import sys
 
 import numpy as np
 import pandas as pd
@@ -91,3 +92,14 @@ def test_it_is_in_the_verdict_line_of_a_quiet_run(project, more):
     assert "passed, with 1 excused drop" in run.stdout
     (concession,) = json.loads((project.root / "r.json").read_text())["concessions"]
     assert concession["kind"] == "excused drop"
+
+
+def test_a_script_is_told_too(project):
+    for name, rows in ("b.csv", 0), ("p.csv", 40):
+        table("classification", rows, rows).to_csv(project.root / name, index=False)
+    project.write("g.yaml", "predictions: p.csv\ngates: [{metric: no_regression, baseline: b.csv}]")
+    assert "baseline's own labels" in str(mq.check(project.root / "g.yaml"))
+    call = "mq.assert_no_regression(mq.read_predictions('p.csv'), 'b.csv')"
+    run = project.run(sys.executable, "-c", f"import pytest_modelquality as mq; {call}")
+    assert run.returncode == 0
+    assert "UserWarning: excused drop" in run.stdout

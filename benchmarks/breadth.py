@@ -214,7 +214,14 @@ def task_cases(title, draw, gate, **options):
 
 
 task_cases("Regression", prices, {"metric": "mae", "max": 9}, task="regression")
-task_cases("Per-item", grades, {"metric": "mean", "min": 0.5}, task="per_item", values="grade")
+task_cases(
+    "Per-item",
+    grades,
+    {"metric": "mean", "min": 0.5},
+    task="per_item",
+    values="grade",
+    better="higher",
+)
 task_cases(
     "Multilabel",
     tags,

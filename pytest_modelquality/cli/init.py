@@ -134,8 +134,8 @@ def _introduction(runs: int) -> list[str]:
         "Model quality gates: `pytest` runs each as a test. The comparison at the end is the sharp "
         f"check, and the limits stop slow erosion. A limit stands off from {value} by the larger "
         f"of its uncertainty (the one-sided {CONFIDENCE:.0%} bound on these rows) and twice the "
-        f"comparison's tolerance. One on `{ROW_COUNT}` is {LEAST_ROWS:.0%} of the rows. As the "
-        "model improves, `modelquality tighten` raises them."
+        f"comparison's tolerance, rounded outwards. One on `{ROW_COUNT}` is {LEAST_ROWS:.0%} of "
+        "the rows. As the model improves, `modelquality tighten` raises them."
     )
 
 

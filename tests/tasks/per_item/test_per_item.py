@@ -181,7 +181,7 @@ def test_from_init_to_a_blocked_run(project):
         project.write("e.jsonl", "\n".join(map(json.dumps, rows)))
 
     write(1)
-    options = "--task per_item --values ok,secs --better secs=lower --ids q --repeats try"
+    options = "--task per_item --values ok,secs --better ok=higher,secs=lower --ids q --repeats try"
     assert project.run("modelquality", "init", "e.jsonl", *options.split()).returncode == 0
     assert "{metric: mean, of: secs, max: " in project.read("modelquality.yaml")
     write(1.2)

@@ -55,7 +55,7 @@ class PairedTest:
         if rule.hard_ceiling and is_over(most := rule.hard_ceiling.of_value(start)):
             return "failed", f"beyond {roughly(max(most, tolerance))}, whatever chance explains"
         over, critical = f"over the tolerance of {roughly(tolerance)}", self.critical
-        if rule.ceiling and is_over(most := rule.ceiling.of_value(start)):
+        if is_over(most := rule.ceiling_from(start, self._rows)):
             over, critical = f"over {roughly(max(most, tolerance))}", min(critical, ONE_SIDED_Z)
         if self._error is None:
             return "failed", f"{over}, and no paired test can excuse it"

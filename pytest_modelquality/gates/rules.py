@@ -1,5 +1,6 @@
 """How large a drop in one statistic may be. A task picks a rule for each that it compares."""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,6 +17,7 @@ _CEILING = 0.10
 _HARD_CEILING = 0.25
 _FEW_ROWS = 100
 _SHARE_OF_LEAD = 0.2
+_MOST_OF_LEAD = 0.8
 LOSS_TOLERANCE = Allowance(0.05, is_relative=True)
 
 
@@ -104,14 +106,24 @@ class Rule:
         Near perfection, doubling the errors is a smaller drop than any fixed tolerance; and near
         no skill, so is losing all of it.
         """
-        metric, scale = self.statistic.metric, self.scale
         tolerance = self.tolerance.of_value(self.base(start, data))
         if data is None:
             return tolerance
-        if scale:
-            best, no_skill = scale.best, scale.worst if scale.worst_is_known else start
+        best = self.scale.best if self.scale else self.statistic.metric.best
+        return min(tolerance, _SHARE_OF_LEAD * self._lead(start, data), abs(best - start))
+
+    def ceiling_from(self, start: float, data: Tallies | None) -> float:
+        """To lose nearly all the lead over no skill is a large drop, however small that lead."""
+        ceiling = self.ceiling.of_value(start) if self.ceiling else math.inf
+        if data is None or self.is_detail:
+            return ceiling
+        return min(ceiling, _MOST_OF_LEAD * self._lead(start, data))
+
+    def _lead(self, start: float, data: Tallies) -> float:
+        """Over a model with no skill. Infinite if there is none, so that it caps nothing."""
+        if self.scale:
+            no_skill = self.scale.worst if self.scale.worst_is_known else math.nan
         else:
-            best, no_skill = metric.best, self.statistic.over(data).without_skill(data)
-        if (lead := metric.direction * (start - no_skill)) > 0:
-            tolerance = min(tolerance, _SHARE_OF_LEAD * lead)
-        return min(tolerance, abs(best - start))
+            no_skill = self.statistic.over(data).without_skill(data)
+        lead = self.statistic.metric.direction * (start - no_skill)
+        return lead if lead > 0 else math.inf

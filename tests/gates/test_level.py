@@ -47,13 +47,12 @@ def bias_of(new, old, **keywords):
 @pytest.mark.parametrize(("was", "now"), [(1.1, 1.2), (0.8, 1.2), (1.2, 0.5)])
 def test_the_check_is_the_hand_made_one(model, scope, was, now):
     old, new = RISK * was - Y, RISK * now - Y
-    each = np.sign(new.mean()) * new - np.sign(old.mean()) * old
     checks = comparison_of(model(now), model(was)).checks
     check = next(c for c in checks if c.metric == "bias" and c.value == pytest.approx(new.mean()))
-    assert check.drop == pytest.approx(each.mean())
+    assert check.drop == pytest.approx(abs(new.mean()) - abs(old.mean()))
     assert check.tolerance == pytest.approx(max(Y.mean(), was * RISK.mean()) / 4)
     error = paired_standard_error(model(now), model(was), "bias", **scope)
-    assert error == pytest.approx(each.std() / len(each) ** 0.5)
+    assert error == pytest.approx((new - old).std() / len(Y) ** 0.5)
 
 
 @MODELS

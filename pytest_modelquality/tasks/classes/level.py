@@ -72,9 +72,8 @@ class OfLevel(ClassifierStatistic):
 
     def variance_of_change(self, sides: Sides) -> float:
         old, new = self.estimate(sides.old), self.estimate(sides.new)
-        is_across = np.sign(old.value) * np.sign(new.value) < 0
-        growth = Moments.of(new.values + (1 if is_across else -1) * old.values, new.mass)
-        return growth.variance_about(growth.mean)
+        shifts = Moments.of(new.values - old.values, new.mass)
+        return shifts.variance_about(shifts.mean)
 
     def described(self, *sides: Tallies) -> str:
         """Of one model; or of the baseline and the candidate."""

@@ -94,15 +94,11 @@ class Term:
     @property
     def change(self) -> "Term":
         """The candidate's number less the baseline's."""
-        return self.with_baseline(np.subtract)
-
-    def with_baseline(self, function: Callable[[Numbers, Numbers], Numbers]) -> "Term":
-        """A function of the candidate's number and the baseline's."""
 
         def formula(values: Values) -> Numbers:
-            return function(self.formula(values), self.formula(values.before))
+            return self.formula(values) - self.formula(values.before)
 
-        return Term((self.key, "baseline", function), formula, self.is_rowwise)
+        return Term((self.key, "change"), formula, self.is_rowwise)
 
     def assuming(self, constants: Mapping[str, float]) -> "Term":
         """As if some columns held one number in every row."""

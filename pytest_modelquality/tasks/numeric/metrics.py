@@ -138,13 +138,11 @@ class ErrorStatistic(MeanStatistic):
         return max(data.tally(MeanOf(column.then(abs))) for column in (TRUTH, PREDICTION))
 
     def variance_of_change(self, sides: Sides) -> float:
-        """For a bias, that of its size: on opposite sides of 0, the two models' errors add."""
+        """For a bias, about the mean change: a level that moves every row alike moved surely."""
         if not self.metric.is_best_at_zero:
             return super().variance_of_change(sides)
-        old, new = (np.sign(self.read(side).value) for side in (sides.old, sides.new))
-        term = self.term.with_baseline(np.add if old * new < 0 else np.subtract)
-        growth = sides.new.tally(MomentsOf(term))
-        if not math.isfinite(variance := growth.variance_about(growth.mean)):
+        shifts = sides.new.tally(MomentsOf(self.term.change))
+        if not math.isfinite(variance := shifts.variance_about(shifts.mean)):
             raise NoInfluence
         return variance
 

@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from .base.errors import GateFailed as GateFailed
     from .base.errors import InputError as InputError
 else:
-    from .base.garbage import no_garbage
-
     _HOMES = {
         "GateFailed": ".base.errors",
         "InputError": ".base.errors",
@@ -47,8 +45,7 @@ else:
         if name == "__all__":
             return __dir__()
         home = ".api.assertions" if name.startswith("assert_") else _HOMES.get(name)
-        with no_garbage():
-            module = home and import_module(home, __name__)
+        module = home and import_module(home, __name__)
         if not module or not hasattr(module, name):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         globals()[name] = getattr(module, name)

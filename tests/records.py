@@ -1,7 +1,14 @@
 """Results made by hand, for the tests of the reports."""
 
-from pytest_modelquality.base.keys import CheckKey, Condition
-from pytest_modelquality.base.results import Check, DataSummary, Entry, Outcome, Run
+from pytest_modelquality.base.results import (
+    Check,
+    CheckKey,
+    Condition,
+    DataSummary,
+    Entry,
+    Outcome,
+    Run,
+)
 from pytest_modelquality.reports.html import html_report
 from pytest_modelquality.reports.markdown import markdown_report
 from pytest_modelquality.reports.terminal import summary_lines

@@ -67,14 +67,14 @@ def stored_content(task: Task, data: Dataset, target: Path, recipe: str | None =
             "A stored baseline holds rows, and a confusion matrix or a table in an engine has none "
             "in memory. Keep the old predictions where they are, and pass them as baseline=."
         )
-    facts, columns = task.storing.store(data)
+    facts, columns = task.store(data)
     return serialize(task.name, data, Stored({**facts, "recipe": recipe}, columns), target)
 
 
 def open_stored(path: Path, name: str = "") -> Predictions:
     """`name` is what to call a file that is only a copy."""
     task = find_task(stored_task(path))
-    return wrap(Subject(task, *read_baseline(path, name or shown(path), task.storing.restore)))
+    return wrap(Subject(task, *read_baseline(path, name or shown(path), task.restore)))
 
 
 def is_missing(path: Path) -> bool:

@@ -12,11 +12,10 @@ from ..core.dataset import Dataset
 from ..core.pair import Overlap, Pair
 from ..core.rows import Rows
 from ..gates.allowance import SLACK
-from ..gates.comparison import Run, comparison_findings
+from ..gates.comparison import Run, comparison_findings, unseen_slices
 from ..gates.findings import Finding, worst_first
 from ..gates.gate import Against, ComparisonGate, Gate
 from ..gates.notes import comparison_notes
-from ..gates.unseen import unseen_slices
 from ..tasks.task import Review, Task
 from .baselines import refuse_other_rows
 from .breakage.searching import scan_findings
@@ -61,12 +60,12 @@ def pair_of(old: Subject, new: Subject) -> Pair:
 
 def align(task: Task, old: Dataset, new: Dataset) -> Pair:
     if isinstance(old, Rows) and isinstance(new, Rows):
-        return task.comparing.align(old, new)
+        return task.align(old, new)
     from ..engines.dataset import EngineDataset
     from ..engines.pairing import BaselineJoin
 
     if isinstance(old, EngineDataset) and isinstance(new, EngineDataset):
-        return task.in_engine.align(old, new, BaselineJoin.of(old, new))
+        return task.align_in_engine(old, new, BaselineJoin.of(old, new))
     raise InputError(
         "One of the baseline and the candidate is in an engine and the other in memory, and "
         "rows are never moved between them. Read the old predictions as the new ones are read."
@@ -83,14 +82,14 @@ def judged(
     gate: Gate | ComparisonGate, task: Task, pairs: Sequence[Pair]
 ) -> tuple[list[Finding], list[str]]:
     """The findings, and the notes that go with them."""
-    comparing, pair = task.comparing, pairs[0]
+    pair = pairs[0]
     review = Review(gate, pairs, partial(_findings, gate, task))
-    findings = list(comparing.safeguarded(review.judge(pairs), review))
+    findings = list(task.safeguarded(review.judge(pairs), review))
     notes = [*_overlap_note(pair.overlap), *_runs_note(len(pairs))]
     if isinstance(gate, ComparisonGate) or not gate.max_drop:
         notes += comparison_notes(findings, len(pairs))
-    notes += comparing.notes(findings, review)
-    unseen = list(comparing.unseen(pair, gate.query if isinstance(gate, Gate) else None))
+    notes += task.notes(findings, review)
+    unseen = list(task.unseen(pair, gate.query if isinstance(gate, Gate) else None))
     first = min([*findings, *unseen], key=lambda one: one.check.verdict == "skipped").statistic
     return [*findings, *unseen, *unseen_slices(gate.slicing, first, pair)], notes
 
@@ -131,14 +130,13 @@ def _findings(gate: Gate | ComparisonGate, task: Task, pairs: Sequence[Pair]) ->
 
 
 def _run(gate: Gate | ComparisonGate, task: Task, pair: Pair) -> Run:
-    comparing = task.comparing
     if isinstance(gate, ComparisonGate):
-        rules = comparing.rules(pair, gate.metrics and list(map(task.metric, gate.metrics)))
+        rules = task.rules(pair, gate.metrics and list(map(task.metric, gate.metrics)))
         gate.check_fits(list(dict.fromkeys(rule.statistic.metric for rule in rules)))
         return rules, pair
-    new_keys = {finding.statistic.key for finding in comparing.unseen(pair, gate.query)}
+    new_keys = {finding.statistic.key for finding in task.unseen(pair, gate.query)}
     statistics = [one for one in task.statistics(gate.query, pair.new) if one.key not in new_keys]
-    return [comparing.rule(statistic, pair) for statistic in statistics], pair
+    return [task.rule(statistic, pair) for statistic in statistics], pair
 
 
 def _overlap_note(overlap: Overlap) -> Iterator[str]:

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import InputError
-from ..base.keys import CheckKey
-from ..base.results import Check, DataSummary, Outcome, Verdict
+from ..base.results import Check, CheckKey, DataSummary, Outcome, Verdict
 from ..base.wording import counted
 from ..core.inputs import IDS
 from ..core.rows import Rows

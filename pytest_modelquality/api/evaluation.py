@@ -9,7 +9,7 @@ from ..base.errors import InputError
 from ..base.records import record
 from ..base.results import Figures, NoSkill, Outcome
 from ..core.pair import Pair
-from ..evidence.tables import slice_values
+from ..evidence import slice_values
 from ..gates.findings import Finding, badness, fail_if_all_skipped, worst_first
 from ..gates.gate import Against, ComparisonGate, Gate
 from ..gates.limits import limit_findings, passes_without_skill
@@ -93,7 +93,7 @@ def _against_limits(so_far: Evaluation, gate: Gate, context: Context) -> Evaluat
         statistic, part = failed[0].statistic, failed[0].part
         if part is None and len(parts) > 1:
             outcome = replace(outcome, tables=[slice_values(statistic, parts)])
-        outcome = task.explaining.explain_limit(failed, part or data).added_to(outcome)
+        outcome = task.explain_limit(failed, part or data).added_to(outcome)
     return replace(so_far, outcome=outcome, failed=failed)
 
 
@@ -152,11 +152,11 @@ def _new_figures(
     """Each picture is drawn once in a process, however many gates look at its data."""
     task, data, _ = subject
     statistics = task.statistics(gate.query, data) if isinstance(gate, Gate) else ()
-    gated = next(filter(task.explaining.is_drawn, statistics), None)
+    gated = next(filter(task.is_drawn, statistics), None)
     key, baseline = outcome.data.key, outcome.baseline
     failed = [check for check in outcome.checks if check.failed]
     picture = key, baseline and baseline.key, gated and gated.key, frozenset(c.cls for c in failed)
     if picture not in drawn:
         drawn.add(picture)
-        figures = task.explaining.draw(key, data, pair, gated, failed)
+        figures = task.draw(key, data, pair, gated, failed)
         yield replace(figures, baseline=baseline, failures=len(failed))

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from ..base.arguments import flag
 from ..base.errors import InputError
-from ..base.keys import Condition
+from ..base.results import Condition
 from ..base.wording import counted, printable
 from ..core.source import Source
 from ..table.containers import refuse_shuffled_indexes

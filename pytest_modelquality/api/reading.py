@@ -215,7 +215,7 @@ def _open(source: Any, files: Sequence[Path], written: Format) -> Table:
 def _survey(
     task: Task, options: Mapping[str, Any], table: "EngineTable", finder: Finder
 ) -> "EngineDataset":
-    survey = task.in_engine.survey
+    survey = task.survey
     if table.parts:
         likely = task.find_roles(finder, options, lambda name, _: table.sample(name))
         _refuse_stray_rows(task, options, table, likely)

@@ -61,7 +61,7 @@ def refuse_repeated_runs(runs: Sequence[Subject], pairs: Sequence[Pair]) -> None
 
 def _output(task: Task, data: Dataset) -> Iterator[Array]:
     if isinstance(data, Rows) and data.mass.count is None:
-        for column in task.storing.store(data).columns.values():
+        for column in task.store(data).columns.values():
             yield _hashed(column.values)[column.codes] if isinstance(column, Coded) else column
     elif isinstance(data, Rows):  # A confusion matrix.
         yield from (data.mass.counts, *data.output.contents())

@@ -108,7 +108,7 @@ def _baseline_names(runs: int) -> list[str]:
 
 def _starter(runs: Sequence[Subject], options: Mapping[str, Any]) -> Starter:
     """The first run's, less any guess that another run does not bear out."""
-    first, *others = (task.starting.starter(data, source, options) for task, data, source in runs)
+    first, *others = (task.starter(data, source, options) for task, data, source in runs)
     agreed = {
         key: value
         for key, value in first.pinned.items()
@@ -240,7 +240,7 @@ def _columns_to_scan(subject: Subject, starter: Starter, scan: Any) -> list[str]
     if scan:
         search.finds(subject, subject)  # Raises if it could not.
         return search.scanned
-    leading = subject.task.comparing.rules(pair, gate.metrics)[0].statistic
+    leading = subject.task.rules(pair, gate.metrics)[0].statistic
     return search.scannable(subject, leading)[:_MOST_SCANNED]
 
 

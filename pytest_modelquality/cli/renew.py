@@ -15,8 +15,7 @@ from ..api.runs import refuse_repeated_runs
 from ..api.subject import Subject
 from ..base.errors import InputError
 from ..base.files import installing, located, shown
-from ..base.keys import CheckKey
-from ..base.results import Check
+from ..base.results import Check, CheckKey
 from ..base.wording import counted, number, printable
 
 

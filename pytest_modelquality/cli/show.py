@@ -56,7 +56,7 @@ def show(
         if compared:
             entries.append(Entry("no_regression", file, 1, compared, test_outcome="failed"))
             heading = f"the comparison would {'fail' if compared.failed else 'pass'}"
-        figures = figures or [task.explaining.draw(outcome.data.key, data, None, None, ())]
+        figures = figures or [task.draw(outcome.data.key, data, None, None, ())]
         run = Run(entries, figures=figures)
         page.write(html_report(without_free_text(run, run.outcomes), heading))
         print(f"\nWrote {printable(html, 200)}")
@@ -68,7 +68,7 @@ def measured(
     """Every usual metric that the file allows, and why it does not allow the others."""
     task, data, _ = subject
     checks, problems = [], dict[str, InputError]()
-    for make_query in task.starting.usual_queries(data, options):
+    for make_query in task.usual_queries(data, options):
         try:
             (statistic,) = task.statistics(make_query(), data)
             value, note, _ = statistic.read(data)
@@ -84,7 +84,7 @@ def measured(
 
 def _lines(subject: Subject, outcome: Outcome) -> Iterator[str]:
     yield from (data_title(outcome.data), outcome.data.columns, "")
-    for grid in subject.task.starting.overview(subject.data):
+    for grid in subject.task.overview(subject.data):
         yield from [*(matrix_lines(grid) if isinstance(grid, Matrix) else table_lines(grid)), ""]
     yield from aligned([[c.label, number(c.value), c.note] for c in outcome.checks], left=(0, 2))
 

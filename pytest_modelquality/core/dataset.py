@@ -6,8 +6,8 @@ from dataclasses import field
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from ..base.arrays import Array
-from ..base.keys import SliceKey
 from ..base.records import record
+from ..base.results import SliceKey
 from ..table.table import Table
 from .slicing import By
 

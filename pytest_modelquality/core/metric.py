@@ -13,8 +13,8 @@ from typing import Any, ClassVar, Literal, Self, overload
 
 from ..base.arguments import Option
 from ..base.errors import InputError
-from ..base.keys import CheckKey
 from ..base.records import record
+from ..base.results import CheckKey
 from ..base.wording import name_list, named, printable, suggestion, whole_name
 
 Function = Callable[..., Any]

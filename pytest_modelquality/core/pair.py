@@ -9,8 +9,8 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.keys import SliceKey
 from ..base.records import record, value_record
+from ..base.results import SliceKey
 from ..base.wording import amount, counted, quoted
 from .dataset import Dataset, Sides
 from .slicing import By

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.keys import SliceKey
 from ..base.records import record
+from ..base.results import SliceKey
 from ..base.wording import counted
 from .dataset import Sides
 from .pair import RENEW, Overlap, Pair, Strata

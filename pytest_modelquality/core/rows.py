@@ -8,8 +8,8 @@ from typing import Self, TypeVar
 import numpy as np
 
 from ..base.arrays import Array, combine, narrow
-from ..base.keys import SliceKey
 from ..base.records import record
+from ..base.results import SliceKey
 from ..base.wording import named
 from ..table.coding import Coded
 from ..table.ids import Ids

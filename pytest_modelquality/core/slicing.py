@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from ..base.errors import InputError
-from ..base.keys import Condition
 from ..base.records import value_record
+from ..base.results import Condition
 from ..base.wording import listing, named, suggestion
 from ..table.coding import Coded
 from ..table.naming import TRUTH_VALUES, canonical

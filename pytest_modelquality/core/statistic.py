@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, Self
 
 from ..base.arrays import Array
-from ..base.keys import CheckKey
 from ..base.records import record
+from ..base.results import CheckKey
 from .dataset import Sides, Tallies
 from .estimate import Estimate, NoInfluence
 from .metric import Metric

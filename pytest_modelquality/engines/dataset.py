@@ -11,8 +11,8 @@ import narwhals as nw
 import numpy as np
 
 from ..base.errors import InputError
-from ..base.keys import SliceKey
 from ..base.records import record
+from ..base.results import SliceKey
 from ..base.wording import named, printable
 from ..core.dataset import Dataset, Output, Tallies, TallySpec, kept
 from ..core.rows import Amounts, Rows

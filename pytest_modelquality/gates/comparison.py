@@ -5,8 +5,9 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from ..base.errors import InputError
-from ..base.keys import CheckKey
-from ..core.dataset import Sides
+from ..base.results import CheckKey
+from ..base.wording import counted
+from ..core.dataset import Sides, Tallies
 from ..core.pair import Pair
 from ..core.statistic import Statistic
 from ..inference.paired import critical_z, lone_critical_z
@@ -130,3 +131,27 @@ def _judged(gate: Gate | ComparisonGate, tier: Sequence[Planned]) -> Iterator[Fi
         else:
             critical = lone_critical_z(gate.alpha) if rule.stands_alone else shared
             yield PairedTest(rule, change, critical, gate.allowed(metric)).finding(is_usual)
+
+
+LEAST_ROWS = 10
+
+
+def without_baseline(
+    statistic: Statistic, where: Slice, part: Tallies, rows: float, least: int = 0
+) -> Finding:
+    value, note = statistic.read(part).value, f"its {counted(rows, 'row')} came after the baseline"
+    if rows < max(LEAST_ROWS, least):
+        return Finding.of(statistic, where, "skipped", value, note=f"not compared: {note}")
+    remedy = "If this value is acceptable, renew the baseline (--modelquality-update)"
+    return Finding.of(
+        statistic, where, "failed", value, note=f"it has no baseline: {note}. {remedy}"
+    )
+
+
+def unseen_slices(slicing: Slicing, statistic: Statistic, pair: Pair) -> Iterator[Finding]:
+    parts = slicing.parts(pair.candidate)
+    if pair.overlap.added:
+        compared = pair.sides(slicing.axes(pair.new), statistic)
+        for where, part in parts.items():
+            if where.key not in compared:
+                yield without_baseline(statistic, where, part, part.size, slicing.skip_below)

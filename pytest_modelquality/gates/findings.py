@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..base.keys import CheckKey, SliceKey
-from ..base.results import Check, Verdict
+from ..base.results import Check, CheckKey, SliceKey, Verdict
 from ..core.dataset import Tallies
 from ..core.statistic import Statistic
-from ..inference.power import Power
+from ..inference.paired import Power
 
 _VERDICTS = ("failed", "inconclusive", "updated", "passed", "skipped")
 

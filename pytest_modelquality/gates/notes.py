@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..base.results import Check
 from ..base.wording import counted, number, roughly
 from ..core.estimate import MIN_GROUPS
-from ..inference.power import Power
+from ..inference.paired import Power
 from .findings import Finding
 from .rules import DETAIL_TOLERANCE
 

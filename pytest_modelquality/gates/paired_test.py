@@ -9,8 +9,7 @@ from ..base.results import Verdict
 from ..base.wording import digits_to_separate, roughly
 from ..core.dataset import Tallies
 from ..core.estimate import MIN_GROUPS
-from ..inference.paired import ONE_SIDED_Z, can_test, z_score
-from ..inference.power import Power
+from ..inference.paired import ONE_SIDED_Z, Power, can_test, z_score
 from .allowance import Allowance, exceeds
 from .changes import Change
 from .findings import Finding

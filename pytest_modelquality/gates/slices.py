@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from ..base.arguments import finite, one_of, whole
 from ..base.errors import InputError
-from ..base.keys import Condition, SliceKey, slice_name
 from ..base.records import value_record
+from ..base.results import Condition, SliceKey, slice_name
 from ..base.wording import counted, named, printable
 from ..core.dataset import Dataset, Sides, Tallies
 from ..core.pair import Pair

@@ -8,7 +8,6 @@ from urllib.parse import unquote
 
 from ..base.errors import InputError
 from ..base.files import shown
-from ..base.garbage import no_garbage
 from ..base.wording import name_list, named, printable, suggestion
 from ..table.naming import natural_order
 from ..table.table import Table
@@ -79,7 +78,7 @@ def open_files(source: Path, files: Sequence[Path], written: Format) -> Table:
 def open_file(path: Path, written: Format) -> Table:
     name = shown(path)
     # Parsers answer a damaged file with exceptions of every kind.
-    with reading(name, Exception), no_garbage():
+    with reading(name, Exception):
         return reader_for(path, written)(path, name, written)
 
 

@@ -6,14 +6,12 @@ from collections.abc import Iterator
 import pytest
 
 from ..base.errors import InputError
-from ..base.garbage import no_garbage
 
 
 class GateFileCollector(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
-        with no_garbage():
-            from ..api.gate_files.parsing import read_gate_file
-            from .gate_item import GateItem
+        from ..api.gate_files.parsing import read_gate_file
+        from .gate_item import GateItem
 
         try:
             file = read_gate_file(self.path)

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from ..base import recording
-from ..base.garbage import no_garbage
 from .options import add_options, asks_for_reports, is_gate_file, open_base, requires_gates
 
 if TYPE_CHECKING:
@@ -127,8 +126,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 @pytest.fixture(scope="session")
 def load_predictions() -> Callable[..., Predictions]:
     """`read_predictions` with a cache. Relative paths start at the file that holds the test."""
-    with no_garbage():
-        from .loading import load_for_test
+    from .loading import load_for_test
 
     return load_for_test
 
@@ -136,8 +134,7 @@ def load_predictions() -> Callable[..., Predictions]:
 @pytest.fixture
 def preds(request: pytest.FixtureRequest) -> Predictions:
     """The predictions of the nearest `predictions` marker, else the flag, else the ini file."""
-    with no_garbage():
-        from .loading import load_marked
+    from .loading import load_marked
 
     return load_marked(request.node)
 

@@ -1,7 +1,7 @@
 """The seam: all that the rest of the package asks of a kind of model.
 
-What every run needs is a method. The other parts are modules that meet a protocol, and each is
-imported when it is first used, since most runs compare nothing and explain nothing.
+The abstract methods are enough for a task to be read, gated, stored, compared and searched. The
+others have defaults.
 """
 
 from __future__ import annotations
@@ -9,46 +9,50 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from ..base.arguments import Option
+from ..base.arrays import Array
 from ..base.errors import InputError
+from ..base.results import Check, Figures, Matrix, NoSkill, TextTable
+from ..core.dataset import Dataset, Tallies
+from ..core.inputs import Inputs, Role
 from ..core.metric import TASK_KINDS, Metric, Query, find_metric, metrics_of
+from ..core.pair import Pair
+from ..core.rows import Rows
+from ..core.source import Source
+from ..core.statistic import Statistic
+from ..evidence import Evidence
+from ..gates.allowance import Allowance
+from ..gates.findings import Finding
+from ..gates.gate import ComparisonGate, Gate
+from ..gates.rules import Rule
+from ..io.baselines import Stored, StoredFile
+from ..io.roles import Finder, Peek, Roles
 
 if TYPE_CHECKING:
-    from ..base.arguments import Option
-    from ..base.arrays import Array
-    from ..base.results import Check, Figures, Matrix, NoSkill, TextTable
-    from ..core.dataset import Dataset, Tallies
-    from ..core.inputs import Inputs, Role
-    from ..core.pair import Pair
-    from ..core.rows import Rows
-    from ..core.source import Source
-    from ..core.statistic import Statistic
     from ..engines.dataset import EngineDataset
     from ..engines.pairing import BaselineJoin
     from ..engines.table import EngineTable
-    from ..evidence.evidence import Evidence
-    from ..gates.allowance import Allowance
-    from ..gates.findings import Finding
-    from ..gates.gate import ComparisonGate, Gate
-    from ..gates.rules import Rule
-    from ..io.baselines import Stored, StoredFile
-    from ..io.roles import Finder, Peek, Roles
 
 Keywords = Mapping[str, Any]
 """The values that were given for a task's `options`."""
+Imagined = Callable[[Tallies], Tallies]
+"""Puts another model in the place of the real one, on the same rows."""
 
 
 class Task(ABC):
     name: ClassVar[str]
     roles: ClassVar[Sequence[Role]]
     """Its own, beside the ids, weights and groups of every task. The first is the main one."""
-    options: ClassVar[Mapping[str, Option]]
+    options: ClassVar[Mapping[str, Option]] = MappingProxyType({})
     kinds: ClassVar[tuple[type[Metric], ...]]
     """The kinds of metric whose tallies it offers."""
 
     def __init__(self) -> None:
         TASK_KINDS[self.name] = self.kinds
+
+    # Reading
 
     @abstractmethod
     def find_roles(self, finder: Finder, options: Keywords, peek: Peek) -> Roles:
@@ -57,43 +61,6 @@ class Task(ABC):
     @abstractmethod
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
         """Validate columns that are known to be of one length."""
-
-    @abstractmethod
-    def bind(self, query: Query, data: Dataset) -> Sequence[Statistic]:
-        """What `statistics` gives, for a metric that is known to be this task's."""
-
-    @abstractmethod
-    def no_skill(
-        self, data: Dataset, statistics: Sequence[Statistic], passes: Callable[[Imagined], bool]
-    ) -> NoSkill:
-        """Which useless models would pass a gate."""
-
-    @property
-    @abstractmethod
-    def storing(self) -> Storing: ...
-
-    @property
-    @abstractmethod
-    def comparing(self) -> Comparing: ...
-
-    @property
-    @abstractmethod
-    def explaining(self) -> Explaining: ...
-
-    @property
-    @abstractmethod
-    def starting(self) -> Starting: ...
-
-    @property
-    def in_engine(self) -> InEngine:
-        raise InputError(f'task="{self.name}" does not run in an engine. Read it into memory.')
-
-    def at_threshold(self, data: Dataset, threshold: Any) -> Dataset:
-        raise InputError(f'A threshold means nothing for task="{self.name}". Remove it.')
-
-    def narrowed(self, data: Dataset) -> Dataset:
-        """Some rows that `where` picked, with whatever those rows alone settle."""
-        return data
 
     def spelled_out(self, keywords: Keywords) -> Keywords:
         """The keywords of `read_predictions`, with any shorthand of the task's own expanded."""
@@ -107,6 +74,25 @@ class Task(ABC):
         """Values that the user vouched for, so that a row which holds one is no stray row."""
         return ()
 
+    def at_threshold(self, data: Dataset, threshold: Any) -> Dataset:
+        raise InputError(f'A threshold means nothing for task="{self.name}". Remove it.')
+
+    def narrowed(self, data: Dataset) -> Dataset:
+        """Some rows that `where` picked, with whatever those rows alone settle."""
+        return data
+
+    # Measuring
+
+    @abstractmethod
+    def bind(self, query: Query, data: Dataset) -> Sequence[Statistic]:
+        """What `statistics` gives, for a metric that is known to be this task's."""
+
+    @abstractmethod
+    def no_skill(
+        self, data: Dataset, statistics: Sequence[Statistic], passes: Callable[[Imagined], bool]
+    ) -> NoSkill:
+        """Which useless models would pass a gate."""
+
     def statistics(self, query: Query, data: Dataset) -> Sequence[Statistic]:
         """One statistic, or one for each part of the output if the query asks for that."""
         if self.metric(query.metric) is not query.metric:
@@ -115,25 +101,102 @@ class Task(ABC):
 
     def metric(self, asked: Metric) -> Metric:
         """Its own metric of that name."""
-        kinds = TASK_KINDS[self.name]
-        own = asked if isinstance(asked, kinds) else find_metric(asked.name, self.name)
-        if not isinstance(own, kinds):
+        own = asked if isinstance(asked, self.kinds) else find_metric(asked.name, self.name)
+        if not isinstance(own, self.kinds):
             raise InputError(
                 f'{asked.name} is not a metric of task="{self.name}". Its metrics are '
                 f"{', '.join(metrics_of(self.name))}."
             )
         return own
 
+    # Comparing
 
-Imagined = Callable[["Tallies"], "Tallies"]
-"""Puts another model in the place of the real one, on the same rows."""
-
-
-class Storing(Protocol):
+    @abstractmethod
     def store(self, rows: Rows) -> Stored: ...
 
+    @abstractmethod
     def restore(self, file: StoredFile) -> Rows:
         """Raises KeyError or ValueError if the file is not as `store` left it."""
+
+    @abstractmethod
+    def align(self, old: Rows, new: Rows) -> Pair:
+        """The baseline's output, laid beside the candidate's under today's labels."""
+
+    @abstractmethod
+    def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> Sequence[Rule]:
+        """What `assert_no_regression` checks: the named metrics, or else the usual ones."""
+
+    @abstractmethod
+    def row_loss(self, rows: Rows, compared: Statistic) -> RowLoss:
+        """How wrong each row of one side is. `compared` is the statistic that did worst."""
+
+    @abstractmethod
+    def row_values(self, rows: Rows, entries: Array) -> tuple[Array | None, Array]:
+        """The truth, if there is one, and the model's answer in some rows, for people to read."""
+
+    def rule(self, statistic: Statistic, pair: Pair) -> Rule:
+        """How large a drop in a statistic may be."""
+        return Rule.overall(statistic)
+
+    def safeguarded(self, findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
+        """Its findings, after the task's own rules that no test can excuse."""
+        return findings
+
+    def unseen(self, pair: Pair, query: Query | None) -> Iterable[Finding]:
+        """A finding for each part of the output, such as a class, that the baseline lacks."""
+        return ()
+
+    def notes(self, findings: Sequence[Finding], review: Review) -> Iterable[str]:
+        """What a reader must know of a comparison, even of one that passed."""
+        return ()
+
+    # Explaining
+
+    def explain_limit(self, failed: Sequence[Finding], part: Tallies) -> Evidence:
+        """Why the first of some findings, worst first, missed its limit on these rows."""
+        return Evidence()
+
+    def explain_drop(self, failed: Sequence[Finding], pair: Pair) -> Evidence:
+        return Evidence()
+
+    def draw(
+        self,
+        key: str,
+        data: Dataset,
+        pair: Pair | None,
+        gated: Statistic | None,
+        failed: Sequence[Check],
+    ) -> Figures:
+        """The pictures for the HTML report, which must show the parts that `failed` names.
+
+        `gated` is a statistic that `is_drawn`.
+        """
+        return Figures(key)
+
+    def is_drawn(self, statistic: Statistic) -> bool:
+        """Whether a statistic gets a picture of its own."""
+        return False
+
+    # The command line, on a file that nobody has gated yet
+
+    @abstractmethod
+    def usual_queries(self, data: Dataset, options: Keywords) -> Iterable[Callable[[], Query]]:
+        """What `show` measures. Making a query, or reading it, may raise InputError."""
+
+    @abstractmethod
+    def starter(self, data: Dataset, source: Source, options: Keywords) -> Starter: ...
+
+    def overview(self, data: Dataset) -> Sequence[Matrix | TextTable]:
+        return ()
+
+    # Engines
+
+    def survey(self, table: EngineTable, finder: Finder, options: Keywords) -> EngineDataset:
+        """Find the roles and validate a table in an engine, in as few scans as can be."""
+        raise InputError(f'task="{self.name}" does not run in an engine. Read it into memory.')
+
+    def align_in_engine(self, old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> Pair:
+        raise NotImplementedError
 
 
 class RowLoss(NamedTuple):
@@ -171,55 +234,6 @@ class Review(NamedTuple):
     """What the gate finds of other pairs."""
 
 
-class Comparing(Protocol):
-    def align(self, old: Rows, new: Rows) -> Pair:
-        """The baseline's output, laid beside the candidate's under today's labels."""
-
-    def rule(self, statistic: Statistic, pair: Pair) -> Rule:
-        """How large a drop in a statistic may be."""
-
-    def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> Sequence[Rule]:
-        """What `assert_no_regression` checks: the named metrics, or else the usual ones."""
-
-    def safeguarded(self, findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
-        """Its findings, after the task's own rules that no test can excuse."""
-
-    def unseen(self, pair: Pair, query: Query | None) -> Iterable[Finding]:
-        """A finding for each part of the output, such as a class, that the baseline lacks."""
-
-    def row_loss(self, rows: Rows, compared: Statistic) -> RowLoss:
-        """How wrong each row of one side is. `compared` is the statistic that did worst."""
-
-    def row_values(self, rows: Rows, entries: Array) -> tuple[Array | None, Array]:
-        """The truth, if there is one, and the model's answer in some rows, for people to read."""
-
-    def notes(self, findings: Sequence[Finding], review: Review) -> Iterable[str]:
-        """What a reader must know of a comparison, even of one that passed."""
-
-
-class Explaining(Protocol):
-    def explain_limit(self, failed: Sequence[Finding], part: Tallies) -> Evidence:
-        """Why the first of some findings, worst first, missed its limit on these rows."""
-
-    def explain_drop(self, failed: Sequence[Finding], pair: Pair) -> Evidence: ...
-
-    def draw(
-        self,
-        key: str,
-        data: Dataset,
-        pair: Pair | None,
-        gated: Statistic | None,
-        failed: Sequence[Check],
-    ) -> Figures:
-        """The pictures for the HTML report, which must show the parts that `failed` names.
-
-        `gated` is a statistic that `is_drawn`.
-        """
-
-    def is_drawn(self, statistic: Statistic) -> bool:
-        """Whether a statistic gets a picture of its own."""
-
-
 class Suggestion(NamedTuple):
     """A gate for `modelquality init`, which finds its limit."""
 
@@ -239,21 +253,3 @@ class Starter(NamedTuple):
     """A model that beats a constant by none of these metrics has learnt nothing."""
     guesses_scan: bool = True
     """Whether a file's other columns are likely to be facts about its rows, and not outputs."""
-
-
-class Starting(Protocol):
-    """What the command line says of a file that nobody has gated yet."""
-
-    def usual_queries(self, data: Dataset, options: Keywords) -> Iterable[Callable[[], Query]]:
-        """What `show` measures. Making a query, or reading it, may raise InputError."""
-
-    def overview(self, data: Dataset) -> Sequence[Matrix | TextTable]: ...
-
-    def starter(self, data: Dataset, source: Source, options: Keywords) -> Starter: ...
-
-
-class InEngine(Protocol):
-    def survey(self, table: EngineTable, finder: Finder, options: Keywords) -> EngineDataset:
-        """Find the roles and validate the table, in as few scans as can be."""
-
-    def align(self, old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> Pair: ...

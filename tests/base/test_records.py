@@ -1,28 +1,12 @@
-"""Records, against what a frozen dataclass would do."""
+"""Records are really frozen."""
 
-from dataclasses import field
+from dataclasses import FrozenInstanceError
 
-from pytest_modelquality.base.records import value_record
+import pytest
 
-
-@value_record
-class Spec:
-    size: int
-    hint: str = field(default="", compare=False)
+from pytest_modelquality.base.results import CheckKey
 
 
-@value_record
-class OtherSpec(Spec):
-    pass
-
-
-def test_equal_fields_make_one_key():
-    assert {Spec(1, "a"): "first", Spec(1, "b"): "second", Spec(2): "third"} == {
-        Spec(1): "second",
-        Spec(2): "third",
-    }
-
-
-def test_another_class_with_equal_fields_is_another_key():
-    assert Spec(1) != OtherSpec(1)
-    assert len({Spec(1), OtherSpec(1)}) == 2
+def test_a_key_cannot_change_under_its_dictionary():
+    with pytest.raises(FrozenInstanceError):
+        CheckKey("recall").cls = "C"

@@ -1,5 +1,4 @@
-from pytest_modelquality.base.keys import CheckKey
-from pytest_modelquality.base.results import Check, DataSummary, Entry, Outcome, Run
+from pytest_modelquality.base.results import Check, CheckKey, DataSummary, Entry, Outcome, Run
 from pytest_modelquality.reports import github
 from pytest_modelquality.reports.markdown import markdown_report
 

@@ -61,7 +61,7 @@ class Changes:
 
     @classmethod
     def of(cls, task: Task, rows: PairedRows, statistic: Statistic) -> Self:
-        old, new = (task.comparing.row_loss(side, statistic) for side in rows)
+        old, new = (task.row_loss(side, statistic) for side in rows)
         return cls(rows, old, new, statistic, rows.new.mass)
 
     @property

@@ -6,8 +6,7 @@ from dataclasses import replace
 from ...base.errors import InputError
 from ...base.results import Outcome
 from ...core.pair import Pair
-from ...evidence.sides import within
-from ...evidence.tables import old_against_new
+from ...evidence import old_against_new, within
 from ...gates.findings import Finding
 from ...tasks.task import Task
 from .changes import Changes, PairedRows
@@ -30,7 +29,7 @@ def explained(
         outcome = replace(outcome, tables=[old_against_new(outcome.checks)])
         # A slice that a scan found comes with a sentence of its own.
         if drops := [finding for finding in failed if finding.check.metric != SCAN]:
-            outcome = task.explaining.explain_drop(drops, pair).added_to(outcome)
+            outcome = task.explain_drop(drops, pair).added_to(outcome)
     if line := _broken_rows(task, pair, failed[0]):
         # A limit's footnotes cite wrong rows, which may have been wrong in the baseline too.
         kept = [] if missed_limits else outcome.footnotes

@@ -7,9 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.keys import CheckKey, Condition, SliceKey, slice_name
 from ...base.records import record
-from ...base.results import Check
+from ...base.results import Check, CheckKey, Condition, SliceKey, slice_name
 from ...base.wording import counted, digits_to_separate, number, printable
 from ...gates.findings import Finding
 from ...inference.search.features import Term

@@ -112,7 +112,7 @@ class Search:
             return []
         features = other_features(self.rows.new, set(role_columns(subject)), self._known())
         in_order = sorted(features, key=lambda feature: isinstance(feature, Ordered))
-        losses = self.task.comparing.row_loss(self.rows.new, statistic).values
+        losses = self.task.row_loss(self.rows.new, statistic).values
         return [
             feature.terms[0].column
             for feature in in_order
@@ -146,8 +146,8 @@ class Search:
     def _known(self) -> Known:
         old, new = self.rows
         sample = spread_rows(new.size, SAMPLE_ROWS)
-        truth, now = self.task.comparing.row_values(new, sample)
-        _, was = self.task.comparing.row_values(old, sample)
+        truth, now = self.task.row_values(new, sample)
+        _, was = self.task.row_values(old, sample)
         return Known(new, sample, [was, now] if truth is None else [truth, was, now])
 
     def _tolerance(self, changes: Changes) -> Allowance:
@@ -168,7 +168,7 @@ class Search:
         if statistic.label != changes.new.name:
             return changes.new.tolerance
         rule, was = (
-            self.task.comparing.rule(statistic, self.pair).in_a_slice,
+            self.task.rule(statistic, self.pair).in_a_slice,
             statistic.read(old).value,
         )
         capped = rule.tolerance_from(was, old)

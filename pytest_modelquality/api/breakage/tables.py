@@ -26,11 +26,11 @@ _CELL_WIDTH = 30
 def row_columns(subject: Subject, changes: Changes, chosen: Array) -> dict[str, Array]:
     """What names each row, the truth and the two answers, and then the candidate's columns."""
     rows = changes.rows
-    comparing, entries = subject.task.comparing, rows.new.entries[chosen]
+    task, entries = subject.task, rows.new.entries[chosen]
     # A view takes its rows in rising order.
     rising, back = np.unique(chosen, return_inverse=True)
-    truth, new = comparing.row_values(rows.new, rising)
-    _, old = comparing.row_values(rows.old, rising)
+    truth, new = task.row_values(rows.new, rising)
+    _, old = task.row_values(rows.old, rising)
     if changes.old.answers is not None and changes.new.answers is not None:
         old, new = changes.old.answers[rising], changes.new.answers[rising]
     columns = _identity(rows.new, entries)

@@ -89,7 +89,7 @@ def _ends(gate: Gate, side: Side, confidence: float | None, subject: Subject) ->
 def _beyond_the_tolerance(gate: Gate, side: Side, subject: Subject) -> Iterator[float]:
     """Many rows narrow a bound without end, and do not make two trainings any more alike."""
     task, pair = subject.task, pair_of(subject, subject)
-    rules = [task.comparing.rule(one, pair) for one in task.statistics(gate.query, pair.new)]
+    rules = [task.rule(one, pair) for one in task.statistics(gate.query, pair.new)]
     compared = comparison_findings(Gate(gate.query, gate.slicing), [(rules, pair)])
     tolerances = {one.check.key: one.check.tolerance for one in compared}
     for check, *_ in _findings(gate, side, gate.confidence, subject):

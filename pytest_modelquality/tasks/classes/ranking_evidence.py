@@ -6,7 +6,7 @@ from ...base.arrays import Array
 from ...base.results import TextTable
 from ...base.wording import amount, counted, number, printable
 from ...core.dataset import Sides, Tallies
-from ...evidence.evidence import Evidence
+from ...evidence import Evidence
 from .of_rankings import OfRankings
 from .ranking import Ranking
 

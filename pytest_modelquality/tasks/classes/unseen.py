@@ -6,8 +6,8 @@ from ...base.arrays import Array
 from ...core.dataset import Tallies
 from ...core.metric import Query
 from ...core.pair import Pair
+from ...gates.comparison import without_baseline
 from ...gates.findings import WHOLE, Finding
-from ...gates.unseen import without_baseline
 from .count_metrics import recall, support
 from .kinds import ClassQuery
 from .output import classes_output

@@ -12,7 +12,6 @@ from ...base.errors import InputError
 from ...base.wording import number
 from ...core.dataset import Dataset
 from ...core.estimate import MIN_GROUPS
-from ...core.metric import Query
 from ...core.pair import RENEW, Pair
 from ...core.pairing import Match, RowPair
 from ...core.rows import Rows
@@ -147,11 +146,3 @@ def _but_for_one_row(own: Finding, other: Finding) -> Finding:
         f"{now}: {other.check.note}"
     )
     return own.amended(verdict="failed", improved=False, note=note)
-
-
-def unseen(pair: Pair, query: Query | None) -> Iterable[Finding]:
-    return ()
-
-
-def notes(findings: Sequence[Finding], review: Review) -> Iterable[str]:
-    return ()

@@ -10,8 +10,8 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.keys import SliceKey
 from ...base.records import record
+from ...base.results import SliceKey
 from ...base.wording import printable
 from ...core.dataset import Sides, TallySpec, kept
 from ...core.inputs import check_weight_scale, refuse_no_rows

@@ -7,12 +7,12 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from ...base.errors import InputError
-from ...base.keys import CheckKey
 from ...base.records import record
+from ...base.results import CheckKey
 from ...base.wording import counted
 from ...core.dataset import ImaginedModel, Sides, Tallies, TallySpec
 from ...core.estimate import MIN_GROUPS, NoInfluence
-from ...core.metric import Metric
+from ...core.metric import Metric, Query
 from ...core.statistic import WEIGHTLESS, Reading, Statistic
 from ...inference.moments import Moments
 from .tallies import MeanOf, MomentsOf, Summary, TermTally, TotalWeight
@@ -23,6 +23,7 @@ T = TypeVar("T")
 Constants = dict[str, float]
 """A useless model: the one number that it puts in each of its columns."""
 
+_CLASS_SCOPES = ("cls", "per_class", "average")
 _OVERFLOW = Reading(math.nan, "the numbers are too large to add up")
 
 
@@ -165,10 +166,25 @@ class ConstantModel(ImaginedModel):
         return self.real.tally(spec)
 
 
-@record
+class SizeMetric(Metric):
+    def query(self, **keywords: Any) -> Query:
+        if any(keywords.pop(scope, None) not in (None, False) for scope in _CLASS_SCOPES):
+            raise InputError(
+                "This task has no classes, so support is the number of rows. "
+                "Remove cls=, per_class= or average=."
+            )
+        return super().query(**keywords)
+
+
+@SizeMetric.define(range=(0, math.inf))
+def support(data: Tallies) -> float:
+    """The number of rows."""
+    return data.size
+
+
 class RowCount(Statistic):
     def read(self, data: Tallies) -> Reading:
-        return Reading(float(data.size))
+        return Reading(float(support(data)))
 
 
 def _slope(function: Callable[[float], float], start: float, end: float) -> float:

@@ -3,25 +3,25 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from ...base.errors import InputError
 from ...base.results import NoSkill
 from ...core.dataset import Dataset
-from ...core.metric import TASK_KINDS, Query
+from ...core.metric import Query
+from ...core.pair import Pair
 from ...core.statistic import Statistic
-from ..classes.count_metrics import support
-from ..classes.kinds import ClassQuery
 from ..task import Imagined, Task
-from .statistic import ConstantModel, Constants, MeanStatistic, RowCount
+from . import comparing
+from .statistic import ConstantModel, Constants, MeanStatistic, RowCount, support
+
+if TYPE_CHECKING:
+    from ...engines.dataset import EngineDataset
+    from ...engines.pairing import BaselineJoin
 
 
 class MeansTask(Task):
     advice: ClassVar[str]
     """What to do about gates that a useless model would pass."""
-
-    def __init__(self) -> None:
-        TASK_KINDS[self.name] = (*self.kinds, type(support))
 
     @abstractmethod
     def bind_mean(self, query: Query, data: Dataset) -> MeanStatistic: ...
@@ -31,14 +31,9 @@ class MeansTask(Task):
         """Each under the phrase that a warning gives it."""
 
     def bind(self, query: Query, data: Dataset) -> Sequence[Statistic]:
-        if not isinstance(query, ClassQuery):
-            return [self.bind_mean(query, data)]
-        if query.cls is not None or query.per_class or query.average:
-            raise InputError(
-                f'task="{self.name}" has no classes, so support is the number of rows. '
-                "Remove cls=, per_class= or average=."
-            )
-        return [RowCount(support, {}, query.key(), query.label())]
+        if query.metric is support:
+            return [RowCount(support, {}, query.key(), query.label())]
+        return [self.bind_mean(query, data)]
 
     def no_skill(
         self, data: Dataset, statistics: Sequence[Statistic], passes: Callable[[Imagined], bool]
@@ -49,3 +44,14 @@ class MeansTask(Task):
             if passes(partial(ConstantModel, constants=constants))
         ]
         return NoSkill(models, self.advice)
+
+    align = staticmethod(comparing.align)
+    rule = staticmethod(comparing.rule)
+    safeguarded = staticmethod(comparing.safeguarded)
+
+    def align_in_engine(
+        self, old: "EngineDataset", new: "EngineDataset", join: "BaselineJoin"
+    ) -> Pair:
+        from .engine import align
+
+        return align(old, new, join)

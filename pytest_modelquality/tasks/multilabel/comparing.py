@@ -19,9 +19,6 @@ from ..classes.ranking_metrics import average_precision
 from ..classes.rules import class_rule, protects_classes, uncompared_scores
 from ..classes.unseen import unseen_classes
 from ..task import Review
-from .aligning import align as align
-from .losses import row_loss as row_loss
-from .losses import row_values as row_values
 from .output import tagger
 from .statistics.binding import statistics_of
 from .statistics.brier import brier

@@ -9,7 +9,6 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.garbage import no_garbage
 from ...base.records import record
 from ...base.wording import quoted
 from ...core.inputs import Input
@@ -130,7 +129,6 @@ def _truth_values(values: Iterable[object]) -> list[int]:
     return [TRUTH_VALUES.get(canonical(value).casefold(), -1) for value in values]
 
 
-@no_garbage()
 def _of_cells(column: Column, label_sep: str | None) -> Marks:
     lists = [
         cell if isinstance(cell, _LISTS) else _items(cell, column, row, label_sep)

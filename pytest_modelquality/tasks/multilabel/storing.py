@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.garbage import no_garbage
 from ...core.inputs import Input
 from ...core.rows import Rows
 from ...io.baselines import Stored, StoredFile
@@ -60,7 +59,6 @@ def _written(sets: LabelSets) -> Coded:
     return Coded(np.arange(sets.size), [f"[{' '.join(labels)}]" for labels in lists])
 
 
-@no_garbage()
 def _read(column: Column, width: int) -> LabelSets:
     texts = column.names()
     if not all(text.startswith("[") and text.endswith("]") for text in texts.values):

@@ -17,7 +17,9 @@ from ..classes import count_metrics, ranking_metrics
 from ..classes.classes import Classes
 from ..classes.kinds import ClassQuery
 from ..classes.statistic import ClassifierStatistic
-from ..task import Comparing, Explaining, Imagined, Keywords, Starting, Storing, Task
+from ..task import Imagined, Keywords, Task
+from . import aligning, comparing, losses, starting, storing
+from .evidence import comparison, figures, limits
 from .imagined import ConstantModel, constant_predictions
 from .options import OPTIONS, Options
 from .output import tagger
@@ -79,29 +81,23 @@ class Multilabel(Task):
         names = [name for name, one in tried if passes(partial(ConstantModel, prediction=one))]
         return NoSkill(names, _ADVICE)
 
-    @property
-    def storing(self) -> Storing:
-        from . import storing
-
-        return storing
-
-    @property
-    def comparing(self) -> Comparing:
-        from . import comparing
-
-        return comparing
-
-    @property
-    def explaining(self) -> Explaining:
-        from .evidence import explaining
-
-        return explaining
-
-    @property
-    def starting(self) -> Starting:
-        from . import starting
-
-        return starting
+    store = staticmethod(storing.store)
+    restore = staticmethod(storing.restore)
+    rules = staticmethod(comparing.rules)
+    usual_queries = staticmethod(starting.usual_queries)
+    starter = staticmethod(starting.starter)
+    align = staticmethod(aligning.align)
+    safeguarded = staticmethod(comparing.safeguarded)
+    unseen = staticmethod(comparing.unseen)
+    notes = staticmethod(comparing.notes)
+    row_loss = staticmethod(losses.row_loss)
+    row_values = staticmethod(losses.row_values)
+    explain_limit = staticmethod(limits.explain_limit)
+    explain_drop = staticmethod(comparison.explain_drop)
+    draw = staticmethod(figures.draw)
+    is_drawn = staticmethod(figures.is_drawn)
+    overview = staticmethod(starting.overview)
+    rule = staticmethod(comparing.rule)
 
 
 TASK = Multilabel()

@@ -9,26 +9,20 @@ from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
 from ...gates.rules import LOSS_TOLERANCE, Rule
-from ..means.comparing import align as align
-from ..means.comparing import notes as notes
 from ..means.comparing import own_row_loss
-from ..means.comparing import rule as rule
-from ..means.comparing import safeguarded as safeguarded
-from ..means.comparing import unseen as unseen
 from ..means.statistic import MeanStatistic
 from ..means.tallies import each_row
 from ..means.values import Term
-from ..task import RowLoss
+from ..task import RowLoss, Task
 from .metrics import bias, mae, max_error, median_ae, mse, r2, rmse, rmsle, wape
 from .output import ABSOLUTE_ERROR, PREDICTION, TRUTH
-from .task import TASK
 
 _OF_THE_ERRORS_SIZE = mae, mse, rmse, rmsle, r2, wape, median_ae, max_error
 
 
-def rules(pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
+def rules(task: Task, pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
     queries = (metric.query() for metric in metrics or (mae, rmse, bias))
-    return [rule(TASK.bind(query, pair.new)[0], pair) for query in queries]
+    return [task.rule(task.bind(query, pair.new)[0], pair) for query in queries]
 
 
 def row_loss(rows: Rows, compared: Statistic) -> RowLoss:

@@ -3,7 +3,6 @@
 from ...engines.table import EngineTable, flag
 from ...io.roles import Finder
 from ..means.engine import EngineValues, Survey, formulas
-from ..means.engine import align as align
 from ..task import Keywords
 from .output import Regressor
 from .parsing import NOUNS, find_roles, refuse_perfect, refuse_several_outputs

@@ -13,7 +13,7 @@ from ...core.dataset import Dataset, Tallies
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
-from ...evidence.evidence import Evidence
+from ...evidence import Evidence
 from ...gates.findings import Finding
 from ..means.evidence import moved_rows, worst_rows
 from ..means.statistic import MeanStatistic
@@ -58,10 +58,6 @@ def draw(
     sides = {"old ": pair.old, "new ": pair.new} if pair else {"": data}
     charts = list(_predicted_against_true(weighty(data), pair))
     return Figures(key, charts=charts, tables=[] if failed else list(_by_tenth(sides)))
-
-
-def is_drawn(statistic: Statistic) -> bool:
-    return False
 
 
 def _bias(data: Tallies) -> str:

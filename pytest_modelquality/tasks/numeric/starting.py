@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from ...base.results import Matrix
 from ...core.dataset import Dataset
 from ...core.metric import Query
 from ...core.source import Source
@@ -13,10 +12,6 @@ from .metrics import bias, mae, mape, max_error, median_ae, r2, rmse, wape
 def usual_queries(data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
     for metric in (mae, rmse, median_ae, max_error, mape, wape, r2, bias):
         yield metric.query
-
-
-def overview(data: Dataset) -> list[Matrix]:
-    return []
 
 
 def starter(data: Dataset, source: Source, options: Keywords) -> Starter:

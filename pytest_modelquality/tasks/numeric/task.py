@@ -1,29 +1,32 @@
 """Regression, as the rest of the package sees it."""
 
-from collections.abc import Iterator, Mapping
-from types import MappingProxyType
-from typing import ClassVar
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from ...base.arguments import Option
 from ...core.dataset import Dataset
 from ...core.inputs import Inputs
-from ...core.metric import Query
+from ...core.metric import Metric, Query
+from ...core.pair import Pair
 from ...core.rows import Rows
+from ...gates.rules import Rule
 from ...io.roles import Finder, Peek, Roles
-from ..means.statistic import Constants, MeanStatistic
+from ..means.statistic import Constants, MeanStatistic, SizeMetric
 from ..means.tallies import MeanOf, MedianOf
 from ..means.task import MeansTask
-from ..task import Comparing, Explaining, InEngine, Keywords, Starting, Storing
-from . import parsing
+from ..task import Keywords
+from . import comparing, evidence, parsing, starting, storing
 from .metrics import ErrorsMetric, statistic_of
 from .output import TRUTH
+
+if TYPE_CHECKING:
+    from ...engines.dataset import EngineDataset
+    from ...engines.table import EngineTable
 
 
 class Regression(MeansTask):
     name = "regression"
     roles = parsing.ROLES
-    options: ClassVar[Mapping[str, Option]] = MappingProxyType({})
-    kinds = (ErrorsMetric,)
+    kinds = ErrorsMetric, SizeMetric
     advice = "Tighten the limits, or add a gate on r2."
 
     def find_roles(self, finder: Finder, options: Keywords, peek: Peek) -> Roles:
@@ -35,6 +38,9 @@ class Regression(MeansTask):
             parsing.refuse_if_copied(inputs, rows)
         return rows
 
+    def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> Sequence[Rule]:
+        return comparing.rules(self, pair, metrics)
+
     def bind_mean(self, query: Query, data: Dataset) -> MeanStatistic:
         return statistic_of(query)
 
@@ -43,35 +49,20 @@ class Regression(MeansTask):
         if isinstance(data, Rows):
             yield "always predicting the median", {"y_pred": data.tally(MedianOf(TRUTH))}
 
-    @property
-    def storing(self) -> Storing:
-        from . import storing
+    store = staticmethod(storing.store)
+    restore = staticmethod(storing.restore)
+    usual_queries = staticmethod(starting.usual_queries)
+    starter = staticmethod(starting.starter)
+    row_loss = staticmethod(comparing.row_loss)
+    row_values = staticmethod(comparing.row_values)
+    explain_limit = staticmethod(evidence.explain_limit)
+    explain_drop = staticmethod(evidence.explain_drop)
+    draw = staticmethod(evidence.draw)
 
-        return storing
+    def survey(self, table: "EngineTable", finder: Finder, options: Keywords) -> "EngineDataset":
+        from .engine import survey
 
-    @property
-    def comparing(self) -> Comparing:
-        from . import comparing
-
-        return comparing
-
-    @property
-    def explaining(self) -> Explaining:
-        from . import evidence
-
-        return evidence
-
-    @property
-    def starting(self) -> Starting:
-        from . import starting
-
-        return starting
-
-    @property
-    def in_engine(self) -> InEngine:
-        from . import engine
-
-        return engine
+        return survey(table, finder, options)
 
 
 TASK = Regression()

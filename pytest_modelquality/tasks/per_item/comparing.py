@@ -16,21 +16,17 @@ from ...core.statistic import Statistic
 from ...gates.findings import Finding
 from ...gates.rules import LOSS_TOLERANCE, Rule, Scale
 from ..means import comparing as means
-from ..means.comparing import align as align
-from ..means.comparing import notes as notes
 from ..means.comparing import overruled, own_row_loss, with_values
-from ..means.comparing import unseen as unseen
 from ..means.statistic import MeanStatistic
 from ..means.tallies import CountOf, HighestOf, LowestOf, each_row
 from ..means.values import Numbers, Term
-from ..task import Review, RowLoss
+from ..task import Review, RowLoss, Task
 from .declared import Range
 from .metrics import PlainMean, ValuesMetric, mean, statistic_of
 from .output import ONE_NAME, Items, items_of
-from .task import TASK
 
 
-def rules(pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
+def rules(task: Task, pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
     """Each metric, for every value."""
     names = list(items_of(pair.new).columns)
     if lost := [name for name in items_of(pair.old).columns if name not in names]:
@@ -41,7 +37,7 @@ def rules(pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
     found = []
     for metric in metrics or [mean]:
         scopes = [{"of": name} for name in names] if isinstance(metric, ValuesMetric) else [{}]
-        found += [rule(TASK.bind(metric.query(**scope), pair.new)[0], pair) for scope in scopes]
+        found += [rule(task.bind(metric.query(**scope), pair.new)[0], pair) for scope in scopes]
     # With an allowance each, many values would block an equal model too often.
     return found if len(found) == 1 else [replace(one, stands_alone=False) for one in found]
 

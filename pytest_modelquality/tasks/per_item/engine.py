@@ -10,7 +10,6 @@ from ...engines.checks import check_ids, id_key
 from ...engines.table import TEXT, EngineTable, flag
 from ...io.roles import Finder, Roles
 from ..means.engine import EngineValues, Survey, formulas
-from ..means.engine import align as align
 from ..task import Keywords
 from .declared import Declared
 from .output import Gaps, Items

@@ -12,7 +12,7 @@ from ...core.dataset import Dataset, Tallies
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
-from ...evidence.evidence import Evidence
+from ...evidence import Evidence
 from ...gates.findings import Finding
 from ..means.evidence import evenly_spaced, moved_rows, worst_rows
 from ..means.statistic import MeanStatistic
@@ -62,10 +62,6 @@ def draw(
     blamed = {check.cls for check in failed}
     names = sorted(items_of(data).columns, key=lambda name: name not in blamed)
     return Figures(key, charts=[_chart(name, data, pair) for name in names[:_VALUES_DRAWN]])
-
-
-def is_drawn(statistic: Statistic) -> bool:
-    return False
 
 
 def _spread(name: str, sides: Mapping[str, Tallies]) -> Iterator[TextTable]:

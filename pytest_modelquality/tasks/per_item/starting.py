@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from ...base.errors import InputError
-from ...base.results import Matrix
 from ...base.wording import name_list, printable
 from ...core.dataset import Dataset
 from ...core.metric import Query
@@ -21,10 +20,6 @@ _GRADES = (0, 5), (1, 5), (0, 10), (1, 10), (0, 100)
 def usual_queries(data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
     for name in items_of(data).columns:
         yield partial(mean.query, of=name)
-
-
-def overview(data: Dataset) -> list[Matrix]:
-    return []
 
 
 def starter(data: Dataset, source: Source, options: Keywords) -> Starter:

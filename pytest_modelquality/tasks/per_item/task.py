@@ -1,28 +1,35 @@
 """Per-item values, as the rest of the package sees them."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from ...base.errors import InputError
 from ...core.dataset import Dataset
 from ...core.inputs import Inputs
-from ...core.metric import Query
+from ...core.metric import Metric, Query
+from ...core.pair import Pair
 from ...core.rows import Rows
+from ...gates.rules import Rule
 from ...io.roles import Finder, Peek, Roles
-from ..means.statistic import Constants, MeanStatistic
+from ..means.statistic import Constants, MeanStatistic, SizeMetric
 from ..means.task import MeansTask
-from ..task import Comparing, Explaining, InEngine, Keywords, Starting, Storing
-from . import parsing
+from ..task import Keywords
+from . import comparing, evidence, parsing, starting, storing
 from .declared import OPTIONS
 from .metrics import ValuesMetric, statistic_of
 from .output import items_of
+
+if TYPE_CHECKING:
+    from ...engines.dataset import EngineDataset
+    from ...engines.table import EngineTable
 
 
 class PerItem(MeansTask):
     name = "per_item"
     roles = parsing.ROLES
     options = OPTIONS
-    kinds = (ValuesMetric,)
+    kinds = ValuesMetric, SizeMetric
     advice = "Tighten the limits, or compare with a baseline."
 
     def spelled_out(self, keywords: Keywords) -> Keywords:
@@ -45,6 +52,9 @@ class PerItem(MeansTask):
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
         return parsing.parse(inputs, options)
 
+    def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> Sequence[Rule]:
+        return comparing.rules(self, pair, metrics)
+
     def bind_mean(self, query: Query, data: Dataset) -> MeanStatistic:
         return statistic_of(query, items_of(data))
 
@@ -56,35 +66,22 @@ class PerItem(MeansTask):
             worst[name] = highest if items.better(name) == "lower" else lowest
         yield "the worst value on every item", worst
 
-    @property
-    def storing(self) -> Storing:
-        from . import storing
+    store = staticmethod(storing.store)
+    restore = staticmethod(storing.restore)
+    usual_queries = staticmethod(starting.usual_queries)
+    starter = staticmethod(starting.starter)
+    row_loss = staticmethod(comparing.row_loss)
+    row_values = staticmethod(comparing.row_values)
+    explain_limit = staticmethod(evidence.explain_limit)
+    explain_drop = staticmethod(evidence.explain_drop)
+    draw = staticmethod(evidence.draw)
+    rule = staticmethod(comparing.rule)
+    safeguarded = staticmethod(comparing.safeguarded)
 
-        return storing
+    def survey(self, table: "EngineTable", finder: Finder, options: Keywords) -> "EngineDataset":
+        from .engine import survey
 
-    @property
-    def comparing(self) -> Comparing:
-        from . import comparing
-
-        return comparing
-
-    @property
-    def explaining(self) -> Explaining:
-        from . import evidence
-
-        return evidence
-
-    @property
-    def starting(self) -> Starting:
-        from . import starting
-
-        return starting
-
-    @property
-    def in_engine(self) -> InEngine:
-        from . import engine
-
-        return engine
+        return survey(table, finder, options)
 
 
 TASK = PerItem()

@@ -17,13 +17,9 @@ from ..classes.count_metrics import f1, macro_f1, recall
 from ..classes.kinds import ClassifierMetric, CountsMetric
 from ..classes.level import bias
 from ..classes.ranking_metrics import auc, average_precision
-from ..classes.rules import class_rule, protects_classes, uncompared_scores
-from ..classes.rules import rule as rule
+from ..classes.rules import class_rule, protects_classes, rule, uncompared_scores
 from ..classes.unseen import unseen_classes
 from ..task import Review
-from .aligning import align as align
-from .losses import row_loss as row_loss
-from .losses import row_values as row_values
 from .metrics.agreement import accuracy
 from .metrics.probabilities import brier
 from .output import Classifier, classifier

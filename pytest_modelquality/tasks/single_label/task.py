@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -14,15 +14,19 @@ from ...base.wording import printable
 from ...core.dataset import Dataset
 from ...core.inputs import Inputs
 from ...core.metric import Query
+from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
 from ...io.roles import Finder, Peek, Roles
 from ..classes import count_metrics, ranking_metrics
 from ..classes.classes import Classes
 from ..classes.kinds import ClassQuery
+from ..classes.rules import rule
 from ..classes.statistic import ClassifierStatistic
-from ..task import Comparing, Explaining, Imagined, InEngine, Keywords, Starting, Storing, Task
+from ..task import Imagined, Keywords, Task
+from . import aligning, comparing, losses, starting, storing
 from .cutoffs.tuned import TunedThreshold
+from .evidence import comparison, figures, limits
 from .imagined import ConstantModel
 from .metrics import agreement, costs, probabilities
 from .options import OPTIONS, Options
@@ -31,6 +35,12 @@ from .parsing import parse
 from .roles import ROLES, RoleSearch
 from .statistics.binding import METRIC_KINDS, statistics_of
 from .tallies import Census
+
+if TYPE_CHECKING:
+    from ...engines.dataset import EngineDataset
+    from ...engines.pairing import BaselineJoin
+    from ...engines.table import EngineTable
+
 
 METRIC_MODULES = count_metrics, ranking_metrics, agreement, costs, probabilities
 """Importing each has registered its metrics."""
@@ -92,35 +102,35 @@ class SingleLabel(Task):
         ]
         return NoSkill([f"always predicting {printable(name)}" for name in names], _ADVICE)
 
-    @property
-    def storing(self) -> Storing:
-        from . import storing
+    store = staticmethod(storing.store)
+    restore = staticmethod(storing.restore)
+    rules = staticmethod(comparing.rules)
+    usual_queries = staticmethod(starting.usual_queries)
+    starter = staticmethod(starting.starter)
+    align = staticmethod(aligning.align)
+    safeguarded = staticmethod(comparing.safeguarded)
+    unseen = staticmethod(comparing.unseen)
+    notes = staticmethod(comparing.notes)
+    row_loss = staticmethod(losses.row_loss)
+    row_values = staticmethod(losses.row_values)
+    explain_limit = staticmethod(limits.explain_limit)
+    explain_drop = staticmethod(comparison.explain_drop)
+    draw = staticmethod(figures.draw)
+    is_drawn = staticmethod(figures.is_drawn)
+    overview = staticmethod(starting.overview)
+    rule = staticmethod(rule)
 
-        return storing
+    def survey(self, table: "EngineTable", finder: Finder, options: Keywords) -> "EngineDataset":
+        from .engine.opening import survey
 
-    @property
-    def comparing(self) -> Comparing:
-        from . import comparing
+        return survey(table, finder, options)
 
-        return comparing
+    def align_in_engine(
+        self, old: "EngineDataset", new: "EngineDataset", join: "BaselineJoin"
+    ) -> Pair:
+        from .engine.pairing import align
 
-    @property
-    def explaining(self) -> Explaining:
-        from .evidence import explaining
-
-        return explaining
-
-    @property
-    def starting(self) -> Starting:
-        from . import starting
-
-        return starting
-
-    @property
-    def in_engine(self) -> InEngine:
-        from .engine import opening
-
-        return opening
+        return align(old, new, join)
 
 
 TASK = SingleLabel()

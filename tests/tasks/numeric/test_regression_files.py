@@ -131,7 +131,7 @@ def test_a_baseline_of_another_task_is_refused(tmp_path):
 def test_the_chart_counts_rows_on_a_grid_and_holds_none_of_their_values():
     preds = mq.Predictions([0.3, 0.4, 12.2, 28.9], [0.6, 0.1, 20.7, 28.8], task="regression")
     task, data, _ = unwrap(preds)
-    (chart,) = task.explaining.draw("", data, None, None, ()).charts
+    (chart,) = task.draw("", data, None, None, ()).charts
     bins, diagonal = chart.lines
     assert (bins.x, bins.y, bins.counts) == ([0.5, 12.5, 28.5], [0.5, 20.5, 28.5], [2, 1, 1])
     assert diagonal.x == [0, 29]

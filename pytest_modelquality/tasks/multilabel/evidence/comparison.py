@@ -6,8 +6,7 @@ import numpy as np
 
 from ....base.wording import amount, counted
 from ....core.pair import Pair
-from ....evidence.evidence import Evidence
-from ....evidence.sides import sides_of
+from ....evidence import Evidence, sides_of
 from ....gates.findings import Finding
 from ...classes.explaining import classes_of
 from ...classes.level import OfLevel

@@ -11,7 +11,7 @@ from ....base.wording import number, printable, whole_name
 from ....core.dataset import Dataset
 from ....core.pair import Pair
 from ....core.statistic import Statistic
-from ....evidence.tables import TABLE_ROWS
+from ....evidence import TABLE_ROWS
 from ...classes.count_metrics import f1, precision, recall
 from ...classes.curves import CLASSES_IN_CURVES, ranking_charts
 from ...classes.ranking_metrics import average_precision

@@ -10,7 +10,7 @@ from ....base.results import Check
 from ....base.wording import amount, counted, number, printable
 from ....core.dataset import Tallies
 from ....core.rows import Rows
-from ....evidence.evidence import Evidence
+from ....evidence import Evidence
 from ....gates.findings import Finding
 from ...classes.explaining import (
     ROWS_CITED,

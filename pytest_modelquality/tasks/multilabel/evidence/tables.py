@@ -7,7 +7,7 @@ import numpy as np
 from ....base.arrays import Array
 from ....base.results import TextTable
 from ....base.wording import amount, number, printable
-from ....evidence.tables import TABLE_ROWS
+from ....evidence import TABLE_ROWS
 from ...classes.count_metrics import f1, precision, recall
 from ..tallies import Changes, Tagging
 

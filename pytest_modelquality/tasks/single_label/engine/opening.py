@@ -26,7 +26,6 @@ from ..parsing import encode
 from ..roles import RoleSearch
 from ..scores.layout import ScoreFacts
 from .model import Model
-from .pairing import align as align
 from .queries import EngineQueries
 
 _MAX_CELLS = 2_000_000

@@ -9,8 +9,8 @@ import narwhals as nw
 import numpy as np
 
 from ....base.arrays import Array
-from ....base.keys import SliceKey
 from ....base.records import record
+from ....base.results import SliceKey
 from ....core.dataset import Sides
 from ....core.pair import Pair
 from ....core.pairing import row_sides

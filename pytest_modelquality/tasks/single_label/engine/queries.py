@@ -10,8 +10,8 @@ import numpy as np
 
 from ....base.arrays import Array
 from ....base.errors import InputError
-from ....base.keys import SliceKey
 from ....base.records import record
+from ....base.results import SliceKey
 from ....core.dataset import TallySpec, kept
 from ....core.rows import Amounts, Rows
 from ....core.slicing import By

@@ -11,8 +11,7 @@ from ....base.results import TextTable
 from ....base.wording import amount, counted, whole_name
 from ....core.dataset import Sides
 from ....core.pair import Pair
-from ....evidence.evidence import Evidence
-from ....evidence.sides import sides_of
+from ....evidence import Evidence, sides_of
 from ....gates.findings import Finding
 from ...classes.explaining import classes_of
 from ...classes.level import OfLevel

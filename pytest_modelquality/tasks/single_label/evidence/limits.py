@@ -11,7 +11,7 @@ from ....base.results import Check
 from ....base.wording import whole_name
 from ....core.dataset import Tallies
 from ....core.rows import Rows
-from ....evidence.evidence import Evidence
+from ....evidence import Evidence
 from ....gates.findings import Finding
 from ...classes.explaining import ROWS_CITED, classes_of, is_about_alarms
 from ..output import row_output

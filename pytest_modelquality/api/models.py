@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..tasks.multilabel.from_model import are_label_sets, tagger_output
-from ..tasks.single_label.from_model import estimator_type, model_output
+from ..tasks.classes.from_model import are_label_sets, estimator_type, model_output, tagger_output
 
 
 def model_arguments(model: Any, features: Any, options: Mapping[str, Any]) -> dict[str, Any]:

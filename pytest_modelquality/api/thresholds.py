@@ -18,8 +18,7 @@ from ..tasks.classes.counts import Counts
 from ..tasks.classes.kinds import ClassQuery, CountsMetric
 from ..tasks.classes.ranking import Ranking
 from ..tasks.classes.ranking_metrics import auc
-from ..tasks.single_label.cutoffs.sweep import sweep
-from ..tasks.single_label.cutoffs.tuned import TunedThreshold
+from ..tasks.single_label.cutoffs import TunedThreshold, sweep
 from ..tasks.single_label.metrics.kinds import ConfusionMetric
 from ..tasks.single_label.output import classifier
 from ..tasks.single_label.statistics.binding import class_of, statistics_of

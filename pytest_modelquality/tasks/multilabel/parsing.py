@@ -13,8 +13,8 @@ from ...core.rows import Rows
 from ...table.lists import SPANS, are_span_tags
 from ...table.naming import NEAR_TWINS, loose, may_be_gap
 from ..classes.classes import Classes
-from ..classes.probability import refuse_as_logits
-from .marks import Marks, read_marks
+from ..classes.score_layout import refuse_as_logits
+from .forms import Marks, read_marks
 from .naming import Heads, identify_labels, positions_of
 from .options import Options
 from .output import TaggerOutput

@@ -16,7 +16,7 @@ from ...table.containers import to_column
 from ...table.naming import canonical
 from ..classes.classes import Classes
 from ..classes.options import ScoreType
-from ..classes.probability import PROBABILITY_SLACK, check_cutoff, reach, sigmoid
+from ..classes.score_layout import PROBABILITY_SLACK, check_cutoff, reach, sigmoid
 from .naming import Heads
 from .sets import LabelSets
 

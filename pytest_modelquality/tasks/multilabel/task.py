@@ -18,13 +18,13 @@ from ..classes.classes import Classes
 from ..classes.kinds import ClassQuery
 from ..classes.statistic import ClassifierStatistic
 from ..task import Imagined, Keywords, Task
-from . import aligning, comparing, losses, starting, storing
+from . import baselines, comparing, losses, starting
 from .evidence import comparison, figures, limits
 from .imagined import ConstantModel, constant_predictions
+from .naming import ROLES, find_roles
 from .options import OPTIONS, Options
 from .output import tagger
 from .parsing import parse
-from .roles import ROLES, find_roles
 from .statistics.binding import METRIC_KINDS, statistics_of
 
 METRIC_MODULES = count_metrics, ranking_metrics
@@ -81,12 +81,12 @@ class Multilabel(Task):
         names = [name for name, one in tried if passes(partial(ConstantModel, prediction=one))]
         return NoSkill(names, _ADVICE)
 
-    store = staticmethod(storing.store)
-    restore = staticmethod(storing.restore)
+    store = staticmethod(baselines.store)
+    restore = staticmethod(baselines.restore)
     rules = staticmethod(comparing.rules)
     usual_queries = staticmethod(starting.usual_queries)
     starter = staticmethod(starting.starter)
-    align = staticmethod(aligning.align)
+    align = staticmethod(baselines.align)
     safeguarded = staticmethod(comparing.safeguarded)
     unseen = staticmethod(comparing.unseen)
     notes = staticmethod(comparing.notes)

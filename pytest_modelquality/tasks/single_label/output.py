@@ -18,8 +18,8 @@ from ...core.rows import Rows
 from ...table.table import Table
 from ..classes.classes import Classes
 from ..classes.output import HasClasses
-from .scores.layout import ScoreLayout
-from .scores.values import Scores
+from ..classes.score_layout import ScoreLayout
+from ..classes.scores import Scores
 
 
 class Classifier(HasClasses):

@@ -24,8 +24,8 @@ from ..classes.kinds import ClassQuery
 from ..classes.rules import rule
 from ..classes.statistic import ClassifierStatistic
 from ..task import Imagined, Keywords, Task
-from . import aligning, comparing, losses, starting, storing
-from .cutoffs.tuned import TunedThreshold
+from . import baselines, comparing, losses, starting
+from .cutoffs import TunedThreshold
 from .evidence import comparison, figures, limits
 from .imagined import ConstantModel
 from .metrics import agreement, costs, probabilities
@@ -102,12 +102,12 @@ class SingleLabel(Task):
         ]
         return NoSkill([f"always predicting {printable(name)}" for name in names], _ADVICE)
 
-    store = staticmethod(storing.store)
-    restore = staticmethod(storing.restore)
+    store = staticmethod(baselines.store)
+    restore = staticmethod(baselines.restore)
     rules = staticmethod(comparing.rules)
     usual_queries = staticmethod(starting.usual_queries)
     starter = staticmethod(starting.starter)
-    align = staticmethod(aligning.align)
+    align = staticmethod(baselines.align)
     safeguarded = staticmethod(comparing.safeguarded)
     unseen = staticmethod(comparing.unseen)
     notes = staticmethod(comparing.notes)

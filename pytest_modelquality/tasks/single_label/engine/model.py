@@ -16,12 +16,12 @@ from ....engines.counting import Groups
 from ....engines.table import EngineTable, Frame, flag
 from ....io.roles import Roles
 from ...classes.classes import Classes
+from ...classes.score_layout import ScoreFacts, ScoreLayout, translated_layout
+from ...classes.scores import Scores
 from ..confusion import INVALID
 from ..labels import Labels
 from ..output import Classifier, no_predictions, no_scores
-from ..scores.layout import ScoreFacts, ScoreLayout, translated_layout
-from ..scores.source import ScoreSource
-from ..scores.values import Scores
+from ..score_source import ScoreSource
 
 
 @record

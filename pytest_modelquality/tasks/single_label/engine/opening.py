@@ -18,13 +18,12 @@ from ....engines.dataset import Scope
 from ....engines.table import EngineTable, flag
 from ....io.roles import Finder, Roles
 from ....table.column import Column
+from ...classes.score_layout import ScoreFacts
 from ...task import Keywords
-from ..long_table import refuse_long_table
 from ..options import Options
 from ..output import RowOutput
-from ..parsing import encode
+from ..parsing import encode, refuse_long_table
 from ..roles import RoleSearch
-from ..scores.layout import ScoreFacts
 from .model import Model
 from .queries import EngineQueries
 

@@ -21,7 +21,7 @@ from ....engines.counting import GroupBy, too_many_groups
 from ....engines.dataset import EngineDataset, Scope
 from ....engines.pairing import BaselineJoin
 from ....engines.table import Frame
-from ...classes.pairing import shared_classes, strata_of_labels
+from ...classes.baselines import shared_classes, strata_of_labels
 from ..labels import Labels
 from ..prevalence import factors_to_match
 from ..statistics.base import SingleLabelStatistic

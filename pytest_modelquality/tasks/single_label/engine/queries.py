@@ -18,10 +18,10 @@ from ....core.slicing import By
 from ....engines.counting import MAX_ENTRIES, GroupBy, Groups, too_many_groups
 from ....engines.dataset import EngineDataset
 from ....engines.table import Frame, flag
+from ...classes.score_layout import ScoreFacts
+from ...classes.scores import Scores
 from ..labels import Labels
 from ..output import RowOutput, row_output
-from ..scores.layout import ScoreFacts
-from ..scores.values import Scores
 from ..tallies import Census, ConfusionOf, CurveOf, RankingOf, ScoredOf
 from .buckets import Buckets, fine_enough
 from .model import Model

@@ -16,7 +16,7 @@ from ....core.statistic import Statistic
 from ...classes import count_metrics
 from ...classes import ranking_metrics as ranks
 from ...classes.curves import CLASSES_IN_CURVES, POINTS, curve, ranking_charts, titled
-from ..cutoffs.sweep import sweep
+from ..cutoffs import sweep
 from ..metrics.costs import CostMetric
 from ..metrics.probabilities import calibration_bins
 from ..output import classifier

@@ -10,8 +10,8 @@ from ....base.arrays import Array
 from ....core.mass import Mass
 from ....core.statistic import BucketEnd
 from ...classes.ranking import Ranking
+from ...classes.scores import Scores, argmax
 from .scored import Scored, ScoreForm
-from .values import Scores, argmax
 
 Pick = Callable[[Array], Array]
 

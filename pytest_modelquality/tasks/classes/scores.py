@@ -5,10 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ....base.arrays import Array, narrow
-from ....base.records import record
-from ...classes.probability import reach, sigmoid
-from .layout import ScoreFacts, ScoreLayout
+from ...base.arrays import Array, narrow
+from ...base.records import record
+from .score_layout import ScoreFacts, ScoreLayout, reach, sigmoid
 
 
 @record

@@ -1,13 +1,45 @@
-"""What a scikit-learn style model says about each row."""
+"""What any scikit-learn style classifier holds inside, and must agree with itself on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from ...base.arrays import Array
 from ...base.errors import InputError
 from ...table.libraries import is_frame
-from ..classes.models import layers, refuse_contrary_scores
+
+_ROWS_BEYOND_CHANCE = 10
+_INNER_MODELS = ("best_estimator_", "final_estimator_", "estimator_")
+
+
+def layers(model: Any) -> Iterator[Any]:
+    """A model, then the one that decides for it (a pipeline's last, a search's best), and so on."""
+    while model is not None:
+        yield model
+        if isinstance(steps := getattr(model, "steps", None), list):
+            model = steps[-1][1]
+        else:
+            model = next((getattr(model, n) for n in _INNER_MODELS if hasattr(model, n)), None)
+
+
+def refuse_contrary_scores(model: Any, verdicts: Iterable[tuple[Array, Array]]) -> None:
+    """Each pair is of one class: whether the model predicted it in each row, and its scores.
+
+    No true label has a say. Scores that rank every other row first are of the class's absence.
+    """
+    are_contrary = [
+        scores[is_predicted].max() < scores[~is_predicted].min()
+        for is_predicted, scores in verdicts
+        if len(scores) >= _ROWS_BEYOND_CHANCE and is_predicted.any() and not is_predicted.all()
+    ]
+    if are_contrary and all(are_contrary):
+        raise InputError(
+            f"The scores of this {type(model).__name__} run against its own predictions: a class "
+            "scores lowest in the rows where it is predicted. Pass the right ones as y_score=, "
+            "such as 1 - model.predict_proba(X); or y_score=False to leave them out."
+        )
+
 
 _OUTLIER, _INLIER = -1, 1
 
@@ -88,3 +120,36 @@ def _by_class(scores: Any, classes: Any, kind: str) -> Any:
     # One score is the second class's. As a logit, it is already the difference between the two.
     first = {"probabilities": 1 - scores, "logits": np.zeros_like(scores)}.get(kind, -scores)
     return {classes[0]: first, classes[1]: scores}
+
+
+def are_label_sets(predictions: Any) -> bool:
+    """Only a model that was fitted on a 0/1 matrix predicts several columns."""
+    shape: tuple[int, ...] = getattr(predictions, "shape", ())
+    return len(shape) == 2 and shape[1] > 1
+
+
+def tagger_output(
+    model: Any, features: Any, predictions: Any, options: Mapping[str, Any]
+) -> dict[str, Any]:
+    """As arguments for `Predictions`."""
+    if "y_score" in options:
+        return {}
+    if hasattr(model, "predict_proba") and options.get("score_type") != "logits":
+        scores, kind = model.predict_proba(features), "probabilities"
+        if isinstance(scores, list):  # A forest has a matrix, and classes, for each label.
+            scores = np.column_stack(list(map(_chance_of_one, scores, model.classes_)))
+    elif hasattr(model, "decision_function"):
+        scores, kind = model.decision_function(features), "raw"
+    else:
+        return {}
+    is_dense = not hasattr(scores, "toarray")
+    if are_label_sets(predictions) and is_dense and predictions.shape == np.shape(scores):
+        marks = predictions.toarray() if hasattr(predictions, "toarray") else predictions
+        by_label = zip(np.asarray(marks).T == 1, np.asarray(scores).T, strict=True)
+        refuse_contrary_scores(model, by_label)
+    return {"y_score": scores, "score_type": kind}
+
+
+def _chance_of_one(probabilities: Array, classes: Array) -> Array:
+    """A label that no training row had has no column for 1."""
+    return np.asarray(probabilities[:, np.asarray(classes) == 1].sum(1))

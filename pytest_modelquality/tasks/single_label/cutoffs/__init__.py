@@ -1,1 +1,0 @@
-"""What each cut-off on a score would do, and choosing one."""

@@ -9,36 +9,36 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .api.assertions import *  # noqa: F403
-    from .api.baselines import write_baseline as write_baseline
-    from .api.checking import check as check
-    from .api.comparison import compare as compare
-    from .api.measuring import confusion_matrix as confusion_matrix
     from .api.measuring import interval as interval
     from .api.measuring import measure as measure
     from .api.metrics import metric as metric
     from .api.predictions import Predictions as Predictions
-    from .api.reading import read_predictions as read_predictions
-    from .api.thresholds import bayes_threshold as bayes_threshold
-    from .api.thresholds import choose_threshold as choose_threshold
-    from .api.thresholds import threshold_table as threshold_table
+    from .api.predictions import read_predictions as read_predictions
+    from .api.predictions import write_baseline as write_baseline
+    from .api.results import check as check
+    from .api.results import compare as compare
     from .base.errors import GateFailed as GateFailed
     from .base.errors import InputError as InputError
+    from .tasks.single_label.thresholds import bayes_threshold as bayes_threshold
+    from .tasks.single_label.thresholds import choose_threshold as choose_threshold
+    from .tasks.single_label.thresholds import confusion_matrix as confusion_matrix
+    from .tasks.single_label.thresholds import threshold_table as threshold_table
 else:
     _HOMES = {
         "GateFailed": ".base.errors",
         "InputError": ".base.errors",
         "Predictions": ".api.predictions",
-        "bayes_threshold": ".api.thresholds",
-        "check": ".api.checking",
-        "choose_threshold": ".api.thresholds",
-        "compare": ".api.comparison",
-        "confusion_matrix": ".api.measuring",
+        "bayes_threshold": ".tasks.single_label.thresholds",
+        "check": ".api.results",
+        "choose_threshold": ".tasks.single_label.thresholds",
+        "compare": ".api.results",
+        "confusion_matrix": ".tasks.single_label.thresholds",
         "interval": ".api.measuring",
         "measure": ".api.measuring",
         "metric": ".api.metrics",
-        "read_predictions": ".api.reading",
-        "threshold_table": ".api.thresholds",
-        "write_baseline": ".api.baselines",
+        "read_predictions": ".api.predictions",
+        "threshold_table": ".tasks.single_label.thresholds",
+        "write_baseline": ".api.predictions",
     }
 
     def __getattr__(name):

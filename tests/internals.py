@@ -6,18 +6,20 @@ from pathlib import Path
 import numpy as np
 
 from pytest_modelquality import read_predictions
-from pytest_modelquality.api.comparing import pair_of
-from pytest_modelquality.api.context import Context
-from pytest_modelquality.api.evaluation import evaluate
-from pytest_modelquality.api.gate_files.parsing import read_gate_file
-from pytest_modelquality.api.predictions import task_name, unwrap
+from pytest_modelquality.api.predictions import wrap
 from pytest_modelquality.core import metric as registry
 from pytest_modelquality.core.estimate import NoInfluence
 from pytest_modelquality.core.metric import find_metric
 from pytest_modelquality.engines import dataset
+from pytest_modelquality.evaluation import baselines
+from pytest_modelquality.evaluation.against_baseline import pair_of
+from pytest_modelquality.evaluation.context import Context
+from pytest_modelquality.evaluation.outcome import evaluate
+from pytest_modelquality.gate_files.parsing import read_gate_file
 from pytest_modelquality.gates.gate import ComparisonGate, Gate
 from pytest_modelquality.inference.paired import standard_error
 from pytest_modelquality.tasks import find_task
+from pytest_modelquality.tasks.subject import task_name, unwrap
 
 
 @dataclass(frozen=True)
@@ -52,13 +54,13 @@ METRICS = _facts_of("classification")
 def outcome_of(preds, name, **keywords):
     """The Outcome record of assert_metric, whether it passes or fails."""
     return evaluate(
-        Gate.of(find_metric(name, task_name(preds)), **keywords), preds, Context.current()
+        Gate.of(find_metric(name, task_name(preds)), **keywords), unwrap(preds), Context.current()
     )
 
 
 def comparison_of(new, old, **keywords):
     """The Outcome record of assert_no_regression, whether it passes or fails."""
-    return evaluate(ComparisonGate.of(old, **keywords), new, Context.current())
+    return evaluate(ComparisonGate.of(old, **keywords), unwrap(new), Context.current())
 
 
 def gate_file_outcomes(path, preds=None):
@@ -67,7 +69,7 @@ def gate_file_outcomes(path, preds=None):
     if preds is None:
         preds = read_predictions(file.path, **file.options)
     return {
-        gate.name: evaluate(gate.gate, gate.view_of(preds), Context.current())
+        gate.name: evaluate(gate.gate, gate.view_of(unwrap(preds)), Context.current())
         for gate in file.gates
     }
 
@@ -96,3 +98,7 @@ def limit_engine_answers(monkeypatch, rows):
     """Lower the number of rows that an engine may send back."""
     count = dataset.count
     monkeypatch.setattr(dataset, "count", lambda *query: count(*query[:-1], rows))
+
+
+def open_stored(path):
+    return wrap(baselines.open_stored(path))

@@ -1,1 +1,1 @@
-"""What users call. It picks the task, and joins reading, gates and evidence."""
+"""What users call, and nothing else."""

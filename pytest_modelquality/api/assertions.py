@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
 from ..core.metric import Metric, find_metric
+from ..evaluation.context import Context, enforce, watched
+from ..evaluation.disjoint import evaluate_disjoint
+from ..evaluation.outcome import evaluate
 from ..gates.gate import ComparisonGate, Gate
-from .context import Context
-from .disjoint import evaluate_disjoint
-from .enforcing import enforce, watched
-from .evaluation import evaluate
-from .predictions import Predictions, task_name
+from ..tasks.subject import task_name, unwrap
+from .predictions import Predictions
 
 Limit = float | str | None
 """A number; or for a share or a rate, also text such as "10%"."""
@@ -63,7 +63,7 @@ def assert_metric(preds: Predictions, metric: str | Metric, **keywords: Any) -> 
         allow_removed: The baseline rows that may be gone: a count, or a share such as "1%".
     """
     gate = Gate.of(find_metric(metric, task_name(preds)), **keywords)
-    enforce(evaluate(gate, preds, Context.current()))
+    enforce(evaluate(gate, unwrap(preds), Context.current()))
 
 
 @watched
@@ -112,7 +112,7 @@ def assert_no_regression(
         allow_removed=allow_removed,
         scan=scan,
     )
-    enforce(evaluate(gate, preds, Context.current()))
+    enforce(evaluate(gate, unwrap(preds), Context.current()))
 
 
 @watched

@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ..base.arguments import finite
 from ..base.errors import InputError
 from ..core.metric import Metric, Query, find_metric
@@ -12,10 +10,9 @@ from ..core.statistic import Reading, Statistic
 from ..gates.findings import WHOLE, Slice
 from ..gates.slices import Parts, Slicing
 from ..inference.bounds import bound
-from ..tasks.single_label.output import classifier
-from ..tasks.single_label.tallies import ConfusionOf
+from ..tasks.subject import unwrap
 from ..tasks.task import Task
-from .predictions import Predictions, unwrap
+from .predictions import Predictions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,22 +63,6 @@ def interval(
     statistic, data = subject.task.statistics(query, subject.data)[0], subject.data
     _defined(statistic, statistic.read(data))
     return bound(statistic, data, level, -1), bound(statistic, data, level, 1)
-
-
-def confusion_matrix(preds: Predictions) -> "pd.DataFrame":
-    """True classes by predicted classes: counts of rows, or sums of weights if there are any."""
-    import pandas as pd
-
-    data = unwrap(preds).data
-    names, confusion = list(classifier(data).classes.names), data.tally(ConfusionOf())
-    cells, columns = confusion.cells, names
-    if confusion.invalid.any():
-        cells, columns = np.column_stack([cells, confusion.invalid]), [*names, "<invalid>"]
-    return pd.DataFrame(
-        cells.astype(np.int64) if confusion.mass.weight is None else cells,
-        index=pd.Index(names, name="true"),
-        columns=pd.Index(columns, name="predicted"),
-    )
 
 
 def _query(name: str | Metric, task: Task, keywords: dict[str, Any]) -> Query:

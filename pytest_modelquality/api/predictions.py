@@ -1,26 +1,22 @@
 """`Predictions`: a model's output beside the truth."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypedDict, Unpack
+from weakref import WeakValueDictionary
 
-from ..base.arguments import flag
 from ..base.errors import InputError
-from ..base.results import Condition
-from ..base.wording import counted, printable
+from ..base.files import installing, located
+from ..base.wording import counted
 from ..core.source import Source
+from ..evaluation.reading import of_arrays, read
 from ..table.containers import refuse_shuffled_indexes
 from ..table.libraries import library_of
-from ..table.naming import canonical
 from ..tasks import find_task
 from ..tasks.classes.options import ScoreType
 from ..tasks.classes.output import classes_output
 from ..tasks.single_label.from_confusion import rows_of_confusion
-from ..tasks.single_label.output import classifier
-from ..tasks.single_label.prevalence import class_factors
-from ..tasks.task import Task
-from .arrays import inputs_of_arrays
-from .subject import Subject, options_of, roles_of
+from ..tasks.subject import BasePredictions, Subject, unwrap
 
 ArrayLike = Any
 """A list, numpy array, pandas or Polars series, Arrow array or CPU tensor."""
@@ -28,9 +24,38 @@ Threshold = float | Mapping[Any, float]
 Direction = Literal["higher", "lower"]
 Ranges = tuple[float, float] | Mapping[str, tuple[float, float]]
 Fills = float | Literal["skip"] | Mapping[str, float | Literal["skip"]]
+StrPath = str | os.PathLike[str]
+ColumnName = str | int | Literal[False] | None
+ColumnNames = ColumnName | Sequence[str] | Mapping[Any, str]
 
 
-class Predictions:
+class ReadOptions(TypedDict, total=False):
+    task: str | None
+    y_true: ColumnNames
+    y_pred: ColumnNames
+    y_score: ColumnNames
+    y_confidence: ColumnName
+    values: str | Sequence[str] | Mapping[str, Direction]
+    better: Direction | Mapping[str, Direction] | None
+    ranges: Ranges | None
+    missing: Fills | None
+    repeats: ColumnName
+    ids: ColumnName | Sequence[str]
+    trust_ids: bool
+    sample_weight: ColumnName
+    groups: ColumnName
+    classes: Iterable[Any] | Mapping[Any, Any] | None
+    pos_label: object
+    threshold: Threshold | None
+    score_type: ScoreType | None
+    allow_invalid: bool
+    label_sep: str | None
+    trust_rows: bool
+    sheet: str | None
+    engine: Literal["duckdb"] | None
+
+
+class Predictions(BasePredictions):
     """Labels, with a model's predictions or scores for the same rows. Immutable.
 
     Args:
@@ -54,8 +79,7 @@ class Predictions:
         columns: A frame or mapping of further columns, for slices and per-row costs.
     """
 
-    __slots__ = ("_subject",)
-    _subject: Subject
+    __slots__ = ()
 
     def __init__(
         self,
@@ -80,7 +104,7 @@ class Predictions:
     ) -> None:
         if task == "per_item":
             raise InputError("Per-item values have no labels. Use Predictions.from_values(...).")
-        self._subject = _of_arrays(
+        self._subject = of_arrays(
             find_task(task),
             columns,
             y_true=y_true,
@@ -111,7 +135,7 @@ class Predictions:
     @classmethod
     def from_model(cls, model: Any, X: Any, y: ArrayLike, **options: Any) -> Self:
         """Run a scikit-learn style model on `X`. A pandas index on `X` gives the ids."""
-        from .models import model_arguments
+        from ..tasks.models import model_arguments
 
         refuse_shuffled_indexes({"X": X, "y": y})
         ids = X.index if library_of(X) == "pandas" else None
@@ -146,7 +170,7 @@ class Predictions:
 
         if isinstance(name := getattr(values, "name", None), str) and name:  # A named series.
             values = {name: values}
-        made = _of_arrays(
+        made = of_arrays(
             find_task("per_item"),
             columns,
             values=values,
@@ -170,20 +194,7 @@ class Predictions:
 
     def where(self, /, **values: Any) -> Self:
         """The rows that have a value, or one of a list of values, in each named column."""
-        task, data, source = self._subject
-        views, filters = [], set(source.filters)
-        for name, wanted in values.items():
-            column = data.table.resolve(name, "where")
-            is_many = isinstance(wanted, Iterable) and not isinstance(wanted, str | bytes)
-            names = tuple(map(canonical, wanted if is_many else [wanted]))
-            data = data.where(column, names)
-            views.append(str(Condition(column, "|".join(names))))
-            filters.add((column, tuple(sorted(names))))
-        if not views or not data.size:
-            raise InputError(f"where({', '.join(views)}) selects no rows. Name values that occur.")
-        return self._of(
-            self._subject.viewed(task.narrowed(data), *views, filters=frozenset(filters))
-        )
+        return self._of(self._subject.where(values))
 
     def at_threshold(self, threshold: Threshold) -> Self:
         """Predict the score's class (of two scores, the positive one) from `threshold` up."""
@@ -193,9 +204,7 @@ class Predictions:
 
     def at_prevalence(self, prevalence: float | Mapping[Any, float]) -> Self:
         """Reweight to the positive class's share in deployment, or to a mapping of shares."""
-        data = self._subject.data
-        view = classifier(data).reweighted(data, class_factors(data, prevalence))
-        return self._of(self._subject.viewed(view, f"prevalence {printable(prevalence)}"))
+        return self._of(self._subject.at_prevalence(prevalence))
 
     def __len__(self) -> int:
         return self._subject.data.size
@@ -213,32 +222,57 @@ class Predictions:
         return made
 
 
+_in_use: WeakValueDictionary[Subject, Predictions] = WeakValueDictionary()
+
+
 def wrap(subject: Subject) -> Predictions:
-    return Predictions._of(subject)
+    """The same `Predictions` for as long as it is in use, so that a cached file has one."""
+    return _in_use.setdefault(subject, Predictions._of(subject))
 
 
-def task_name(preds: object) -> str | None:
-    return preds._subject.task.name if isinstance(preds, Predictions) else None
+def read_predictions(
+    source: Any,
+    *,
+    truth: Any = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+    encoding: str | None = None,
+    **options: Unpack[ReadOptions],
+) -> Predictions:
+    """Read predictions from a file, a glob or folder of shards, a data frame or a lazy frame.
+
+    The options are those of `Predictions`, except that `y_true`, `y_pred`, `y_score`,
+    `y_confidence`, `ids`, `sample_weight` and `groups` name columns: None finds a column by its
+    usual name, and False says that there is none. Every other column can be sliced by.
+
+    Args:
+        source: The predictions.
+        truth: A second source that holds the labels, joined one-to-one by id.
+        sep: The separator of a text file, where it is not a comma, semicolon, tab or bar.
+        decimal: The decimal mark, where the file does not show it.
+        thousands: The mark that groups the digits of a number, as in 1,575.68.
+        encoding: The encoding of a text source that is not UTF-8. `truth` is always UTF-8.
+        trust_ids: Pair rows by their ids, even if those only count or another column disagrees.
+        trust_rows: Take every row for data, even one that looks like a row of totals.
+        sheet: The sheet of a workbook that has several tables.
+        engine: "duckdb" scans Parquet or CSV files that do not fit in memory.
+    """
+    written = {"sep": sep, "decimal": decimal, "thousands": thousands, "encoding": encoding}
+    return wrap(read(source, {"truth": truth, **written, **options}))
 
 
-def unwrap(preds: object) -> Subject:
-    if isinstance(preds, Predictions):
-        return preds._subject
-    is_source = library_of(preds) or isinstance(preds, str)
-    way = "read_predictions(...)" if is_source else "Predictions(y_true, y_pred)"
-    raise InputError(f"Expected Predictions, not a {type(preds).__name__}. Make them with {way}.")
+def write_baseline(
+    preds: Predictions | Sequence[Predictions], path: StrPath | Sequence[StrPath]
+) -> None:
+    """Store ids, labels, predictions and exact scores as a .csv or .csv.gz, for `baseline=`.
 
+    Several runs of one recipe take a path each, and are written all or none. The same data gives
+    the same bytes. The write is atomic, and never replaces a file that is not a stored baseline.
+    """
+    from ..evaluation.baselines import stored_runs
 
-def _of_arrays(task: Task, columns: Any, trust_ids: bool, **keywords: Any) -> Subject:
-    options = options_of(task, keywords)
-    inputs = inputs_of_arrays(roles_of(task), keywords, columns)
-    inputs.check_lengths()
-    rows = task.parse(inputs, options)
-    rows = replace(rows, origin=rows.table.origin)
-    if keywords.get("ids") is False:
-        options["ids"] = False
-    if flag(trust_ids, "trust_ids"):
-        options["trust_ids"] = True
-    return Subject(task, rows, Source("predictions", options)).at_threshold(
-        options.get("threshold")
-    )
+    runs = preds if isinstance(preds, list | tuple) else [preds]
+    paths: Sequence[Any] = path if isinstance(path, list | tuple) else [path]
+    with installing(stored_runs(list(map(unwrap, runs)), list(map(located, paths)))):
+        pass

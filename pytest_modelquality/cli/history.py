@@ -5,13 +5,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from ..api.baselines import open_stored
-from ..api.context import Context
-from ..api.predictions import unwrap
 from ..base.errors import InputError
 from ..base.files import is_same_text, located, shown
 from ..base.results import Chart, Entry, Figures, Line, Outcome, Run, TextTable
 from ..base.wording import counted, number, printable
+from ..evaluation.baselines import open_stored
+from ..evaluation.context import Context
 from ..io.baselines import is_stored_baseline
 from ..io.git import Repository, Version
 from ..reports.files import ReportFile
@@ -86,7 +85,7 @@ def _measure(content: bytes, file_name: str, name: str) -> Outcome:
         copy.write_bytes(content)
         if not is_stored_baseline(copy):
             raise InputError("it is not a stored baseline.")
-        return measured(unwrap(open_stored(copy, name)), {}, Context(Path.cwd()))[0]
+        return measured(open_stored(copy, name), {}, Context(Path.cwd()))[0]
 
 
 def _table(read: Sequence[Measured], labels: Sequence[str]) -> TextTable:

@@ -10,10 +10,15 @@ from typing import Any
 
 import yaml
 
-from ..api.baselines import stored_runs
-from ..api.breakage.searching import Search
-from ..api.comparing import compared, pair_of
-from ..api.gate_files.earning import (
+from ..base.errors import InputError
+from ..base.files import installing, shown
+from ..base.wording import counted, number, printable
+from ..core.metric import find_metric
+from ..core.rows import Rows
+from ..evaluation.against_baseline import compared, pair_of
+from ..evaluation.baselines import stored_runs
+from ..evaluation.reading import read
+from ..gate_files.earning import (
     CONFIDENCE,
     LEAST_ROWS,
     ROW_COUNT,
@@ -22,17 +27,12 @@ from ..api.gate_files.earning import (
     guarding_sides,
     metric_of,
 )
-from ..api.gate_files.parsing import COMPARISON
-from ..api.reading import read
-from ..api.subject import Subject
-from ..base.errors import InputError
-from ..base.files import installing, shown
-from ..base.wording import counted, number, printable
-from ..core.metric import find_metric
-from ..core.rows import Rows
+from ..gate_files.parsing import COMPARISON
 from ..gates.gate import LEAST_RUNS, ComparisonGate, Gate
 from ..gates.slices import Slicing
+from ..search.searching import Search
 from ..tasks import find_task
+from ..tasks.subject import Subject
 from ..tasks.task import Starter, Suggestion
 from .renew import refuse_unlike_runs
 

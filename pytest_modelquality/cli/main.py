@@ -9,10 +9,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..api.reading import reading_keywords
 from ..base.errors import InputError
 from ..base.files import located, shown
 from ..base.wording import printable
+from ..evaluation.reading import reading_keywords
 
 _GATE_FILE = Path("modelquality.yaml")
 _PREDICTIONS = "a predictions file, a glob or a folder"
@@ -66,7 +66,7 @@ def _history(given: argparse.Namespace) -> None:
 
 
 def _schema(given: argparse.Namespace) -> None:
-    from ..api.gate_files.schema import schema
+    from ..gate_files.schema import schema
 
     _define_metrics(given.modules)
     print(json.dumps(schema(), indent=1))

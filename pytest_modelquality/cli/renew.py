@@ -4,19 +4,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from ..api.baselines import stored_runs
-from ..api.checking import predictions_of
-from ..api.comparing import pair_of
-from ..api.context import Context
-from ..api.evaluation import evaluate
-from ..api.gate_files.parsing import FileGate, read_gate_file
-from ..api.predictions import Predictions, unwrap
-from ..api.runs import refuse_repeated_runs
-from ..api.subject import Subject
 from ..base.errors import InputError
 from ..base.files import installing, located, shown
 from ..base.results import Check, CheckKey
 from ..base.wording import counted, number, printable
+from ..evaluation.against_baseline import pair_of
+from ..evaluation.baselines import refuse_repeated_runs, stored_runs
+from ..evaluation.context import Context
+from ..evaluation.outcome import evaluate
+from ..gate_files.parsing import FileGate, predictions_of, read_gate_file
+from ..tasks.subject import Subject
 
 
 def renew(path: Path, files: Sequence[str]) -> None:
@@ -27,8 +24,7 @@ def renew(path: Path, files: Sequence[str]) -> None:
             "`pytest --modelquality-update` renews a single one."
         )
     runs = [predictions_of(file, path.parent, name) for name in files]
-    subjects = list(map(unwrap, runs))
-    refuse_unlike_runs(subjects)
+    refuse_unlike_runs(runs)
     contents: dict[Path, bytes] = {}
     for gate in gates:
         if len(targets := paths_of_runs(gate, path.parent)) != len(runs):
@@ -37,7 +33,7 @@ def renew(path: Path, files: Sequence[str]) -> None:
                 f"{len(targets)} files and not {len(runs)}, or first edit the list."
             )
         if not contents.keys() >= set(targets):
-            contents |= stored_runs(subjects, targets)
+            contents |= stored_runs(runs, targets)
     changes = [line for gate in gates for line in _old_against_new(gate, runs, path.parent)]
     with installing(contents):
         names = ", ".join(printable(shown(target), 200) for target in contents)
@@ -62,7 +58,7 @@ def refuse_unlike_runs(runs: Sequence[Subject]) -> None:
     refuse_repeated_runs(runs, pairs)
 
 
-def _old_against_new(gate: FileGate, runs: Sequence[Predictions], folder: Path) -> Iterator[str]:
+def _old_against_new(gate: FileGate, runs: Sequence[Subject], folder: Path) -> Iterator[str]:
     """The means of the overall metrics, and of whatever would have failed."""
     try:
         outcomes = [evaluate(gate.gate, gate.view_of(run), Context(folder)) for run in runs]

@@ -4,17 +4,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..api.breakage.tables import value_tables
-from ..api.context import Context
-from ..api.describing import describe
-from ..api.evaluation import examine
-from ..api.predictions import wrap
-from ..api.reading import read
-from ..api.subject import Subject
 from ..base.errors import InputError
 from ..base.files import located
 from ..base.results import Entry, Figures, Matrix, Outcome, Run
 from ..base.wording import number, printable
+from ..evaluation.context import Context
+from ..evaluation.outcome import describe, examine
+from ..evaluation.reading import read
 from ..gates.findings import WHOLE, Finding
 from ..gates.gate import ComparisonGate
 from ..reports.failure import failure_text
@@ -23,6 +19,7 @@ from ..reports.free_text import without_free_text
 from ..reports.grids import aligned, matrix_lines, table_lines
 from ..reports.html import html_report, require_libraries
 from ..reports.phrases import cells, data_title
+from ..tasks.subject import Subject
 
 _BROKEN_ROWS = 10
 
@@ -44,10 +41,10 @@ def show(
     lines = [*_lines(subject, outcome), *(f"not measured: {problem}" for problem in problems)]
     compared = None
     if baseline:
-        evaluation = examine(ComparisonGate.of(baseline), wrap(subject), context)
+        evaluation = examine(ComparisonGate.of(baseline), subject, context)
         compared = evaluation.outcome
         lines += _comparison_lines(evaluation.without_slices)
-        for table in value_tables(evaluation, _BROKEN_ROWS if broken else 0):
+        for table in evaluation.tables(_BROKEN_ROWS if broken else 0):
             lines += ["", *table_lines(table)]
     print("\n".join(lines))
     if page:

@@ -6,24 +6,20 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
-from ..api.baselines import load_baseline
-from ..api.checking import predictions_of
-from ..api.comparing import pair_of
-from ..api.context import Context
-from ..api.evaluation import evaluate
-from ..api.gate_files import values
-from ..api.gate_files.document import Node, Span
-from ..api.gate_files.earning import Side, earned_limit, guarding_sides
-from ..api.gate_files.editing import rewritten, uses
-from ..api.gate_files.parsing import FileGate, read_gate_file
-from ..api.predictions import Predictions, unwrap
-from ..api.subject import Subject
 from ..base.arguments import is_percent
 from ..base.errors import InputError
 from ..base.files import install, shown
 from ..base.wording import counted, printable
+from ..evaluation.against_baseline import pair_of
+from ..evaluation.baselines import load_baseline
+from ..evaluation.context import Context
+from ..gate_files import values
+from ..gate_files.document import Node, Span, rewritten, uses
+from ..gate_files.earning import Side, earned_limit, guarding_sides
+from ..gate_files.parsing import FileGate, predictions_of, read_gate_file
 from ..gates.gate import Gate
 from ..reports.failure import failure_text
+from ..tasks.subject import Subject
 from .renew import paths_of_runs
 
 
@@ -59,7 +55,7 @@ def tighten(path: Path, predictions: str | None) -> int:
         print(f"{name} is unchanged: no limit moves while a gate fails.")
         return 1
     paths = dict.fromkeys(run for gate in gates for run in paths_of_runs(gate, path.parent))
-    runs = [load_baseline(run, unwrap(preds)) for run in paths]
+    runs = [load_baseline(run, preds) for run in paths]
     moves = _agreed([move for gate in gates for move in _move(gate, preds, runs)], uses(file.root))
     if not moves:
         print(f"{name} is unchanged: no limit can be tighter today.")
@@ -75,18 +71,17 @@ def tighten(path: Path, predictions: str | None) -> int:
     return 0
 
 
-def _failure(gate: FileGate, preds: Predictions, context: Context) -> Iterator[str]:
-    with gate.node.blamed():
-        outcome = evaluate(gate.gate, gate.view_of(preds), context)
+def _failure(gate: FileGate, preds: Subject, context: Context) -> Iterator[str]:
+    outcome = gate.evaluate(preds, context)
     if outcome.failed:
         yield f"{gate.node.file}:{gate.node.line}: {failure_text(outcome).splitlines()[0]}"
 
 
-def _move(gate: FileGate, preds: Predictions, runs: Sequence[Subject]) -> Iterator[Move]:
+def _move(gate: FileGate, preds: Subject, runs: Sequence[Subject]) -> Iterator[Move]:
     """A band around a rate, or a ceiling against leaks, is a decision and not a record to beat."""
     if not isinstance(gate.gate, Gate):
         return
-    keys, subject = values.mapping(gate.node, "a gate"), unwrap(gate.view_of(preds))
+    keys, subject = values.mapping(gate.node, "a gate"), gate.view_of(preds)
     side, *others = guarding_sides(gate.gate, subject)
     if others or side not in keys:
         return

@@ -10,7 +10,7 @@ from ..base.errors import InputError
 
 class GateFileCollector(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
-        from ..api.gate_files.parsing import read_gate_file
+        from ..gate_files.parsing import read_gate_file
         from .gate_item import GateItem
 
         try:

@@ -6,11 +6,11 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import get_args
 
-from ..api.gate_files.loosening import WrittenFile, loosenings
 from ..base.errors import InputError
 from ..base.files import shown
 from ..base.results import Check, Concession, ConcessionKind, Entry, Outcome
 from ..base.wording import digits_to_separate, number, printable
+from ..gate_files.loosening import WrittenFile, loosenings
 from ..io.baselines import is_stored_baseline
 from ..io.git import Change
 from ..io.merge_base import MergeBase

@@ -5,12 +5,10 @@ from typing import Any
 
 import pytest
 
-from ..api.context import Context
-from ..api.enforcing import enforce
-from ..api.evaluation import evaluate
-from ..api.gate_files.parsing import FileGate, GateFile
 from ..base.errors import GateFailed
 from ..base.wording import printable
+from ..evaluation.context import Context, enforce
+from ..gate_files.parsing import FileGate, GateFile
 from .loading import load_configured
 
 
@@ -26,9 +24,7 @@ class GateItem(pytest.Item):
     def runtest(self) -> None:
         with self._file.source.blamed():
             preds = load_configured(self.config, self._file.path, self._file.options)
-        with self._gate.node.blamed():
-            outcome = evaluate(self._gate.gate, self._gate.view_of(preds), Context.current())
-        enforce(outcome)
+        enforce(self._gate.evaluate(preds, Context.current()))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self._gate.node.line - 1, self.name

@@ -126,17 +126,22 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 @pytest.fixture(scope="session")
 def load_predictions() -> Callable[..., Predictions]:
     """`read_predictions` with a cache. Relative paths start at the file that holds the test."""
+    from ..api.predictions import wrap
     from .loading import load_for_test
 
-    return load_for_test
+    def load_predictions(source: Any, **options: Any) -> Predictions:
+        return wrap(load_for_test(source, options))
+
+    return load_predictions
 
 
 @pytest.fixture
 def preds(request: pytest.FixtureRequest) -> Predictions:
     """The predictions of the nearest `predictions` marker, else the flag, else the ini file."""
+    from ..api.predictions import wrap
     from .loading import load_marked
 
-    return load_marked(request.node)
+    return wrap(load_marked(request.node))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -173,7 +178,7 @@ def pytest_runtest_teardown() -> None:
 def _raise_lost_error() -> None:
     running = recording.current()
     if running and running.errors_in_threads:
-        from .threads import raise_lost_error
+        from .exceptions import raise_lost_error
 
         raise_lost_error(running)
 
@@ -182,7 +187,7 @@ def _raise_lost_error() -> None:
 def pytest_trim_traceback(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
     """After the unittest plugin has put its exception on the call, and before it is formatted."""
     if call.excinfo and _may_gate(item.config):
-        from .tracebacks import hide_own_frames, is_from_library
+        from .exceptions import hide_own_frames, is_from_library
 
         item.stash[_IS_LIBRARY_ERROR] = is_from_library(call.excinfo)
         if not item.config.getoption("fulltrace", False):
@@ -195,8 +200,8 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
     if (running := recording.current()) and _may_gate(item.config):
+        from .exceptions import lead_with_the_message
         from .reporting import attach, obstacle_of, refuse_to_xfail
-        from .tracebacks import lead_with_the_message
 
         obstacle = obstacle_of(call, running, item.stash.get(_IS_LIBRARY_ERROR, False))
         if obstacle:

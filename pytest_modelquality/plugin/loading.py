@@ -6,22 +6,22 @@ from typing import Any
 
 import pytest
 
-from ..api.cache import load
-from ..api.context import Context
-from ..api.predictions import Predictions
 from ..base.errors import InputError
 from ..base.files import located
+from ..evaluation.context import Context
+from ..evaluation.reading import load
 from ..io.sources import is_path
+from ..tasks.subject import Subject
 
 
-def load_for_test(source: Any, **options: Any) -> Predictions:
+def load_for_test(source: Any, options: Mapping[str, Any]) -> Subject:
     given: Any = source, options.get("truth")
     folder = Context.current().folder
     source, truth = (located(one, folder) if is_path(one) else one for one in given)
     return load(source, {**options, "truth": truth})
 
 
-def load_marked(item: pytest.Item) -> Predictions:
+def load_marked(item: pytest.Item) -> Subject:
     marker = item.get_closest_marker("predictions")
     arguments, options = (marker.args, dict(marker.kwargs)) if marker else ((), {})
     sources = [*arguments, *(options.pop(name) for name in ("path", "source") if name in options)]
@@ -30,11 +30,11 @@ def load_marked(item: pytest.Item) -> Predictions:
     return load_configured(item.config, sources[0] if sources else None, options)
 
 
-def load_configured(config: pytest.Config, source: Any, options: Mapping[str, Any]) -> Predictions:
+def load_configured(config: pytest.Config, source: Any, options: Mapping[str, Any]) -> Subject:
     """The source, if there is one; else the command line's, else the ini file's."""
     if source is None:
         source = _configured_path(config)
-    return load_for_test(source, **options)
+    return load_for_test(source, options)
 
 
 def _configured_path(config: pytest.Config) -> Path:

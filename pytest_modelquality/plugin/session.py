@@ -19,10 +19,9 @@ from ..io.git import commit_of
 from ..reports.files import ReportFile
 from ..reports.terminal import summary_lines
 from . import publishing
-from .gaps import flag_gaps, required_gaps
 from .reporting import detach, report_path
 from .updating import Updates
-from .verdict import Ending, decide
+from .verdict import Ending, decide, flag_gaps, required_gaps
 
 if TYPE_CHECKING:
     from ..io.merge_base import MergeBase

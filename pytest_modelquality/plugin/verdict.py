@@ -1,13 +1,14 @@
 """The one verdict of a run. Every report shows it, and none works out its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from ..base.records import value_record
 from ..base.results import Run
-from ..base.wording import counted, name_list
+from ..base.wording import counted, name_list, printable
 
 _STATUS_CAUSES: dict[int, str] = {
     pytest.ExitCode.INTERRUPTED: "The run was interrupted",
@@ -73,3 +74,27 @@ def _why_incomplete(run: Run, ending: Ending) -> str:
         cause = "The run was stopped"
     rest = " Not every test ran." if ending.is_cut_short else ""
     return f"{cause} (exit status {run.exit_status:d}).{rest}"
+
+
+def required_gaps(run: Run, ending: Ending, skipped: Sequence[str]) -> Iterator[str]:
+    if skipped:
+        yield (
+            f"gates are required, and these were skipped: {name_list(skipped)}. Mark a test that "
+            "holds no gate with @pytest.mark.no_gate, or leave it out with --deselect or --ignore."
+        )
+    elif ending.looks_harmless and not run.outcomes:
+        yield "gates are required, and no gate was checked. Check the paths, -k and -m."
+    elif ending.looks_harmless and ending.is_cut_short:
+        yield "gates are required, and the run was stopped before its last test."
+
+
+def flag_gaps(run: Run, ending: Ending, flag: str, path: Path) -> Iterator[str]:
+    sources = {outcome.data.source for outcome in run.outcomes}
+    gated = {Path(source).resolve() for source in sources if source}
+    is_gated = bool(flag) and path.resolve() in gated
+    if ending.looks_harmless and not is_gated:
+        yield (
+            f"no gate checked {printable(flag, 200) or 'the empty path'}, which "
+            "--modelquality-predictions names. Pass `preds` to an assertion. A marker, a gate "
+            "file's `predictions:` or a `preds` fixture of your own wins over the flag."
+        )

@@ -77,6 +77,12 @@ class Task(ABC):
     def at_threshold(self, data: Dataset, threshold: Any) -> Dataset:
         raise InputError(f'A threshold means nothing for task="{self.name}". Remove it.')
 
+    def at_prevalence(self, data: Dataset, prevalence: Any) -> Dataset:
+        from .single_label.output import classifier
+        from .single_label.prevalence import class_factors
+
+        return classifier(data).reweighted(data, class_factors(data, prevalence))
+
     def narrowed(self, data: Dataset) -> Dataset:
         """Some rows that `where` picked, with whatever those rows alone settle."""
         return data

@@ -11,8 +11,8 @@ from jsonschema import Draft7Validator
 from repositories import commit
 
 from pytest_modelquality import check
-from pytest_modelquality.api.gate_files.schema import schema
 from pytest_modelquality.cli.main import main
+from pytest_modelquality.gate_files.schema import schema
 from pytest_modelquality.tasks import FOLDERS
 
 ROWS = 600

@@ -9,10 +9,10 @@ from cases import refusal
 from frames import two_classes
 
 import pytest_modelquality as mq
-from pytest_modelquality.api.predictions import unwrap
 from pytest_modelquality.base import recording
 from pytest_modelquality.engines import checks, progress, table
 from pytest_modelquality.engines.engine import Engine
+from pytest_modelquality.tasks.subject import unwrap
 
 
 def test_row_numbers_are_cleared_cheaply_and_no_repeat_slips_through(lazy, monkeypatch):

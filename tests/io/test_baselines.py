@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from cases import DATA, Sample, failure, passes, refusal
+from internals import open_stored
 
 import pytest_modelquality as mq
-from pytest_modelquality.api.baselines import open_stored
 
 ODD = ['a,"b', "two\nlines\rhere", "x|y; z=1%", "NA"]
 

@@ -7,7 +7,7 @@ from cases import exactly, failure, refusal
 from means import Prices, regression
 
 import pytest_modelquality as mq
-from pytest_modelquality.api.predictions import unwrap
+from pytest_modelquality.tasks.subject import unwrap
 
 
 def frame_of(sample):

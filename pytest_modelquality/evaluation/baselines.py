@@ -1,0 +1,236 @@
+"""Finding the baseline that a gate names, and storing one. It has one run, or several."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from hashlib import blake2b
+from itertools import combinations
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+
+from ..base.arrays import Array
+from ..base.errors import InputError
+from ..base.files import shown
+from ..base.wording import counted, printable
+from ..core.dataset import Dataset
+from ..core.inputs import IDS
+from ..core.pair import RENEW, Pair
+from ..core.rows import Rows
+from ..gates.gate import LEAST_RUNS
+from ..io.baselines import (
+    RENEW_RUNS,
+    Stored,
+    check_target,
+    is_stored_baseline,
+    read_baseline,
+    recipe_of,
+    serialize,
+    stored_task,
+)
+from ..io.request import Request
+from ..table.coding import Coded
+from ..table.row_order import TRUST, IdPairs, IdPairsInMemory, refuse_other_order
+from ..tasks import find_task
+from ..tasks.subject import Subject
+from ..tasks.task import Task
+from .reading import load, remembered
+
+_CHANGE_PREDICTIONS = ("threshold", "score_type", "sheet")
+
+
+def stored_runs(runs: Sequence[Subject], targets: Sequence[Path]) -> dict[Path, bytes]:
+    """The files of a baseline, which has one run or several."""
+    if not len(runs) == len(targets) == len({target.resolve() for target in targets}):
+        raise InputError(f"Give each of the {counted(len(runs), 'run')} a path of its own.")
+    recipe = recipe_mark(runs) if len(runs) != 1 else None
+    return {
+        target: stored_content(task, data, target, recipe)
+        for (task, data, _), target in zip(runs, targets, strict=True)
+    }
+
+
+def stored_content(task: Task, data: Dataset, target: Path, recipe: str | None = None) -> bytes:
+    check_target(target, is_a_run=recipe is not None)
+    if not isinstance(data, Rows) or data.mass.count is not None:
+        raise InputError(
+            "A stored baseline holds rows, and a confusion matrix or a table in an engine has none "
+            "in memory. Keep the old predictions where they are, and pass them as baseline=."
+        )
+    facts, columns = task.store(data)
+    return serialize(task.name, data, Stored({**facts, "recipe": recipe}, columns), target)
+
+
+def open_stored(path: Path, name: str = "") -> Subject:
+    """`name` is what to call a file that is only a copy."""
+    task = find_task(stored_task(path))
+    return Subject(task, *read_baseline(path, name or shown(path), task.restore))
+
+
+def is_missing(path: Path) -> bool:
+    """A pattern that matches nothing is left to the reader, whose error says so."""
+    below = path.relative_to(next(folder for folder in path.parents if folder.is_dir()))
+    return not path.exists() and not set(str(below)) & set("*?[")
+
+
+def load_baseline(baseline: Subject | Path, candidate: Subject) -> Subject:
+    old = baseline if isinstance(baseline, Subject) else _load(baseline, candidate)
+    if old.task.name != candidate.task.name:
+        raise InputError(
+            f'The baseline {old.source.title} is of task="{old.task.name}", and the candidate of '
+            f'task="{candidate.task.name}". Compare like with like. {RENEW}'
+        )
+    if _is_the_candidate(old, candidate):
+        raise InputError(
+            f"The baseline is {printable(old.source.name, 200)}, the very file under test and read "
+            "the same way, so the comparison could never fail. Name a stored baseline instead, "
+            'such as "baseline.csv", and write it with --modelquality-update.'
+        )
+    return old
+
+
+def refuse_other_rows(old: Subject, new: Subject) -> None:
+    """Rows pair by id, or else by position, unless a key that both sides have says no."""
+    was, now, sides = old.data, new.data, (old, new)
+    if was.table is now.table:
+        return
+    # Two models may well give the same ranks or scores, to different rows.
+    compared = [
+        name
+        for side in sides
+        for role in side.task.roles
+        for name in Request(side.task.roles, side.source.roles).columns(role)
+    ]
+    if isinstance(was, Rows) and isinstance(now, Rows) and not (was.all_ids and now.all_ids):
+        is_vouched = any(side.source.options.get("ids") is False for side in sides)
+        if not is_vouched and not old.source.is_stored_baseline:
+            refuse_other_order(was.table, now.table, ignoring=compared)
+    elif not any(side.source.options.get("trust_ids") for side in sides):
+        stored = was.table.names if old.source.is_stored_baseline else []
+        ids = [name for side in sides for name in Request((), side.source.roles).columns(IDS)]
+        _check_ids(was, now, [*compared, *stored, *ids], new.task)
+
+
+def _check_ids(old: Dataset, new: Dataset, ignoring: Sequence[str], task: Task) -> None:
+    """Labels confirm the pairs. Where there are none, ids that only count need a key that does."""
+    if (pairs := _paired_by_id(old, new)) is None:
+        return
+    pairs.refuse_moved_keys(ignoring)
+    if _has_labels(task) or (old.size == new.size and not (old.is_slice or new.is_slice)):
+        return
+    now, was = pairs.counted_items(0), pairs.counted_items(1)
+    if was and now and was != now and not pairs.are_confirmed(ignoring):
+        raise InputError(
+            f"The ids only count the items, of which the baseline has {was:,} and the candidate "
+            f"{now:,}. An item that was put in or taken out would shift every pair after it, and "
+            "no other column confirms them. Give ids that stay with an item, such as a name or a "
+            f"hash; or {TRUST}, as when items are only added at the end. {RENEW}"
+        )
+
+
+def _paired_by_id(old: Dataset, new: Dataset) -> IdPairs | None:
+    if isinstance(old, Rows) and isinstance(new, Rows) and old.all_ids and new.all_ids:
+        return IdPairsInMemory((new.table, old.table), (new.all_ids, old.all_ids))
+    from ..engines.dataset import EngineDataset
+    from ..engines.pairing import whole_tables_joined
+
+    if isinstance(old, EngineDataset) and isinstance(new, EngineDataset):
+        return whole_tables_joined(old, new)
+    return None
+
+
+def _has_labels(task: Task) -> bool:
+    return any(role.keyword == "y_true" for role in task.roles)
+
+
+def _load(path: Path, candidate: Subject) -> Subject:
+    if is_missing(path):
+        raise InputError(
+            f"The baseline {printable(shown(path), 200)} does not exist. To accept today's "
+            "predictions as the baseline, run pytest with --modelquality-update and commit "
+            "the file."
+        )
+    if is_stored_baseline(path):
+        return remembered(path.resolve(), [path], lambda: open_stored(path))
+    # An ordinary file is read as the candidate was; but weights and groups are the candidate's.
+    options = {**candidate.source.options, "groups": False, "task": candidate.task.name}
+    if not _has_labels(candidate.task):
+        with suppress(InputError):  # If it has weights too, they must be the candidate's.
+            return load(path, options, is_baseline=True)
+    return load(path, {**options, "sample_weight": False}, is_baseline=True)
+
+
+def _is_the_candidate(old: Subject, new: Subject) -> bool:
+    """Other columns, other rows or another threshold of one file may well be another model."""
+    was, now = old.source, new.source
+    if not was.files or {file.stamp for file in was.files} != {file.stamp for file in now.files}:
+        return False
+    return was.is_stored_baseline or (
+        (was.filters <= now.filters or now.filters <= was.filters)
+        and all(was.roles.get(r.keyword) == now.roles.get(r.keyword) for r in new.task.roles)
+        and all(was.options.get(name) == now.options.get(name) for name in _CHANGE_PREDICTIONS)
+    )
+
+
+def recipe_mark(runs: Sequence[Subject]) -> str:
+    """What marks some runs as stored together. The same runs always get the same mark."""
+    if len(runs) < LEAST_RUNS:
+        raise InputError(f"A baseline has one run, or {LEAST_RUNS} or more; not {len(runs)}.")
+    marks = [_digest(_output(run.task, run.data)) for run in runs]
+    for (one, mark), (other, others) in combinations(enumerate(marks), 2):
+        if mark == others and isinstance(runs[one].data, Rows):
+            raise _repeated(one, other)
+    return blake2b(b"".join(marks), digest_size=6).hexdigest()
+
+
+def refuse_mixed_runs(paths: Sequence[Path]) -> None:
+    """Old and new recipes together would pass for a wide spread, which excuses any drop."""
+    if absent := [path for path in paths if not path.exists() and not set(str(path)) & set("*?[")]:
+        raise InputError(f"The run {printable(shown(absent[0]), 200)} does not exist. {RENEW_RUNS}")
+    if len({recipe_of(path) for path in paths if is_stored_baseline(path)}) > 1:
+        raise InputError(
+            f"The runs of this baseline, such as {printable(shown(paths[0]), 200)}, were not all "
+            f"stored together, so they may be of different recipes. {RENEW_RUNS}"
+        )
+
+
+def refuse_repeated_runs(runs: Sequence[Subject], pairs: Sequence[Pair]) -> None:
+    """Beside one candidate, the runs' rows are in one order."""
+    for one, other in combinations(range(len(runs)), 2):
+        files = [{file.stamp for file in runs[at].source.files} for at in (one, other)]
+        outputs = [_output(runs[at].task, pairs[at].old) for at in (one, other)]
+        if isinstance(pairs[one].old, Rows):
+            is_same = all(map(np.array_equal, *outputs))
+        else:
+            is_same = runs[one].data is runs[other].data or (
+                bool(files[0]) and files[0] == files[1]
+            )
+        if is_same:
+            raise _repeated(one, other)
+
+
+def _output(task: Task, data: Dataset) -> Iterator[Array]:
+    if isinstance(data, Rows) and data.mass.count is None:
+        for column in task.store(data).columns.values():
+            yield _hashed(column.values)[column.codes] if isinstance(column, Coded) else column
+    elif isinstance(data, Rows):  # A confusion matrix.
+        yield from (data.mass.counts, *data.output.contents())
+
+
+def _hashed(texts: Sequence[str]) -> Array:
+    return np.array([crc32(text.encode(errors="replace")) for text in texts])
+
+
+def _digest(arrays: Iterable[Array]) -> bytes:
+    digest = blake2b()
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.digest()
+
+
+def _repeated(one: int, other: int) -> InputError:
+    return InputError(
+        f"Runs {one + 1} and {other + 1} of the baseline are the same in every row, so they show "
+        "nothing of how runs differ. Train each with another seed; or, if the recipe always "
+        "gives one model, name that one alone."
+    )

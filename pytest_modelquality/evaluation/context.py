@@ -1,0 +1,84 @@
+"""The surroundings of a gate: what they ask of it, and how its outcome takes effect in them."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from dataclasses import field
+from functools import wraps
+from pathlib import Path
+from types import FrameType
+from typing import ParamSpec, Self
+
+from ..base import recording
+from ..base.errors import GateFailed
+from ..base.records import record
+from ..base.results import Figures, Outcome
+from ..reports.failure import failure_text
+
+
+@record
+class Context:
+    folder: Path
+    """Where relative paths start."""
+    is_reported: bool = False
+    """Whether the outcome joins others in a report."""
+    wants_digests: bool = False
+    stage: Callable[[Path, bytes], None] | None = None
+    """Takes a stored baseline's new content, if baselines are being renewed."""
+    figures: list[Figures] | None = None
+    """Takes the pictures, if any are wanted."""
+    drawn: set[object] = field(default_factory=set)
+    """What has been drawn already."""
+    base: recording.Before | None = None
+
+    @classmethod
+    def current(cls) -> Self:
+        """That of the running test, if there is one."""
+        if (running := recording.current()) is None:
+            return cls(Path.cwd())
+        settings = running.settings
+        return cls(
+            running.file.parent,
+            is_reported=True,
+            wants_digests=settings.digests,
+            stage=running.stage if settings.update else None,
+            figures=running.figures if settings.figures else None,
+            drawn=settings.drawn,
+            base=settings.base,
+        )
+
+
+Arguments = ParamSpec("Arguments")
+
+
+def watched(assertion: Callable[Arguments, None]) -> Callable[Arguments, None]:
+    """Whatever an assertion raises in a thread fails its test, even if the thread loses it."""
+
+    @wraps(assertion)
+    def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> None:
+        try:
+            assertion(*arguments, **keywords)
+        except Exception as error:
+            recording.watch(error)
+            if running := recording.current():
+                running.last_error = error
+            raise
+
+    return call
+
+
+def enforce(outcome: Outcome) -> None:
+    if running := recording.current():
+        running.outcomes.append((outcome, _calling_line(running.file)))
+    elif outcome.excused:  # With no test running, no report will list it.
+        warnings.warn(f"excused drop: {outcome.excused}", stacklevel=2)
+    if outcome.failed:
+        raise GateFailed(failure_text(outcome))
+
+
+def _calling_line(file: Path) -> int | None:
+    """The line of the test's file from which the assertion was called."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_filename != str(file):
+        frame = frame.f_back
+    return frame.f_lineno if frame else None

@@ -1,0 +1,263 @@
+"""Every source takes this one path to a `Subject`. A file is parsed once, unless it changes."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import fields, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..base.arguments import Option, flag
+from ..base.errors import InputError
+from ..base.files import located
+from ..base.wording import named, suggestion
+from ..core.dataset import Dataset
+from ..core.inputs import SHARED_ROLES, Role
+from ..core.rows import Rows
+from ..core.source import InputFile, Source
+from ..io.formats.files import stamp
+from ..io.joining import Join, JoinedTable
+from ..io.request import Format, Request
+from ..io.roles import TRUTH_SUFFIX, Finder, Roles
+from ..io.sources import files_of, is_path, open_files
+from ..io.stray_rows import refuse_stray_rows, refuse_total_among_numbers
+from ..table.containers import FrameTable, refuse_shuffled_indexes, to_column
+from ..table.libraries import is_frame
+from ..table.locator import RowLocator
+from ..table.naming import THOUSANDS_MARKS
+from ..table.table import ColumnTable, Table
+from ..tasks import FOLDERS, every_task, find_task
+from ..tasks.subject import Subject
+from ..tasks.task import Task
+from .arrays import inputs_of_arrays
+from .context import Context
+
+if TYPE_CHECKING:
+    from ..engines.dataset import EngineDataset
+    from ..engines.table import EngineTable
+
+FILE_OPTIONS = {
+    "truth": Option("text", "a second file that holds the labels"),
+    "sep": Option("text", "the separator of a text file"),
+    "decimal": Option("text", "the decimal mark", (".", ",")),
+    "thousands": Option("text", "the mark that groups digits", THOUSANDS_MARKS),
+    "encoding": Option("text", "the encoding of a text file that is not UTF-8"),
+    "trust_rows": Option("flag", "take every row for data, even one that looks like totals"),
+    "sheet": Option("text", "the sheet of a workbook"),
+    "trust_ids": Option("flag", "pair rows by their ids, whatever other columns say"),
+    "engine": Option("text", "scan files that do not fit in memory", ("duckdb",)),
+}
+
+
+def reading_keywords(*tasks: Task) -> dict[str, Option]:
+    """Those of some tasks, or else of all."""
+    chosen = tasks or every_task()
+    return {
+        "task": Option("text", "the kind of model", tuple(FOLDERS)),
+        **{role.keyword: role.option for task in chosen for role in roles_of(task)},
+        **{name: option for task in chosen for name, option in task.options.items()},
+        **FILE_OPTIONS,
+    }
+
+
+def keywords_covering(names: Iterable[str], task: Task) -> dict[str, Option]:
+    """A task's own keywords; or every task's, if some of the names are not among its own."""
+    own = reading_keywords(task)
+    return own if own.keys() >= set(names) else reading_keywords() | own
+
+
+def read(source: Any, keywords: Mapping[str, Any], is_baseline: bool = False) -> Subject:
+    task = find_task(keywords.get("task"))
+    known = keywords_covering(keywords, task)
+    for keyword in keywords.keys() - known.keys():
+        hint = suggestion(keyword, known, named)
+        raise TypeError(f"read_predictions takes no keyword {named(keyword)}.{hint}")
+    given = {
+        name: _absolute(value) if name == "truth" else value
+        for name, value in keywords.items()
+        if value is not None
+    }
+    given = dict(task.spelled_out(given))
+    flag(given.get("trust_ids", False), "trust_ids")
+    of_model = {name: given[name] for name in given.keys() - FILE_OPTIONS.keys() - {"task"}}
+    options, request = options_of(task, of_model), Request(roles_of(task), given)
+    how = {field.name: given[field.name] for field in fields(Format) if field.name in given}
+    written = Format(
+        **how, named=request.header_keys, widest_blank_row=task.widest_blank_row(given)
+    )
+    formats = written, replace(written, role="y_true", encoding=None)
+    sources = [_absolute(source), *([given["truth"]] if "truth" in given else [])]
+    paths = [files_of(one) if is_path(one) else [] for one in sources]
+    files = [[InputFile(path, stamp(path)) for path in some] for some in paths]
+    data: Dataset
+    if "engine" in given or any(map(_is_lazy, sources)):
+        from ..engines.opening import open_tables, surveyed
+
+        survey = partial(_survey, task, options)
+        data = surveyed(
+            open_tables(sources, paths, given.get("engine"), formats), request, survey, is_baseline
+        )
+        roles = data.scope.roles
+    else:
+        # Hashing releases the interpreter, so it runs beside the parsing.
+        with ThreadPoolExecutor(1) as pool:
+            hashed = files if Context.current().wants_digests else []
+            digests = [pool.submit(getattr, file, "sha256") for some in hashed for file in some]
+            tables = list(map(_open, sources, paths, formats))
+            data, roles = _in_memory(task, tables, request, options, is_baseline)
+            if not roles.names("ids") and given.get("ids") is not False:
+                refuse_shuffled_indexes(dict(zip(("source", "truth"), sources, strict=False)))
+            for digest in digests:
+                digest.result()
+    about = Source(
+        data.table.origin.name,
+        given,
+        roles.describe(),
+        path=str(sources[0]) if files[0] else "",
+        files=files[0],
+        truth_files=files[1] if files[1:] else (),
+        roles=roles.keywords(),
+    )
+    return Subject(task, data, about).at_threshold(given.get("threshold"))
+
+
+def _absolute(source: Any) -> Any:
+    return located(source) if is_path(source) else source
+
+
+def _is_lazy(source: object) -> bool:
+    kinds = {
+        (kind.__module__.partition(".")[0].lstrip("_"), kind.__name__)
+        for kind in type(source).__mro__
+    }
+    engines = ("duckdb", "dask", "dask_expr", "pyspark")
+    return any(package in engines or name == "LazyFrame" for package, name in kinds)
+
+
+def _open(source: Any, files: Sequence[Path], written: Format) -> Table:
+    if files:
+        return open_files(source, files, written)
+    if written.role == "y_true" and hasattr(source, "iloc") and source.ndim == 1:
+        source = source.to_frame("y_true")  # A series keeps its index.
+    if is_frame(source) or isinstance(source, Mapping):
+        return FrameTable(source, RowLocator("data frame" if written.role == "y_pred" else "truth"))
+    if written.role == "y_true":
+        column = to_column(source, "y_true", RowLocator("truth"))
+        return ColumnTable([column], column.origin)
+    raise InputError(
+        f"read_predictions takes a path or a data frame, not a {type(source).__name__}. "
+        "For arrays, use Predictions(y_true, y_pred)."
+    )
+
+
+def _survey(
+    task: Task, options: Mapping[str, Any], table: "EngineTable", finder: Finder
+) -> "EngineDataset":
+    survey = task.survey
+    if table.parts:
+        likely = task.find_roles(finder, options, lambda name, _: table.sample(name))
+        _refuse_stray_rows(task, options, table, likely)
+    return survey(table, finder, options)
+
+
+def _refuse_stray_rows(task: Task, options: Mapping[str, Any], table: Table, roles: Roles) -> None:
+    truth = [name.removesuffix(TRUTH_SUFFIX) for name in roles.names(task.roles[0].keyword)]
+    for part in () if roles.trust_rows else table.parts:
+        refuse_stray_rows(part, [*truth, *roles.names("y_pred")], task.declared_names(options))
+
+
+def _in_memory(
+    task: Task,
+    tables: Sequence[Table],
+    request: Request,
+    options: Mapping[str, Any],
+    is_baseline: bool,
+) -> tuple[Rows, Roles]:
+    table, join = tables[0], None
+    if len(tables) > 1:
+        join = Join(tables[0], tables[1], request)
+        # Today's labels may cover rows that an older model never saw.
+        table, request = JoinedTable(join, labels_may_be_more=is_baseline), join.request
+    finder = Finder(table, request)
+    likely = task.find_roles(finder, options, lambda name, _: table.sample(name))
+    table.expect(likely.text, [*likely.numbers, *likely.spare])
+    fetch = cache(table.column)
+    roles = task.find_roles(finder, options, fetch)
+    table.expect(roles.text, roles.numbers)
+    _refuse_stray_rows(task, options, table, roles)
+    inputs = roles.inputs(table, fetch)
+    inputs.check_lengths()
+    rows = task.parse(inputs, options)
+    if task.roles[0].is_numeric and not roles.trust_rows:
+        for column in inputs.columns(task.roles[0].keyword):
+            refuse_total_among_numbers(column)
+    if join and not roles.names("y_pred"):
+        join.refuse_disguised_predictions(table.column)
+    return rows, roles
+
+
+def of_arrays(task: Task, columns: Any, trust_ids: bool, **keywords: Any) -> Subject:
+    options = options_of(task, keywords)
+    inputs = inputs_of_arrays(roles_of(task), keywords, columns)
+    inputs.check_lengths()
+    rows = task.parse(inputs, options)
+    rows = replace(rows, origin=rows.table.origin)
+    if keywords.get("ids") is False:
+        options["ids"] = False
+    if flag(trust_ids, "trust_ids"):
+        options["trust_ids"] = True
+    return Subject(task, rows, Source("predictions", options)).at_threshold(
+        options.get("threshold")
+    )
+
+
+def options_of(task: Task, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The task's options among some keywords, none of which may be only another task's."""
+    given = {name for name, value in keywords.items() if value is not None and value is not False}
+    for keyword in sorted(given - keywords_of(task)):
+        for other in every_task():
+            if keyword in keywords_of(other):
+                raise InputError(
+                    f'{keyword}= is for task="{other.name}", and this is task="{task.name}". '
+                    "Remove it, or name the task."
+                )
+    return {name: keywords[name] for name in task.options if keywords.get(name) is not None}
+
+
+def roles_of(task: Task) -> tuple[Role, ...]:
+    return (*task.roles, *SHARED_ROLES)
+
+
+def keywords_of(task: Task) -> set[str]:
+    return {*task.options, *(role.keyword for role in task.roles)}
+
+
+_loaded: dict[Hashable, tuple[object, Subject]] = {}
+
+
+def load(source: Any, keywords: Mapping[str, Any], is_baseline: bool = False) -> Subject:
+    """`read_predictions`, remembered. Relative paths must have been resolved."""
+    truth = keywords.get("truth")
+    if not is_path(source) or not (truth is None or is_path(truth)):
+        return read(source, keywords, is_baseline)
+    if (threshold := keywords.get("threshold")) is not None:
+        return load(source, {**keywords, "threshold": None}, is_baseline).at_threshold(threshold)
+    given = {name: _frozen(value) for name, value in keywords.items() if value is not None}
+    key = Path(source).resolve(), is_baseline and truth is not None, *sorted(given.items())
+    files = [path for one in (source, truth) if one for path in files_of(Path(one))]
+    return remembered(key, files, lambda: read(source, keywords, is_baseline))
+
+
+def remembered(key: Hashable, files: Sequence[Path], read_anew: Callable[[], Subject]) -> Subject:
+    stamps = [(path, stamp(path)) for path in files]
+    if key not in _loaded or _loaded[key][0] != stamps:
+        _loaded[key] = stamps, read_anew()
+    return _loaded[key][1]
+
+
+def _frozen(value: Any) -> Hashable:
+    if isinstance(value, Mapping):
+        return "mapping", *((_frozen(key), _frozen(item)) for key, item in value.items())
+    if hasattr(value, "__len__") and not isinstance(value, str | bytes):
+        return type(value).__name__, *map(_frozen, value)
+    return repr(value)

@@ -1,0 +1,192 @@
+"""A YAML file as text with line numbers.
+
+YAML's own typing is left out on purpose: it reads `no` as false, `010` as 8 and `1e-3` as text,
+and lets a repeated key win silently.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import yaml
+
+from ..base.errors import InputError
+from ..base.files import shown
+from ..base.records import record
+from ..base.wording import named, printable
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 20
+
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH}. Flatten it."
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+Span = tuple[tuple[int, int], ...]
+"""The line and column, from 0, at which a value starts and at which it ends."""
+
+
+class GateFileError(InputError):
+    """A mistake in a gate file. The message starts with `file:line`."""
+
+
+@record
+class Node:
+    file: str
+    line: int
+    value: "str | list[Node] | dict[str, Node]"
+    is_quoted: bool = False
+    key_line: int = 0
+    span: Span = ()
+
+    def error(self, problem: str) -> GateFileError:
+        return _error(self.file, self.key_line or self.line, problem)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Put this line in front of whatever the arguments turn out to lack."""
+        try:
+            yield
+        except GateFileError:
+            raise
+        except InputError as error:
+            raise self.error(error.marked) from None
+
+
+def read_document(path: Path) -> Node:
+    file = printable(shown(path), 200)
+    if path.stat().st_size > MAX_BYTES:
+        raise _error(file, 1, "a gate file may be 1 MB at most. Split it into several.")
+    try:
+        text = path.read_text("utf-8-sig")
+        _check_limits(text, file)
+        root = yaml.compose(text, _LOADER)
+    except UnicodeError:
+        raise _error(file, 1, "the file is not UTF-8 text. Save it as UTF-8.") from None
+    except yaml.YAMLError as error:
+        raise _syntax_error(error, text, file) from None
+    if root is None:
+        raise _error(
+            file, 1, "the file is empty, so it would gate nothing. Add `gates:`, or remove it."
+        )
+    return _convert(root, file)
+
+
+def _check_limits(text: str, file: str) -> None:
+    """Measure the depth, and the size with aliases expanded, before anything is built."""
+    size, anchors = 0, dict[str, tuple[int, int]]()
+    opened: list[
+        tuple[str | None, int, int]
+    ] = []  # Each open collection's anchor, start and depth.
+    for event in yaml.parse(text, _LOADER):
+        line, reach = getattr(event.start_mark, "line", 0) + 1, 0
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, size, 1))
+            size += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start, reach = opened.pop()
+            anchors[anchor or ""] = size - start, reach
+        elif isinstance(event, yaml.ScalarEvent):
+            size += len(event.value) + 1
+            anchors[event.anchor or ""] = len(event.value) + 1, 0
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors or any(event.anchor == name for name, _, _ in opened):
+                raise _error(
+                    file,
+                    line,
+                    f"the alias {named(event.anchor)} must come after all of its anchor.",
+                )
+            more, reach = anchors[event.anchor]
+            size += more
+        if len(opened) + reach > MAX_DEPTH:
+            raise _error(file, line, _TOO_DEEP)
+        if size > MAX_BYTES:
+            raise _error(
+                file, line, "the aliases expand to over 1 MB, which is the limit. Use fewer."
+            )
+        if opened:
+            opened[-1] = (*opened[-1][:2], max(opened[-1][2], reach + 1))
+
+
+def _convert(node: yaml.Node, file: str, key_line: int = 0) -> Node:
+    line = node.start_mark.line + 1
+    if isinstance(node, yaml.ScalarNode):
+        span = tuple((mark.line, mark.column) for mark in (node.start_mark, node.end_mark))
+        return Node(file, line, node.value, bool(node.style), key_line, span)
+    if isinstance(node, yaml.SequenceNode):
+        return Node(file, line, [_convert(item, file) for item in node.value], key_line=key_line)
+    merged: dict[str, Node] = {}
+    own: dict[str, Node] = {}
+    for key, item in node.value:
+        at = key.start_mark.line + 1
+        if not isinstance(key, yaml.ScalarNode):
+            raise _error(
+                file, at, "a key must be plain text. Check the braces and the indentation."
+            )
+        if key.value in own:
+            raise _error(
+                file,
+                at,
+                f"the key {named(key.value)} is repeated. Keep one; start each gate with `- `.",
+            )
+        own[key.value] = _convert(item, file, at)
+    if (shared := own.pop("<<", None)) is not None:
+        for source in reversed(shared.value) if isinstance(shared.value, list) else [shared]:
+            if not isinstance(source.value, dict):
+                raise shared.error("`<<` takes a mapping, or a list of them.")
+            merged |= source.value
+    return Node(file, line, merged | own, key_line=key_line)
+
+
+def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> GateFileError:
+    if "nesting depth" in str(error):  # The parser looks ahead, and may meet its own limit first.
+        return _error(file, 1, _TOO_DEEP)
+    lines = text.split("\n")
+    mark = getattr(error, "problem_mark", None)
+    line = min(mark.line + 1, len(text.rstrip().split("\n"))) if mark else 1
+    nearby = "\n".join(lines[max(line - 2, 0) : line])
+    hints = {
+        "\t": "Indent with spaces, not tabs.",
+        "\xa0": "Replace the no-break space with a plain one.",
+        "```": "Remove the code fence.",
+    }
+    hint = next(
+        (hint for sign, hint in hints.items() if sign in nearby),
+        "Check the indentation, and quote any text that holds : # , or brackets.",
+    )
+    problem = printable(getattr(error, "problem", None) or getattr(error, "reason", ""), 200)
+    return _error(file, line, f"not valid YAML ({problem}). {hint}")
+
+
+def _error(file: str, line: int, problem: str) -> GateFileError:
+    return GateFileError(f"{file}:{line}: {problem}")
+
+
+_LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
+
+
+def uses(root: Node) -> Counter[Span]:
+    """How often each written value counts. An alias or `<<` makes it count again."""
+    return Counter(node.span for node in _scalars(root))
+
+
+def rewritten(text: str, replacements: Mapping[Node, str]) -> str:
+    first = 1 if text.startswith("\ufeff") else 0
+    starts = [first, *(found.end() for found in _LINE_END.finditer(text))]
+    for node, new in sorted(replacements.items(), key=lambda item: item[0].span, reverse=True):
+        start, end = (starts[line] + column for line, column in node.span)
+        # The span also holds the value's anchor, tag and quotes.
+        before, old, after = text[start:end].rpartition(str(node.value).strip())
+        if not old:
+            raise node.error("this limit is written with escapes. Write it as a plain number.")
+        text = text[:start] + before + new + after + text[end:]
+    return text
+
+
+def _scalars(node: Node) -> Iterator[Node]:
+    if isinstance(node.value, str):
+        yield node
+    else:
+        for item in node.value.values() if isinstance(node.value, dict) else node.value:
+            yield from _scalars(item)

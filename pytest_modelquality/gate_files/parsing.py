@@ -1,0 +1,211 @@
+"""A gate file's keys, which are the Python keywords, as gates."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+from ..base.arguments import Option
+from ..base.errors import InputError
+from ..base.files import located
+from ..base.records import record
+from ..base.results import Outcome
+from ..base.wording import named, printable, suggestion
+from ..core.metric import (
+    GATE_KEYWORDS,
+    KINDS,
+    TEST_KEYWORDS,
+    Metric,
+    every_metric,
+    find_metric,
+    is_metric,
+)
+from ..evaluation.context import Context
+from ..evaluation.outcome import evaluate
+from ..evaluation.reading import keywords_covering, load
+from ..gates.gate import ComparisonGate, Gate
+from ..io.sources import is_path
+from ..tasks import find_task
+from ..tasks.subject import Subject
+from . import values
+from .document import Node, read_document
+
+COMPARISON = "no_regression"
+_VIEWS = ("where", "at_threshold", "at_prevalence")
+
+_BY_KIND: Mapping[str, values.Convert] = {
+    "text": values.text,
+    "number": values.number,
+    "numbers": values.numbers,
+    "amounts": values.amounts,
+    "flag": values.flag,
+    "names": values.names,
+    "columns": values.column,
+}
+_CONVERTERS: Mapping[str, values.Convert] = {
+    **dict.fromkeys(("min", "max", "confidence", "alpha"), values.number_or_percent),
+    "skip_below": values.number,
+    **dict.fromkeys(("at_threshold", "at_prevalence"), values.numbers),
+    **dict.fromkeys(("max_drop", "tolerance", "allow_removed"), values.amounts),
+    **dict.fromkeys(("metrics", "where", "baseline"), values.names),
+    "by": values.slices,
+    "normalize": values.flag,
+    "scan": values.column,
+}
+
+
+def _converters(keys: Iterable[str]) -> dict[str, values.Convert]:
+    return {key: _CONVERTERS.get(key, values.text) for key in keys}
+
+
+OWN_KEYS = _converters(("metric", "name", "xfail", *_VIEWS))
+
+
+def source_keys(keywords: Mapping[str, Option]) -> dict[str, values.Convert]:
+    return {"path": values.text, **{key: _BY_KIND[one.kind] for key, one in keywords.items()}}
+
+
+@record
+class FileGate:
+    node: Node
+    name: str
+    gate: Gate | ComparisonGate
+    views: Mapping[str, Any]
+    xfail: str | None
+
+    def view_of(self, subject: Subject) -> Subject:
+        for view, argument in self.views.items():
+            subject = getattr(subject, view)(argument)
+        return subject
+
+    def evaluate(self, subject: Subject, context: Context) -> Outcome:
+        with self.node.blamed():
+            return evaluate(self.gate, self.view_of(subject), context)
+
+
+@record
+class GateFile:
+    root: Node
+    source: Node
+    path: str | None
+    """None leaves the predictions to the command line or the ini file."""
+    options: Mapping[str, Any]
+    gates: Sequence[FileGate]
+
+
+def read_gate_file(path: Path, task: str | None = None) -> GateFile:
+    """`task` is that of predictions which will stand in for the file's own."""
+    root = read_document(path)
+    top = values.mapping(root, "a gate file", ("predictions", "gates"))
+    listed = top.get("gates", root)
+    if not isinstance(listed.value, list) or not listed.value:
+        raise listed.error("`gates:` must be a list of one or more gates, each starting with `- `.")
+    source, options = top.get("predictions"), {}
+    if source and isinstance(source.value, str):
+        options = {"path": values.text(source, "predictions")}
+    elif source:
+        options = _source_options(source)
+    task = find_task(task or options.get("task")).name
+    gates = _named_apart([_gate(node, task) for node in listed.value])
+    return GateFile(root, source or root, options.pop("path", None), options, gates)
+
+
+def predictions_of(file: GateFile, folder: Path, source: Any) -> Subject:
+    options = dict(file.options)
+    if "truth" in options:
+        options["truth"] = located(options["truth"], folder)
+    if source is not None:
+        here = Context.current().folder
+        return load(located(source, here) if is_path(source) else source, options)
+    if file.path is None:
+        raise file.source.error(
+            "no predictions are named. Pass them to check(), or add `predictions:`."
+        )
+    return load(located(file.path, folder), options)
+
+
+def _source_options(node: Node) -> dict[str, Any]:
+    keys = values.mapping(node, "predictions")
+    with keys.get("task", node).blamed():
+        task = find_task(values.text(keys["task"], "task") if "task" in keys else None)
+    return _converted(
+        node, "predictions", source_keys(keywords_covering(keys.keys() - {"path"}, task))
+    )
+
+
+def _gate(node: Node, task: str) -> FileGate:
+    keys = values.mapping(node, "a gate")
+    if "metric" not in keys:
+        every_scope = (key for kind in KINDS.values() for key in kind.scope_options)
+        values.mapping(node, "a gate", (*OWN_KEYS, *GATE_KEYWORDS, *TEST_KEYWORDS, *every_scope))
+        raise node.error("a gate needs a `metric:`, such as `metric: recall`.")
+    name = values.text(keys["metric"], "metric").strip()
+    metric = None
+    if name != COMPARISON:
+        if not is_metric(name) and (hint := suggestion(name, [*every_metric(), COMPARISON], named)):
+            raise keys["metric"].error(f"there is no metric {named(name)}.{hint}")
+        with keys["metric"].blamed():
+            metric = find_metric(name, task)
+    known = keywords_of(metric)
+    given = _converted(node, f"a gate on {name}", {**OWN_KEYS, **known})
+    if "where" in keys:
+        values.mapping(keys["where"], "where")
+    if str(given.get("xfail")).lower() in ("true", "false", "yes", "no"):
+        raise keys["xfail"].error("xfail takes the reason why the gate is expected to fail.")
+    keywords = {key: given[key] for key in known if key in given}
+    try:
+        gate = Gate.of(metric, **keywords) if metric else ComparisonGate.of(**keywords)
+    except InputError as error:
+        # A message about one keyword starts with it, and then that key's line is the one to show.
+        raise keys.get(re.split(r"\W", str(error))[0], node).error(error.marked) from None
+    views = {view: given[view] for view in _VIEWS if view in given}
+    return FileGate(node, test_name(given), gate, views, given.get("xfail"))
+
+
+def keywords_of(metric: Metric | None) -> dict[str, values.Convert]:
+    """The keywords of a gate on a metric, or else of a comparison, and how each is read."""
+    if metric is None:
+        return _converters(signature(ComparisonGate.of).parameters)
+    parameters = {key: _CONVERTERS.get(key, values.anything) for key in metric.parameters}
+    scopes = {key: _BY_KIND[option.kind] for key, option in metric.scope_options.items()}
+    return {**_converters(metric.gate_keywords), **parameters, **scopes}
+
+
+def _converted(node: Node, what: str, keys: Mapping[str, values.Convert]) -> dict[str, Any]:
+    return {key: keys[key](item, key) for key, item in values.mapping(node, what, keys).items()}
+
+
+def test_name(given: Mapping[str, Any]) -> str:
+    """Limits stay out of it: `-k` cannot match `=` or `>`, and a changed limit is the same test."""
+    by = given.get("by", [])
+    axes = by if isinstance(by, list) else [by]
+    columns = [name for axis in axes for name in ([axis] if isinstance(axis, str) else axis)]
+    scope = given.get("cls") or given.get("of") or given.get("average")
+    scope = scope or (given.get("per_class") and "per_class")
+    parts = [scope, *(f"by-{name}" for name in columns), given.get("reduce")]
+    detail = "-".join(map(str, filter(None, parts)))
+    name = given.get("name") or given["metric"].strip() + (f"[{detail}]" if detail else "")
+    return printable(name, 120).replace("::", ":")
+
+
+def _named_apart(gates: Sequence[FileGate]) -> list[FileGate]:
+    """GitLab keeps only the first of two tests with one name."""
+    seen: Counter[str] = Counter()
+    every, apart = {gate.name for gate in gates}, []
+    for gate in gates:
+        seen[gate.name] += 1
+        if seen[gate.name] > 1:
+            if "name" in values.mapping(gate.node, "a gate"):
+                raise gate.node.error(
+                    f"the name {named(gate.name)} is repeated. Give each gate its own."
+                )
+            stem = gate.name.removesuffix("]")
+            close = gate.name.removeprefix(stem)
+            while (name := f"{stem}-{seen[gate.name]}{close}") in every:
+                seen[gate.name] += 1
+            gate = replace(gate, name=name)
+        apart.append(gate)
+    return apart

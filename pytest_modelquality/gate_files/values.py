@@ -1,0 +1,123 @@
+"""What the text under each key means. The key decides, never the look of the text."""
+
+import re
+from collections.abc import Callable, Collection
+from typing import Any
+
+from ..base.arguments import is_percent
+from ..base.wording import name_list, named, suggestion
+from .document import Node
+
+Convert = Callable[[Node, str], Any]
+
+NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def mapping(node: Node, what: str, keys: Collection[str] | None = None) -> dict[str, Node]:
+    if not isinstance(node.value, dict) or not node.value:
+        raise node.error(
+            f"{what} must be a mapping of `key: value`, with a space after each colon."
+        )
+    for key, item in node.value.items():
+        if keys is not None and key not in keys:
+            raise item.error(f"{what} has no key {named(key)}.{_hint(key, keys)}")
+    return node.value
+
+
+def text(node: Node, key: str) -> str:
+    if not isinstance(node.value, str):
+        raise node.error(f"{key} takes one value, not a list or a mapping.")
+    if not node.value or not (node.is_quoted or node.value.strip()):
+        raise node.error(f"{key} is empty. Give it a value, or remove it.")
+    return node.value
+
+
+def number(node: Node, key: str) -> float:
+    written = text(node, key).strip()
+    if not NUMBER.fullmatch(written.replace("_", "")):
+        raise node.error(f"{key} must be a number such as 0.7, not {named(written)}.")
+    return (
+        int(written)
+        if written.isdecimal() and len(written) < 19
+        else float(written.replace("_", ""))
+    )
+
+
+def number_or_percent(node: Node, key: str) -> float | str:
+    return written if is_percent(written := text(node, key)) else number(node, key)
+
+
+def flag(node: Node, key: str) -> bool:
+    written = text(node, key).strip()
+    if written.lower() not in FLAGS:
+        raise node.error(f"{key} must be true or false, not {named(written)}.")
+    return FLAGS[written.lower()]
+
+
+def number_or_text(node: Node, key: str) -> float | str:
+    written = text(node, key)
+    return number(node, key) if NUMBER.fullmatch(written.strip()) else written
+
+
+def anything(node: Node, key: str) -> Any:
+    """A metric's parameter. Keys stay text, since they name classes."""
+    if (
+        isinstance(node.value, str)
+        and node.value.lower() in ("true", "false")
+        and not node.is_quoted
+    ):
+        return flag(node, key)
+    return nested(node, key, number_or_text)
+
+
+def names(node: Node, key: str) -> Any:
+    """A slice may be blank, if that is written out as ""."""
+    return nested(
+        node, key, lambda item, at: "" if item.is_quoted and not item.value else text(item, at)
+    )
+
+
+def slices(node: Node, key: str) -> Any:
+    """Names of columns; under a name, the edges of its bands."""
+    if isinstance(node.value, list) and node.value:
+        return [slices(item, key) for item in node.value]
+    return numbers(node, key) if isinstance(node.value, dict) else names(node, key)
+
+
+def column(node: Node, key: str) -> Any:
+    """The name of a column, or of several; or `false` for none."""
+    return False if is_false(node.value) and not node.is_quoted else names(node, key)
+
+
+def is_false(written: object) -> bool:
+    return isinstance(written, str) and written.lower() == "false"
+
+
+def numbers(node: Node, key: str) -> Any:
+    return nested(node, key, number)
+
+
+def amounts(node: Node, key: str) -> Any:
+    """Numbers, or shares such as 2%."""
+    return nested(node, key, number_or_text)
+
+
+def nested(node: Node, key: str, convert: Convert) -> Any:
+    if isinstance(node.value, str):
+        return convert(node, key)
+    if not node.value:
+        raise node.error(f"{key} is empty. Give it a value, or remove it.")
+    if isinstance(node.value, list):
+        return [nested(item, key, convert) for item in node.value]
+    return {
+        name: nested(item, f"{key}: {named(name)}", convert) for name, item in node.value.items()
+    }
+
+
+def _hint(key: str, keys: Collection[str]) -> str:
+    if key.isdecimal():
+        return " Write numbers with a point and no commas, as 0.7 or 1000."
+    if ":" in key:
+        return " Put a plain space after the colon."
+    return suggestion(key, keys, named) or f" The keys are {name_list(list(keys), 30)}."

@@ -1,0 +1,192 @@
+"""What users call on a classifier alone: its matrix, and its cut-offs."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from ...base.arguments import finite, share, whole
+from ...base.arrays import Array
+from ...base.errors import InputError
+from ...base.wording import printable
+from ...core.dataset import Dataset
+from ...core.metric import Metric, find_metric
+from ..classes import count_metrics
+from ..classes.counts import Counts
+from ..classes.kinds import ClassQuery, CountsMetric
+from ..classes.ranking import Ranking
+from ..classes.ranking_metrics import auc
+from ..subject import BasePredictions, unwrap
+from .cutoffs import TunedThreshold, sweep
+from .metrics.kinds import ConfusionMetric
+from .output import classifier
+from .statistics.binding import class_of, statistics_of
+from .statistics.matrix import LabelStatistic
+from .tallies import Census, ConfusionOf, CurveOf, RankingOf
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SLACK = 1e-12
+
+
+def choose_threshold(
+    validation: BasePredictions,
+    *,
+    maximize: str | Metric | None = None,
+    minimize: str | Metric | None = None,
+    min_recall: float | None = None,
+    min_precision: float | None = None,
+    top_k: int | None = None,
+    **parameters: Any,
+) -> float:
+    """The best of all cut-offs for one goal. Of equally good ones, the highest.
+
+    The result remembers its rows, and `at_threshold` refuses to apply it to them.
+
+    Args:
+        validation: Rows that the model will not be tested on.
+        maximize, minimize: A label metric, such as "fbeta" or "expected_cost".
+        min_recall: Flag as few rows as reach this recall.
+        min_precision: Find as many rows as this precision allows.
+        top_k: Flag as many rows as possible, but at most this many.
+        **parameters: `cls`, `average`, and the metric's own.
+    """
+    goals = (maximize, minimize, min_recall, min_precision, top_k)
+    if sum(goal is not None for goal in goals) != 1:
+        raise InputError(
+            "Give exactly one of maximize=, minimize=, min_recall=, min_precision= and top_k=."
+        )
+    data = unwrap(validation).data
+    statistic = _objective(data, maximize or minimize or "recall", parameters)
+    _need_exact(data.tally(RankingOf(classifier(data).layout.cut_class)))
+    if not data.tally(Census()).actual.all():
+        raise InputError(
+            "A cut-off cannot be chosen on rows that are all of one class. Add the other."
+        )
+    cutoffs, confusion = sweep(data, statistic.amounts)
+    with np.errstate(all="ignore"):
+        if maximize or minimize:
+            merit = _merit(statistic, statistic.values(confusion), 1 if maximize else -1, cutoffs)
+        else:
+            counts = confusion.counts.map(itemgetter(statistic.cls))
+            merit = _merit_within(counts, min_recall, min_precision, top_k)
+    best = np.nanmax(merit)
+    threshold = TunedThreshold(cutoffs[np.argmax(merit >= best - _SLACK * abs(best))])
+    threshold.rows = data
+    return threshold
+
+
+def bayes_threshold(*, fn: float, fp: float) -> float:
+    """The cheapest cut-off for calibrated probabilities, given the costs of the two errors."""
+    if min(finite(fn, "fn"), finite(fp, "fp")) < 0 or not fn + fp:
+        raise InputError("fn and fp are costs: neither can be negative, and not both can be 0.")
+    return fp / (fp + fn)
+
+
+def threshold_table(
+    preds: BasePredictions, thresholds: Iterable[float] | None = None, *, cls: object = None
+) -> "pd.DataFrame":
+    """The ROC and precision-recall points at some thresholds, or at every distinct score."""
+    import pandas as pd
+
+    data = unwrap(preds).data
+    curve = _need_exact(data.tally(CurveOf(class_of(auc.query(cls=cls), data))))
+    cutoffs, steps = curve.scores[1:-1], np.arange(1, len(curve.scores) - 1)
+    if thresholds is not None:
+        wanted = thresholds if isinstance(thresholds, Iterable) else [thresholds]
+        cutoffs = np.array([finite(value, "A threshold") for value in wanted])
+        cuts = curve.entries.cuts
+        steps = len(cuts) - np.searchsorted(cuts, cutoffs.astype(cuts.dtype))
+    tp, fp = curve.tp[steps], curve.fp[steps]
+    counts = Counts(tp, fp, curve.positives - tp, curve.negatives - fp, 0)
+    kind = np.int64 if curve.entries.mass.weight is None else float
+    table = {"threshold": cutoffs} | {
+        name: getattr(counts, name).astype(kind) for name in Counts._fields[:4]
+    }
+    with np.errstate(all="ignore"):
+        for metric in (
+            count_metrics.recall,
+            count_metrics.precision,
+            count_metrics.fpr,
+            count_metrics.specificity,
+            count_metrics.f1,
+        ):
+            table[metric.name] = metric(counts)
+    return pd.DataFrame(table)
+
+
+def _objective(data: Dataset, name: str | Metric, parameters: dict[str, Any]) -> LabelStatistic:
+    metric, output = find_metric(name), classifier(data)
+    query = metric.query(**parameters)
+    is_of_labels = isinstance(metric, CountsMetric | ConfusionMetric) and metric.needs_predictions
+    if not isinstance(query, ClassQuery) or not is_of_labels or query.per_class:
+        raise InputError(
+            f"{metric.name} is not one number that changes with the cut-off. "
+            'Optimise a label metric, such as "f1", "informedness" or "expected_cost".'
+        )
+    if query.metric.has_class and query.cls is None and query.average is None:
+        default = output.layout.default_class
+        cls = output.layout.cut_class if default is None else default
+        query = replace(query, cls=output.classes.names[cls])
+    statistic = cast(LabelStatistic, statistics_of(query, data)[0])
+    return replace(statistic, members=np.arange(2)) if statistic.average else statistic
+
+
+def _merit(statistic: LabelStatistic, values: Any, sign: int, cutoffs: Array) -> Array:
+    metric = statistic.metric
+    if metric.higher_is_better is not None and sign != metric.direction:
+        way = "maximize" if sign < 0 else "minimize"
+        raise InputError(f"That would find the worst {metric.name}. Use {way}=.")
+    if np.shape(values) != cutoffs.shape or not np.isfinite(values).any():
+        raise InputError(
+            f"{printable(statistic.label)} has no value at any cut-off. Pick another goal."
+        )
+    return np.where(np.isfinite(values), sign * values, np.nan)
+
+
+def _merit_within(counts: Counts, min_recall: Any, min_precision: Any, top_k: Any) -> Array:
+    if min_recall is not None:
+        allowed = count_metrics.recall(counts) >= share(min_recall, "min_recall") * (1 - _SLACK)
+        merit, problem = -counts.flagged, f"reaches a recall of {min_recall:g}"
+    elif min_precision is not None:
+        precision = count_metrics.precision(counts)
+        allowed = precision >= share(min_precision, "min_precision") * (1 - _SLACK)
+        best = f"the best is {np.nanmax(precision):.3f}"
+        merit, problem = counts.tp, f"reaches a precision of {min_precision:g} ({best})"
+    else:
+        allowed = (counts.flagged > 0) & (counts.flagged <= whole(top_k, "top_k") * (1 + _SLACK))
+        merit, problem = (
+            counts.flagged,
+            f"flags only {top_k:,} rows, since more share the top score",
+        )
+    if not allowed.any():
+        raise InputError(f"No cut-off {problem}. Ask for less.")
+    return np.where(allowed, merit, np.nan)
+
+
+def _need_exact(ranking: Ranking) -> Ranking:
+    if ranking.bucketed:
+        raise InputError(
+            "The table has too many distinct scores to try every cut-off. Round the scores in the "
+            "engine; or use at_threshold, which is exact."
+        )
+    return ranking
+
+
+def confusion_matrix(preds: BasePredictions) -> "pd.DataFrame":
+    """True classes by predicted classes: counts of rows, or sums of weights if there are any."""
+    import pandas as pd
+
+    data = unwrap(preds).data
+    names, confusion = list(classifier(data).classes.names), data.tally(ConfusionOf())
+    cells, columns = confusion.cells, names
+    if confusion.invalid.any():
+        cells, columns = np.column_stack([cells, confusion.invalid]), [*names, "<invalid>"]
+    return pd.DataFrame(
+        cells.astype(np.int64) if confusion.mass.weight is None else cells,
+        index=pd.Index(names, name="true"),
+        columns=pd.Index(columns, name="predicted"),
+    )

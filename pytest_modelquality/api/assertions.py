@@ -1,11 +1,11 @@
 """The assertions. A gate that fails raises GateFailed; one that cannot be checked, InputError."""
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict, Unpack
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, Protocol, TypedDict, Unpack
 
 from ..core.metric import Metric, find_metric
-from ..evaluation.context import Context, enforce, watched
+from ..evaluation.context import Arguments, Context, enforce, watched
 from ..evaluation.disjoint import evaluate_disjoint
 from ..evaluation.outcome import evaluate
 from ..gates.gate import ComparisonGate, Gate
@@ -20,18 +20,29 @@ Run = Predictions | str | os.PathLike[str]
 Baseline = Run | Sequence[Run]
 
 
-class Keywords(TypedDict, total=False):
-    """What every assertion takes beside its limits; `assert_metric` says what they mean."""
-
+class _Shared(TypedDict, total=False):
     by: By | None
-    reduce: Literal["mean", "gap", "ratio"] | None
     skip_below: int | None
     confidence: float | None
-    baseline: Baseline | None
     max_drop: float | str | None
-    tolerance: float | str | None
     alpha: float | None
     allow_removed: int | str | None
+
+
+class ComparisonKeywords(_Shared, total=False):
+    """Those of `assert_no_regression`, which says what they mean."""
+
+    metrics: Sequence[str | Metric] | None
+    tolerance: float | str | Mapping[str, float | str] | None
+    scan: str | Sequence[str] | Literal[False] | None
+
+
+class Keywords(_Shared, total=False):
+    """What every assertion takes beside its limits; `assert_metric` says what they mean."""
+
+    reduce: Literal["mean", "gap", "ratio"] | None
+    baseline: Baseline | None
+    tolerance: float | str | None
 
 
 class ClassKeywords(Keywords, total=False):
@@ -40,6 +51,23 @@ class ClassKeywords(Keywords, total=False):
     cls: object
     per_class: bool
     average: Literal["macro", "micro", "weighted", "samples"] | None
+
+
+class Assertion(Protocol):
+    def __call__(
+        self, preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
+    ) -> None: ...
+
+
+class ClassAssertion(Protocol):
+    def __call__(
+        self,
+        preds: Predictions,
+        *,
+        min: Limit = None,
+        max: Limit = None,
+        **more: Unpack[ClassKeywords],
+    ) -> None: ...
 
 
 @watched
@@ -121,84 +149,105 @@ def assert_disjoint(train_ids: Any, test_ids_or_preds: Any) -> None:
     enforce(evaluate_disjoint(train_ids, test_ids_or_preds, Context.current()))
 
 
-@watched
-def assert_accuracy(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the share of rows that are right. A model that ignores a rare class can pass it."""
-    assert_metric(preds, "accuracy", min=min, max=max, **more)
+def _of_the_whole(metric: str, doc: str) -> Assertion:
+    def assertion(
+        preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
+    ) -> None:
+        assert_metric(preds, metric, min=min, max=max, **more)
+
+    return _published(assertion, metric, doc)
 
 
-@watched
-def assert_error_rate(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the share of rows that are wrong."""
-    assert_metric(preds, "error_rate", min=min, max=max, **more)
+def _of_a_class(metric: str, doc: str) -> ClassAssertion:
+    def assertion(
+        preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
+    ) -> None:
+        assert_metric(preds, metric, min=min, max=max, **more)
+
+    return _published(assertion, metric, doc)
 
 
-@watched
-def assert_balanced_accuracy(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the mean recall of the true classes."""
-    assert_metric(preds, "balanced_accuracy", min=min, max=max, **more)
+def _published(
+    assertion: Callable[Arguments, None], metric: str, doc: str
+) -> Callable[Arguments, None]:
+    assertion.__name__ = assertion.__qualname__ = f"assert_{metric}"
+    assertion.__doc__ = doc
+    return watched(assertion)
 
 
-@watched
-def assert_recall(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate the share of a class's rows that were found."""
-    assert_metric(preds, "recall", min=min, max=max, **more)
+assert_accuracy = _of_the_whole(
+    "accuracy",
+    "Gate the share of rows that are right. A model that ignores a rare class can pass it.",
+)
+assert_error_rate = _of_the_whole("error_rate", "Gate the share of rows that are wrong.")
+assert_balanced_accuracy = _of_the_whole(
+    "balanced_accuracy", "Gate the mean recall of the true classes."
+)
+assert_recall = _of_a_class("recall", "Gate the share of a class's rows that were found.")
+assert_precision = _of_a_class(
+    "precision", "Gate the share of the rows predicted as a class that belong to it."
+)
+assert_specificity = _of_a_class(
+    "specificity", "Gate the share of the other classes' rows that were rightly left out."
+)
+assert_npv = _of_a_class(
+    "npv", "Gate the share of the rows not predicted as a class that were rightly left out."
+)
+assert_fpr = _of_a_class("fpr", "Gate the false positive rate, 1 - specificity.")
+assert_fnr = _of_a_class("fnr", "Gate the false negative rate, 1 - recall.")
+assert_f1 = _of_a_class("f1", "Gate the harmonic mean of a class's precision and recall.")
+assert_macro_f1 = _of_the_whole(
+    "macro_f1",
+    "Gate the mean of the classes' F1, in which a rare class counts as much as a common one.",
+)
+assert_mcc = _of_the_whole("mcc", "Gate Matthews' correlation between labels and predictions.")
+assert_informedness = _of_a_class("informedness", "Gate Youden's J, recall + specificity - 1.")
+assert_markedness = _of_a_class("markedness", "Gate precision + NPV - 1.")
+assert_invalid_rate = _of_the_whole(
+    "invalid_rate",
+    "Gate the share of predictions that are blank or off the list (see `allow_invalid`).",
+)
+assert_flag_rate = _of_a_class("flag_rate", "Gate the share of rows predicted as a class.")
+assert_prevalence = _of_a_class("prevalence", "Gate the share of rows that are of a class.")
+assert_support = _of_a_class(
+    "support", "Gate the number of rows of a class, or with no class of all rows."
+)
+assert_subset_accuracy = _of_the_whole(
+    "subset_accuracy", "Gate the share of rows whose predicted labels are exactly the true ones."
+)
+assert_hamming_loss = _of_the_whole(
+    "hamming_loss", "Gate the share of all (row, label) pairs that are wrong."
+)
+assert_average_precision = _of_a_class(
+    "average_precision", "Gate the step-wise area under the precision-recall curve."
+)
+assert_ap_over_prevalence = _of_a_class(
+    "ap_over_prevalence",
+    "Gate average precision over the class's share of the rows, where 1 is no skill.",
+)
+assert_log_loss = _of_the_whole(
+    "log_loss", "Gate the mean of minus the log of the probability given to the true class."
+)
+assert_brier = _of_the_whole("brier", "Gate the mean squared error of the probabilities.")
+assert_mae = _of_the_whole("mae", "Gate a regression model's mean absolute error.")
+assert_mse = _of_the_whole("mse", "Gate the mean squared error.")
+assert_rmse = _of_the_whole("rmse", "Gate the root of the mean squared error.")
+assert_rmsle = _of_the_whole("rmsle", "Gate the root of the mean squared error of log(1 + value).")
+assert_r2 = _of_the_whole("r2", "Gate the share of the truth's variance that is explained.")
+assert_mape = _of_the_whole(
+    "mape", "Gate the mean of each absolute error as a share of its true value: 0.1 is 10%."
+)
+assert_wape = _of_the_whole(
+    "wape", "Gate the sum of the absolute errors as a share of the sum of the absolute true values."
+)
+assert_bias = _of_a_class(
+    "bias", "Gate the mean of the prediction, or of a class's probability, less the truth."
+)
+assert_median_ae = _of_the_whole("median_ae", "Gate the median absolute error.")
+assert_max_error = _of_the_whole("max_error", "Gate the largest absolute error.")
 
 
-@watched
-def assert_precision(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate the share of the rows predicted as a class that belong to it."""
-    assert_metric(preds, "precision", min=min, max=max, **more)
-
-
-@watched
-def assert_specificity(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate the share of the other classes' rows that were rightly left out."""
-    assert_metric(preds, "specificity", min=min, max=max, **more)
-
-
-@watched
-def assert_npv(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate the share of the rows not predicted as a class that were rightly left out."""
-    assert_metric(preds, "npv", min=min, max=max, **more)
-
-
-@watched
-def assert_fpr(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate the false positive rate, 1 - specificity."""
-    assert_metric(preds, "fpr", min=min, max=max, **more)
-
-
-@watched
-def assert_fnr(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate the false negative rate, 1 - recall."""
-    assert_metric(preds, "fnr", min=min, max=max, **more)
-
-
-@watched
-def assert_f1(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate the harmonic mean of a class's precision and recall."""
-    assert_metric(preds, "f1", min=min, max=max, **more)
+# A metric with parameters of its own has a signature of its own.
 
 
 @watched
@@ -215,22 +264,6 @@ def assert_fbeta(
 
 
 @watched
-def assert_macro_f1(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the mean of the classes' F1, in which a rare class counts as much as a common one."""
-    assert_metric(preds, "macro_f1", min=min, max=max, **more)
-
-
-@watched
-def assert_mcc(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate Matthews' correlation between labels and predictions."""
-    assert_metric(preds, "mcc", min=min, max=max, **more)
-
-
-@watched
 def assert_kappa(
     preds: Predictions,
     *,
@@ -241,70 +274,6 @@ def assert_kappa(
 ) -> None:
     """Gate Cohen's kappa, the agreement beyond chance. `weights` is for ordered classes."""
     assert_metric(preds, "kappa", weights=weights, min=min, max=max, **more)
-
-
-@watched
-def assert_informedness(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate Youden's J, recall + specificity - 1."""
-    assert_metric(preds, "informedness", min=min, max=max, **more)
-
-
-@watched
-def assert_markedness(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate precision + NPV - 1."""
-    assert_metric(preds, "markedness", min=min, max=max, **more)
-
-
-@watched
-def assert_invalid_rate(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the share of predictions that are blank or off the list (see `allow_invalid`)."""
-    assert_metric(preds, "invalid_rate", min=min, max=max, **more)
-
-
-@watched
-def assert_flag_rate(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate the share of rows predicted as a class."""
-    assert_metric(preds, "flag_rate", min=min, max=max, **more)
-
-
-@watched
-def assert_prevalence(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate the share of rows that are of a class."""
-    assert_metric(preds, "prevalence", min=min, max=max, **more)
-
-
-@watched
-def assert_support(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate the number of rows of a class, or with no class of all rows."""
-    assert_metric(preds, "support", min=min, max=max, **more)
-
-
-@watched
-def assert_subset_accuracy(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the share of rows whose predicted labels are exactly the true ones."""
-    assert_metric(preds, "subset_accuracy", min=min, max=max, **more)
-
-
-@watched
-def assert_hamming_loss(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the share of all (row, label) pairs that are wrong."""
-    assert_metric(preds, "hamming_loss", min=min, max=max, **more)
 
 
 @watched
@@ -357,22 +326,6 @@ def assert_auc(
     `max_fpr` gives the standardised partial area, and `multi_class="ovo"` Hand and Till's AUC.
     """
     assert_metric(preds, "auc", max_fpr=max_fpr, multi_class=multi_class, min=min, max=max, **more)
-
-
-@watched
-def assert_average_precision(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate the step-wise area under the precision-recall curve."""
-    assert_metric(preds, "average_precision", min=min, max=max, **more)
-
-
-@watched
-def assert_ap_over_prevalence(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate average precision over the class's share of the rows, where 1 is no skill."""
-    assert_metric(preds, "ap_over_prevalence", min=min, max=max, **more)
 
 
 @watched
@@ -449,22 +402,6 @@ def assert_top_k_accuracy(
 
 
 @watched
-def assert_log_loss(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the mean of minus the log of the probability given to the true class."""
-    assert_metric(preds, "log_loss", min=min, max=max, **more)
-
-
-@watched
-def assert_brier(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the mean squared error of the probabilities."""
-    assert_metric(preds, "brier", min=min, max=max, **more)
-
-
-@watched
 def assert_calibration_error(
     preds: Predictions,
     *,
@@ -475,86 +412,6 @@ def assert_calibration_error(
 ) -> None:
     """Gate the mean gap between stated and observed frequency, over 10 `bins` by default."""
     assert_metric(preds, "calibration_error", bins=bins, min=min, max=max, **more)
-
-
-@watched
-def assert_mae(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate a regression model's mean absolute error."""
-    assert_metric(preds, "mae", min=min, max=max, **more)
-
-
-@watched
-def assert_mse(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the mean squared error."""
-    assert_metric(preds, "mse", min=min, max=max, **more)
-
-
-@watched
-def assert_rmse(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the root of the mean squared error."""
-    assert_metric(preds, "rmse", min=min, max=max, **more)
-
-
-@watched
-def assert_rmsle(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the root of the mean squared error of log(1 + value)."""
-    assert_metric(preds, "rmsle", min=min, max=max, **more)
-
-
-@watched
-def assert_r2(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the share of the truth's variance that is explained."""
-    assert_metric(preds, "r2", min=min, max=max, **more)
-
-
-@watched
-def assert_mape(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the mean of each absolute error as a share of its true value: 0.1 is 10%."""
-    assert_metric(preds, "mape", min=min, max=max, **more)
-
-
-@watched
-def assert_wape(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the sum of the absolute errors as a share of the sum of the absolute true values."""
-    assert_metric(preds, "wape", min=min, max=max, **more)
-
-
-@watched
-def assert_bias(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-) -> None:
-    """Gate the mean of the prediction, or of a class's probability, less the truth."""
-    assert_metric(preds, "bias", min=min, max=max, **more)
-
-
-@watched
-def assert_median_ae(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the median absolute error."""
-    assert_metric(preds, "median_ae", min=min, max=max, **more)
-
-
-@watched
-def assert_max_error(
-    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-) -> None:
-    """Gate the largest absolute error."""
-    assert_metric(preds, "max_error", min=min, max=max, **more)
 
 
 @watched

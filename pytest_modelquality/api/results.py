@@ -5,15 +5,14 @@ import re
 import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from ..base.arrays import Array
 from ..base.files import located
 from ..base.results import Check, Outcome
 from ..base.wording import counted, printable
-from ..core.metric import Metric
 from ..evaluation.context import Context
 from ..evaluation.outcome import Evaluation, examine
 from ..gate_files.parsing import FileGate, predictions_of, read_gate_file
@@ -27,11 +26,14 @@ from ..search.changes import RowChanges
 from ..search.searching import SCAN
 from ..search.tables import row_columns, slice_columns
 from ..tasks.subject import task_name, unwrap
-from .assertions import Baseline
+from .assertions import Baseline, ComparisonKeywords
 from .predictions import Predictions
 
 if TYPE_CHECKING:
     import pandas as pd
+_ROWS_SHOWN = 5
+_OPERATORS = {"<=": ".le.", ">=": ".ge.", "<": ".lt.", ">": ".gt."}
+_LONGEST_NAME = 200
 
 
 class Result(ABC):
@@ -61,24 +63,6 @@ def frame(columns_or_records: dict[str, Any] | Iterable[dict[str, Any]]) -> "pd.
     import pandas as pd
 
     return pd.DataFrame(columns_or_records)
-
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-_ROWS_SHOWN = 5
-
-
-class ComparisonKeywords(TypedDict, total=False):
-    metrics: Sequence[str | Metric] | None
-    by: str | Sequence[str] | None
-    max_drop: float | str | None
-    tolerance: float | Mapping[str, float] | None
-    alpha: float | None
-    confidence: float | None
-    skip_below: int | None
-    allow_removed: int | str | None
-    scan: str | Sequence[str] | Literal[False] | None
 
 
 def compare(
@@ -135,13 +119,6 @@ class Comparison(Result):
         lines = verdict_lines(evaluation.without_slices)
         heading = f"{data_title(outcome.data)}{against}: {verdict}"
         return Digest(heading, lines, [*tables, checks_table(outcome.checks)])
-
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-_OPERATORS = {"<=": ".le.", ">=": ".ge.", "<": ".lt.", ">": ".gt."}
-_LONGEST_NAME = 200
 
 
 class Checked(NamedTuple):

@@ -15,6 +15,8 @@ from ..base.records import record
 from ..base.results import Figures, Outcome
 from ..reports.failure import failure_text
 
+Arguments = ParamSpec("Arguments")
+
 
 @record
 class Context:
@@ -46,9 +48,6 @@ class Context:
             drawn=settings.drawn,
             base=settings.base,
         )
-
-
-Arguments = ParamSpec("Arguments")
 
 
 def watched(assertion: Callable[Arguments, None]) -> Callable[Arguments, None]:

@@ -47,6 +47,7 @@ FILE_OPTIONS = {
     "trust_ids": Option("flag", "pair rows by their ids, whatever other columns say"),
     "engine": Option("text", "scan files that do not fit in memory", ("duckdb",)),
 }
+_loaded: dict[Hashable, tuple[object, Subject]] = {}
 
 
 def reading_keywords(*tasks: Task) -> dict[str, Option]:
@@ -69,7 +70,8 @@ def keywords_covering(names: Iterable[str], task: Task) -> dict[str, Option]:
 def read(source: Any, keywords: Mapping[str, Any], is_baseline: bool = False) -> Subject:
     task = find_task(keywords.get("task"))
     known = keywords_covering(keywords, task)
-    for keyword in keywords.keys() - known.keys():
+    if unknown := keywords.keys() - known.keys():
+        keyword = min(unknown)
         hint = suggestion(keyword, known, named)
         raise TypeError(f"read_predictions takes no keyword {named(keyword)}.{hint}")
     given = {
@@ -230,9 +232,6 @@ def roles_of(task: Task) -> tuple[Role, ...]:
 
 def keywords_of(task: Task) -> set[str]:
     return {*task.options, *(role.keyword for role in task.roles)}
-
-
-_loaded: dict[Hashable, tuple[object, Subject]] = {}
 
 
 def load(source: Any, keywords: Mapping[str, Any], is_baseline: bool = False) -> Subject:

@@ -25,6 +25,7 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 Span = tuple[tuple[int, int], ...]
 """The line and column, from 0, at which a value starts and at which it ends."""
+_LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 
 
 class GateFileError(InputError):
@@ -161,9 +162,6 @@ def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> GateFileError:
 
 def _error(file: str, line: int, problem: str) -> GateFileError:
     return GateFileError(f"{file}:{line}: {problem}")
-
-
-_LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 
 
 def uses(root: Node) -> Counter[Span]:

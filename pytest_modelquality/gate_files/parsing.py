@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..base.arguments import Option
 from ..base.errors import InputError
@@ -27,6 +27,7 @@ from ..evaluation.context import Context
 from ..evaluation.outcome import evaluate
 from ..evaluation.reading import keywords_covering, load
 from ..gates.gate import ComparisonGate, Gate
+from ..gates.reducers import REDUCERS
 from ..io.sources import is_path
 from ..tasks import find_task
 from ..tasks.subject import Subject
@@ -36,36 +37,49 @@ from .document import Node, read_document
 COMPARISON = "no_regression"
 _VIEWS = ("where", "at_threshold", "at_prevalence")
 
-_BY_KIND: Mapping[str, values.Convert] = {
-    "text": values.text,
-    "number": values.number,
-    "numbers": values.numbers,
-    "amounts": values.amounts,
-    "flag": values.flag,
-    "names": values.names,
-    "columns": values.column,
+
+class Key(NamedTuple):
+    """How a key's text is read, and what an editor says of it."""
+
+    read: values.Convert
+    help: str
+    choices: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, option: Option) -> "Key":
+        return cls(values.BY_KIND[option.kind], option.help, option.choices)
+
+
+PATH = Key(values.text, "the predictions: a file, a glob or a folder, from this file's folder")
+OWN_KEYS = {
+    "metric": Key(values.text, "what to measure"),
+    "name": Key(values.text, "the test's name"),
+    "xfail": Key(values.text, "why the gate is expected to fail"),
+    "where": Key(values.names, "gate only the rows with these values, as {region: EU}"),
+    "at_threshold": Key(values.numbers, "gate the predictions that this cut-off gives"),
+    "at_prevalence": Key(values.numbers, "gate the rows as weighted to these class shares"),
 }
-_CONVERTERS: Mapping[str, values.Convert] = {
-    **dict.fromkeys(("min", "max", "confidence", "alpha"), values.number_or_percent),
-    "skip_below": values.number,
-    **dict.fromkeys(("at_threshold", "at_prevalence"), values.numbers),
-    **dict.fromkeys(("max_drop", "tolerance", "allow_removed"), values.amounts),
-    **dict.fromkeys(("metrics", "where", "baseline"), values.names),
-    "by": values.slices,
-    "normalize": values.flag,
-    "scan": values.column,
+KEYWORDS = {
+    "min": Key(values.amount, "the lowest value that passes"),
+    "max": Key(values.amount, "the highest value that passes"),
+    "by": Key(values.slices, "check each slice of these columns; {age: [25, 40]} makes bands"),
+    "reduce": Key(values.text, "check one number made of all the slices", tuple(REDUCERS)),
+    "skip_below": Key(values.number, "skip a slice with fewer rows"),
+    "confidence": Key(values.amount, "hold the one-sided bound at this level against the limit"),
+    "baseline": Key(values.names, "the predictions to compare with, or a list of runs, from here"),
+    "max_drop": Key(values.amounts, "the largest drop that passes: a number, or a share as 2%"),
+    "allow_removed": Key(values.amounts, "the number or share of baseline rows that may be gone"),
+    "metrics": Key(values.names, "the metrics to compare, in place of the usual ones"),
+    "tolerance": Key(values.amounts, "the drop that passes untested, for all metrics or by metric"),
+    "alpha": Key(values.amount, "the chance of blocking a model that is no worse"),
+    "scan": Key(values.column, "the columns in which a worse slice blocks; false searches none"),
+    "normalize": Key(values.flag, "divide by the cost of the best constant prediction"),
 }
+"""Those of the assertions. A metric's other parameters are read by their look."""
 
 
-def _converters(keys: Iterable[str]) -> dict[str, values.Convert]:
-    return {key: _CONVERTERS.get(key, values.text) for key in keys}
-
-
-OWN_KEYS = _converters(("metric", "name", "xfail", *_VIEWS))
-
-
-def source_keys(keywords: Mapping[str, Option]) -> dict[str, values.Convert]:
-    return {"path": values.text, **{key: _BY_KIND[one.kind] for key, one in keywords.items()}}
+def source_keys(keywords: Mapping[str, Option]) -> dict[str, Key]:
+    return {"path": PATH, **{name: Key.of(option) for name, option in keywords.items()}}
 
 
 @record
@@ -165,17 +179,21 @@ def _gate(node: Node, task: str) -> FileGate:
     return FileGate(node, test_name(given), gate, views, given.get("xfail"))
 
 
-def keywords_of(metric: Metric | None) -> dict[str, values.Convert]:
-    """The keywords of a gate on a metric, or else of a comparison, and how each is read."""
+def keywords_of(metric: Metric | None) -> dict[str, Key]:
+    """Those of a gate on a metric, or else of a comparison."""
     if metric is None:
-        return _converters(signature(ComparisonGate.of).parameters)
-    parameters = {key: _CONVERTERS.get(key, values.anything) for key in metric.parameters}
-    scopes = {key: _BY_KIND[option.kind] for key, option in metric.scope_options.items()}
-    return {**_converters(metric.gate_keywords), **parameters, **scopes}
+        return {name: KEYWORDS[name] for name in signature(ComparisonGate.of).parameters}
+    parameter = Key(values.anything, f"a parameter of {metric.name}")
+    keys = {
+        name: KEYWORDS.get(name, parameter) for name in (*metric.gate_keywords, *metric.parameters)
+    }
+    return keys | {name: Key.of(option) for name, option in metric.scope_options.items()}
 
 
-def _converted(node: Node, what: str, keys: Mapping[str, values.Convert]) -> dict[str, Any]:
-    return {key: keys[key](item, key) for key, item in values.mapping(node, what, keys).items()}
+def _converted(node: Node, what: str, keys: Mapping[str, Key]) -> dict[str, Any]:
+    return {
+        key: keys[key].read(item, key) for key, item in values.mapping(node, what, keys).items()
+    }
 
 
 def test_name(given: Mapping[str, Any]) -> str:

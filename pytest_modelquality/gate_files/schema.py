@@ -9,38 +9,15 @@ from typing import Any
 
 from ..core.metric import Metric, every_metric
 from ..evaluation.reading import reading_keywords
-from ..gates.reducers import REDUCERS
 from . import values
-from .parsing import COMPARISON, OWN_KEYS, keywords_of, source_keys
+from .parsing import COMPARISON, OWN_KEYS, PATH, Key, keywords_of, source_keys
 
 Schema = dict[str, Any]
 
-_HELP = {
-    "path": "the predictions: a file, a glob or a folder, from this file's folder",
-    "metric": "what to measure",
-    "name": "the test's name",
-    "xfail": "why the gate is expected to fail",
-    "where": "gate only the rows with these values, as {region: EU}",
-    "at_threshold": "gate the predictions that this cut-off gives",
-    "at_prevalence": "gate the rows as weighted to these class shares",
-    "min": "the lowest value that passes",
-    "max": "the highest value that passes",
-    "by": "check each slice of these columns; {age: [25, 40]} cuts numbers into bands",
-    "reduce": "check one number made of all the slices",
-    "skip_below": "skip a slice with fewer rows",
-    "confidence": "hold the one-sided bound at this level against the limit",
-    "baseline": "the predictions to compare with, or a list of runs, from this file's folder",
-    "max_drop": "the largest drop that passes: a number, or a share such as 2%",
-    "allow_removed": "how many of the baseline's rows may be gone: a number, or a share",
-    "metrics": "the metrics to compare, in place of the usual ones",
-    "tolerance": "the drop that passes without a test, for all metrics or by metric",
-    "alpha": "the chance of blocking a model that is no worse",
-    "scan": "the columns in which a slice that got worse blocks; or false, to search none",
-}
 _SHAPES: Mapping[values.Convert, str] = {
     values.text: "text",
     values.number: "number",
-    values.number_or_percent: "amount",
+    values.amount: "amount",
     values.flag: "flag",
     values.names: "names",
     values.column: "names",
@@ -53,15 +30,15 @@ _SHAPES: Mapping[values.Convert, str] = {
 
 def schema() -> Schema:
     gates: dict[str, Sequence[Metric]] = {**every_metric(), COMPARISON: ()}
-    source = _object(_source_keys())
+    source = _object(_described(source_keys(reading_keywords())))
     gate = {
         "type": "object",
         "required": ["metric"],
-        "properties": {"metric": {"description": _HELP["metric"], "enum": sorted(gates)}},
+        "properties": {"metric": {"description": OWN_KEYS["metric"].help, "enum": sorted(gates)}},
         "allOf": [_gate(name, metrics) for name, metrics in gates.items()],
     }
     properties: dict[str, Schema] = {
-        "predictions": {"description": _HELP["path"], "anyOf": [_shape("text"), source]},
+        "predictions": {"description": PATH.help, "anyOf": [_shape("text"), source]},
         "gates": {"description": "each is a test", "type": "array", "minItems": 1, "items": gate},
     }
     return {
@@ -75,12 +52,10 @@ def schema() -> Schema:
 
 def _gate(name: str, metrics: Sequence[Metric]) -> Schema:
     """It takes the keys of every task's metric of that name. A comparison has no metric."""
-    readers = OWN_KEYS | ({} if metrics else keywords_of(None))
+    known = OWN_KEYS | ({} if metrics else keywords_of(None))
     for metric in metrics:
-        readers |= keywords_of(metric)
-    keys = {
-        key: _key(read, _HELP.get(key, f"a parameter of {name}")) for key, read in readers.items()
-    }
+        known |= keywords_of(metric)
+    keys = _described(known)
     if not metrics:
         keys["metric"] = {"description": "Fails if the model is worse than its baseline."}
         compared = {"enum": sorted(every_metric())}
@@ -88,9 +63,6 @@ def _gate(name: str, metrics: Sequence[Metric]) -> Schema:
         needs: Schema = {"required": ["baseline"]}
     else:
         keys["metric"] = {"description": " ".join(metric.summary for metric in metrics)}
-        keys["reduce"]["enum"] = list(REDUCERS)
-        for key, option in (item for metric in metrics for item in metric.scope_options.items()):
-            keys[key] = _key(readers[key], option.help, option.choices)
         parameters = metrics[0].parameters if len(metrics) == 1 else {}
         needs = {
             "required": [key for key, one in parameters.items() if one.default is one.empty],
@@ -101,17 +73,13 @@ def _gate(name: str, metrics: Sequence[Metric]) -> Schema:
     return {"if": is_this, "then": {**_object(keys), **needs}}
 
 
-def _source_keys() -> dict[str, Schema]:
-    options = reading_keywords()
-    convert = source_keys(options)
-    described = {key: _key(convert[key], one.help, one.choices) for key, one in options.items()}
-    return {"path": _key(convert["path"], _HELP["path"]), **described}
+def _described(keys: Mapping[str, Key]) -> dict[str, Schema]:
+    return {name: {"description": key.help, **_allowed(key)} for name, key in keys.items()}
 
 
-def _key(read: values.Convert, description: str, choices: tuple[str, ...] = ()) -> Schema:
+def _allowed(key: Key) -> Schema:
     # Draft 7 ignores whatever stands beside a reference.
-    allowed = {"enum": list(choices)} if choices else {"allOf": [_shape(_SHAPES[read])]}
-    return {"description": description, **allowed}
+    return {"enum": list(key.choices)} if key.choices else {"allOf": [_shape(_SHAPES[key.read])]}
 
 
 def _object(properties: Mapping[str, Schema]) -> Schema:

@@ -44,7 +44,7 @@ def number(node: Node, key: str) -> float:
     )
 
 
-def number_or_percent(node: Node, key: str) -> float | str:
+def amount(node: Node, key: str) -> float | str:
     return written if is_percent(written := text(node, key)) else number(node, key)
 
 
@@ -121,3 +121,14 @@ def _hint(key: str, keys: Collection[str]) -> str:
     if ":" in key:
         return " Put a plain space after the colon."
     return suggestion(key, keys, named) or f" The keys are {name_list(list(keys), 30)}."
+
+
+BY_KIND: dict[str, Convert] = {
+    "text": text,
+    "number": number,
+    "numbers": numbers,
+    "amounts": amounts,
+    "flag": flag,
+    "names": names,
+    "columns": column,
+}

@@ -11,6 +11,8 @@ from ..base.errors import GateFailed, InputError
 from ..base.recording import Recording
 
 _HOME = str(Path(__file__).parent.parent) + os.sep
+_THREAD_RUNNERS = ("threading", "concurrent", "multiprocessing", "asyncio")
+_REMEDY = "This was raised in another thread and lost there. Call result() on its future."
 
 
 def is_from_library(excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
@@ -55,10 +57,6 @@ def _first_own_frame(excinfo: pytest.ExceptionInfo[BaseException]) -> int | None
         if str(entry.path).startswith(_HOME):
             return position
     return None
-
-
-_THREAD_RUNNERS = ("threading", "concurrent", "multiprocessing", "asyncio")
-_REMEDY = "This was raised in another thread and lost there. Call result() on its future."
 
 
 def raise_lost_error(running: Recording) -> None:

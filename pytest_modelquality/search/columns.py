@@ -163,7 +163,10 @@ def is_named_like_output(name: str, numbers: Array | None, labels: Collection[st
 
 
 def tells_right_from_wrong(feature: Feature, losses: Array) -> bool:
-    """Whether one of its slices holds the worst rows and no others, or most of the wrong ones."""
+    """Whether one of its slices holds the worst rows and no others, or most of the wrong ones.
+
+    Bands count too, since a signed error is bad at both ends.
+    """
     sample = spread_rows(len(losses))
     sample = sample[np.argsort(losses[sample], kind="stable")]
     losses, bins = losses[sample], feature.bins(sample)
@@ -171,7 +174,7 @@ def tells_right_from_wrong(feature: Feature, losses: Array) -> bool:
     wrong, right = np.count_nonzero(is_wrong), np.count_nonzero(~is_wrong)
     if min(wrong, right) < _LEAST_WRONG:
         return False
-    for holds_in in feature.membership > 0:
+    for holds_in in feature.slices():
         is_inside = holds_in[bins]
         if abs(is_inside[is_wrong].mean() - is_inside[~is_wrong].mean()) > _TELLING:
             return True

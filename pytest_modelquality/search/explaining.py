@@ -18,6 +18,9 @@ from ..tasks.task import Task
 from .changes import PairedRows, RowChanges
 from .searching import SCAN
 
+_IN_PYTHON = "compare(preds, baseline)"
+_CANDIDATES_OWN = ("task", "sample_weight", "groups")
+
 
 def explained(
     outcome: Outcome,
@@ -61,10 +64,6 @@ def _broken_rows(task: Task, pair: Pair, failed: Finding) -> str:
         return ""
     subject = failed.check.slice if failed.check.metric == SCAN else failed.check.title
     return f"broken for {subject}: {places}"
-
-
-_IN_PYTHON = "compare(preds, baseline)"
-_CANDIDATES_OWN = ("task", "sample_weight", "groups")
 
 
 def way_to_look(new: Source, old: Source) -> str:

@@ -39,6 +39,13 @@ class Feature(ABC):
     def holds(self, term: Clause) -> Array:
         """Whether one of its terms is true, for every row."""
 
+    def slices(self) -> list[Array]:
+        """Marks the bins of each term, and of all that is outside each band between two terms."""
+        each = dict(zip(self.terms, self.membership > 0, strict=True))
+        lows, highs = ([term for term in each if term.operator == way] for way in ("<=", ">"))
+        ends = [each[low] | each[high] for low in lows for high in highs if low.value < high.value]
+        return [*each.values(), *ends]
+
     def _offer(self, bins_of: dict[Clause, Any]) -> None:
         self.terms, self.membership = list(bins_of), np.zeros((len(bins_of), MOST_BINS))
         for row, bins in zip(self.membership, bins_of.values(), strict=True):

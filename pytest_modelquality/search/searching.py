@@ -36,6 +36,7 @@ from .slices import TestedSlice, blocking_slices, worse_slices
 
 SCAN = "scan"
 """The metric of the check that a blocking slice fails."""
+_PARTS_EXPLAINED = 5
 
 
 @record
@@ -137,9 +138,6 @@ def _from_to(old: float, new: float) -> str:
     return f"from {number(old, digits)} to {number(new, digits)}"
 
 
-_PARTS_EXPLAINED = 5
-
-
 @record
 class Search:
     gate: ComparisonGate
@@ -225,12 +223,18 @@ class Search:
             return []
         features = other_features(self.rows.new, set(role_columns(subject)), self._giveaways())
         in_order = sorted(features, key=lambda feature: isinstance(feature, Ordered))
-        losses = self.task.row_loss(self.rows.new, statistic).values
-        return [
-            feature.terms[0].column
-            for feature in in_order
-            if len(feature.terms) > 1 and not tells_right_from_wrong(feature, losses)
-        ]
+        rows = self.rows.new
+        losses = self.task.row_loss(rows, statistic).values
+        truth, answers = self.task.row_values(rows, np.arange(rows.size))
+        is_high = answers > truth if truth is not None and truth.dtype.kind == "f" else None
+
+        def is_safe(feature: Feature) -> bool:
+            # An error in other units, such as a ratio, need not follow the loss. It keeps its sign.
+            has_sign = is_high is not None and isinstance(feature, Ordered)
+            errors = [losses, is_high] if has_sign else [losses]
+            return not any(tells_right_from_wrong(feature, np.asarray(one)) for one in errors)
+
+        return [one.terms[0].column for one in in_order if len(one.terms) > 1 and is_safe(one)]
 
     def notes(self) -> Iterator[str]:
         """A scan that passed has no check to show for it."""

@@ -17,6 +17,14 @@ from .features import LEAST_ROWS, MOST_BINS, Clause, Feature, spread_rows
 _ALPHA = 0.025
 _HANDICAP = 0.95
 """A second condition must earn its place."""
+_BEST_SINGLES, _BEST_PAIRS = 15, 25
+_PAIRED_ROWS = 40_000_000
+"""The work that pairs may take: changed rows times pairs of columns."""
+_LEAST_ANCHORS = 2
+Conditions = tuple[tuple[Feature, Clause], ...]
+_BEYOND_DOUBT = 1.5
+_MOST_SLICES = 3
+_CROWD, _CROWDED_ROWS = 0.8, 0.25
 
 
 @record
@@ -87,14 +95,6 @@ class Criteria:
         fits = (sums.rows >= LEAST_ROWS) & (sums.rows <= self.most_rows * whole.rows)
         merit = sums.excess(whole) / np.sqrt(sums.weight) * _HANDICAP ** (depth - 1)
         return np.where(clears & fits, merit, 0)
-
-
-_BEST_SINGLES, _BEST_PAIRS = 15, 25
-_PAIRED_ROWS = 40_000_000
-"""The work that pairs may take: changed rows times pairs of columns."""
-_LEAST_ANCHORS = 2
-
-Conditions = tuple[tuple[Feature, Clause], ...]
 
 
 class Binned(NamedTuple):
@@ -199,11 +199,6 @@ def _by_slice(columns: Sequence[Binned], cells: Array, values: Array | None) -> 
 def _first(candidates: Sequence[Candidate], count: int) -> list[Conditions]:
     ranked = sorted(candidates, key=lambda candidate: -candidate.merit)
     return [candidate.conditions for candidate in ranked[:count]]
-
-
-_BEYOND_DOUBT = 1.5
-_MOST_SLICES = 3
-_CROWD, _CROWDED_ROWS = 0.8, 0.25
 
 
 class TestedSlice(NamedTuple):

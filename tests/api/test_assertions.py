@@ -1,12 +1,17 @@
 """Every metric has an assertion of its own name."""
 
 import inspect
+import pickle
 
 import pytest
 from cases import Sample, every_metric, failure, parameters_of, passes
 from internals import METRICS
 
 import pytest_modelquality as mq
+from pytest_modelquality.api.assertions import ComparisonKeywords, Keywords
+from pytest_modelquality.api.predictions import ReadOptions
+from pytest_modelquality.evaluation.reading import reading_keywords
+from pytest_modelquality.gate_files.parsing import KEYWORDS
 
 
 def assertion(name):
@@ -51,3 +56,20 @@ def test_a_miss_names_the_metric_and_shows_the_matrix(name, keywords):
 
 def test_an_unknown_name_is_no_export():
     assert not hasattr(mq, "assert_nothing")
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_it_goes_by_its_own_name(name):
+    assert assertion(name).__name__ == f"assert_{name}"
+    assert pickle.loads(pickle.dumps(assertion(name))) is assertion(name)
+
+
+def test_the_typed_keywords_are_those_that_are_read():
+    def keywords(function):
+        parameters = inspect.signature(function).parameters.values()
+        return {one.name for one in parameters if one.kind is one.KEYWORD_ONLY}
+
+    assert {*ReadOptions.__annotations__, *keywords(mq.read_predictions)} == {*reading_keywords()}
+    compared = {*ComparisonKeywords.__annotations__}
+    assert compared == keywords(mq.assert_no_regression)
+    assert {*KEYWORDS} == {"min", "max", "normalize", *compared, *Keywords.__annotations__}

@@ -356,3 +356,18 @@ def test_runs_that_make_no_baseline_write_nothing(files, cause, flags, capsys):
     assert main(["init", *(f"{name}.csv" for name in files.split()), *flags]) == 2
     assert cause in capsys.readouterr().err
     assert set(Path().rglob("*")) == before
+
+
+@pytest.mark.parametrize("spread", [0.2, 2])
+def test_a_signed_error_is_not_scanned(tmp_path, monkeypatch, spread):
+    rng = np.random.default_rng(1)
+    truth = rng.lognormal(4, spread, 1000)
+    answers = truth + rng.normal(0, 5, 1000)
+    facts = {"region": rng.choice(list("abcde"), 1000), "age": rng.uniform(18, 80, 1000)}
+    errors = {"delta": answers - truth, "ratio": answers / truth}
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({"y_true": truth, "y_pred": answers, **facts, **errors}).to_csv(
+        "p.csv", index=False
+    )
+    assert main(["init", "p.csv", "--task", "regression"]) == 0
+    assert "scan: [region, age]" in (tmp_path / "modelquality.yaml").read_text()

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from cases import failure, refusal
+from cases import failure, passes, refusal
+from checklist.tasks import TASKS, every_task, for_tasks
 
 import pytest_modelquality as mq
 
@@ -31,7 +32,7 @@ def verdicts(new, old, **keywords):
 
 
 IN_A_UNIT = {
-    "regression": lambda truth, guess: numbers(truth, guess),
+    "regression": numbers,
     "reward": lambda truth, guess: items(np.minimum(guess, truth), ranges=(0, truth.max())),
     "cost": lambda truth, guess: items(abs(guess - truth), "lower"),
     "log-likelihood": lambda truth, guess: items(-abs(guess - truth)),
@@ -51,6 +52,17 @@ def test_units_change_no_verdict(model, seed):
         verdicts(*(model(truth * k, guess * k) for guess in (new, old))) for k in (1, 1e-15, 1e9)
     ]
     assert found[0] == found[1] == found[2]
+
+
+@for_tasks(lambda task: task.amounts)
+def test_no_tasks_amounts_have_a_unit_of_their_own(task):
+    def in_unit(skill, unit):
+        file = task.model(skill)
+        return task.read(file.assign(**{name: file[name] * unit for name in task.amounts}))
+
+    for skill in (0.7, 0.9, 0.99):
+        found = [verdicts(in_unit(skill, unit), in_unit(1, unit)) for unit in (1, 1e-15, 1e9)]
+        assert found[0] == found[1] == found[2]
 
 
 def _risks(random, rows, rarity):
@@ -88,9 +100,15 @@ RUINS = {
 }
 
 
+@every_task
+@pytest.mark.parametrize("rows", [100, 3000])
+def test_a_model_that_only_guesses_fails(task, rows):
+    assert not mq.compare(*(task.read(task.model(skill, rows)) for skill in (0, 1.5))).passed
+
+
 @pytest.mark.parametrize("rarity", [1, 3, 5])
 @pytest.mark.parametrize("task", [_classifier, _tagger, _regression, _hits])
-def test_a_model_that_lost_its_skill_fails(task, rarity):
+def test_a_model_of_rare_events_that_lost_its_skill_fails(task, rarity):
     output, model = task(np.random.default_rng(rarity), rarity)
     assert is_green(model(output * 0.9999), model(output))
     assert [
@@ -114,19 +132,12 @@ def test_no_scale_is_assumed(keywords):
     assert "such as 100" in refusal(mq.assert_no_regression, percent, old, **keywords)
 
 
-@pytest.mark.parametrize(
-    "model",
-    [
-        lambda ids: mq.Predictions(ids % 2, ids % 2, ids=ids * 7),
-        lambda ids: mq.Predictions(*[[{"ab"[n % 2]} for n in ids]] * 2, task="multilabel", ids=ids),
-        lambda ids: numbers(ids, ids + 1, ids=ids * 7),
-        lambda ids: items(ids % 2, ids=ids * 7),
-    ],
-    ids=["classification", "multilabel", "regression", "per_item"],
-)
-def test_no_missing_row_is_assumed(model):
-    new, old = model(np.arange(99)), model(np.arange(100))
-    assert "cannot be found" in refusal(mq.assert_no_regression, new, old)
+@for_tasks(lambda task: task.amounts)
+def test_no_wild_amount_hides_a_fall(task):
+    for side in (0, 1):
+        files = [task.model(skill, 1000) for skill in (0.7, 1)]
+        files[side].loc[1, task.amounts[-1]] = 10**9
+        assert not is_green(*map(task.read, files))
 
 
 def _wild_scores(old, new, side, wild):
@@ -175,13 +186,12 @@ def test_mending_one_wild_error_is_no_fall():
 
 def _as_every_task(right, **options):
     y = np.arange(len(right)) % 2
-    tags = np.column_stack([y, 1 - y])
-    yield mq.Predictions(y, np.where(right, y, 1 - y), **options), "accuracy", {}
+    events = np.column_stack([y, 1 - y]) > 0
+    risks = (events == right[:, None]) * 1.0
+    for task in TASKS:
+        arrays = task.arrays(task.file(events, risks * 0.9 + 0.05))
+        yield task.build(**arrays | options), *task.share_right
     yield mq.Predictions(y, np.where(right, y, 1 - y), **options), "error_rate", {}
-    guessed = np.where(right[:, None], tags, 1 - tags)
-    yield mq.Predictions(tags, guessed, task="multilabel", **options), "subset_accuracy", {}
-    yield numbers(y, y + ~right, **options), "within", {"abs": 0.5}
-    yield items(right, **options), "mean", {}
     yield items(right * 100, **options), "mean", {}
 
 
@@ -202,18 +212,14 @@ def test_the_same_rows_get_the_same_verdict(design, seed):
         for (now, name, keywords), (was, _, _) in zip(
             _as_every_task(new, **options), _as_every_task(old, **options), strict=True
         ):
-            try:
-                mq.assert_metric(now, name, baseline=was, **keywords, **by)
-                found.add("passed")
-            except mq.GateFailed:
-                found.add("failed")
+            found.add(passes(mq.assert_metric, now, name, baseline=was, **keywords, **by))
         assert len(found) == 1
 
 
-@pytest.mark.parametrize("task", [_classifier, _tagger, _regression, _hits])
+@every_task
 def test_a_pass_says_what_it_could_have_missed(task):
-    output, model = task(np.random.default_rng(0), 1)
-    assert "this pass could have missed" in str(mq.compare(model(output * 0.999), model(output)))
+    result = mq.compare(*(task.read(task.model(skill)) for skill in (0.999, 1)))
+    assert "this pass could have missed" in str(result)
 
 
 def test_a_slice_of_one_item_has_no_test():

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from checklist.tasks import every_task
 
 import pytest_modelquality as mq
 
@@ -50,6 +51,13 @@ def scored_items(random, unit=1):
 def blocked_shops(new, old, metrics=None):
     checks = mq.compare(new, old, scan="shop", metrics=metrics).checks
     return sorted(name.removeprefix("shop=") for name in checks[checks.metric == "scan"].slice)
+
+
+@every_task
+def test_the_slice_that_lost_its_skill_blocks_and_one_that_gained_does_not(task):
+    skills = np.select([SHOPS["shop"] == "b", SHOPS["shop"] == "d"], [0.3, 3], 1.2), 1.2
+    new, old = (task.read(task.model(skill, ROWS).assign(**SHOPS)) for skill in skills)
+    assert blocked_shops(new, old) == ["b"]
 
 
 @pytest.mark.parametrize(

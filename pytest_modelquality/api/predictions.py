@@ -13,13 +13,12 @@ from ..evaluation.reading import of_arrays, read
 from ..table.containers import refuse_shuffled_indexes
 from ..table.libraries import library_of
 from ..tasks import find_task
-from ..tasks.classes.options import ScoreType
-from ..tasks.classes.output import classes_output
 from ..tasks.single_label.from_confusion import rows_of_confusion
 from ..tasks.subject import BasePredictions, Subject, unwrap
 
 ArrayLike = Any
 """A list, numpy array, pandas or Polars series, Arrow array or CPU tensor."""
+ScoreType = Literal["probabilities", "logits", "raw"]
 Threshold = float | Mapping[Any, float]
 Direction = Literal["higher", "lower"]
 Ranges = tuple[float, float] | Mapping[str, tuple[float, float]]
@@ -166,8 +165,6 @@ class Predictions(BasePredictions):
             missing: What a value counts as in a blank or missing try; or "skip".
             repeats: Which try at its item each row is. An item's value is the mean of its tries.
         """
-        from ..tasks.per_item.output import items_of
-
         if isinstance(name := getattr(values, "name", None), str) and name:  # A named series.
             values = {name: values}
         made = of_arrays(
@@ -183,14 +180,12 @@ class Predictions(BasePredictions):
             sample_weight=sample_weight,
             groups=groups,
         )
-        # A baseline in an ordinary file is read for the values of these names.
-        options = {**made.source.options, "values": list(items_of(made.data).columns)}
-        return cls._of(made.viewed(made.data, name="values", options=options))
+        return cls._of(made.viewed(made.data, name="values"))
 
     @property
     def classes(self) -> Sequence[str]:
         """The names of the classes."""
-        return tuple(classes_output(self._subject.data).classes.names)
+        return tuple(self._subject.data.output.class_names())
 
     def where(self, /, **values: Any) -> Self:
         """The rows that have a value, or one of a list of values, in each named column."""

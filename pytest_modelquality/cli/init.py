@@ -14,7 +14,7 @@ from ..base.errors import InputError
 from ..base.files import installing, shown
 from ..base.wording import counted, number, printable
 from ..core.metric import find_metric
-from ..core.rows import Rows
+from ..core.rows import single_rows
 from ..evaluation.against_baseline import compared, pair_of
 from ..evaluation.baselines import stored_runs
 from ..evaluation.reading import read
@@ -64,7 +64,7 @@ def init(
             f"{printable(files[0])} has too few right answers to set any limit: it is no better "
             "than a constant. See `modelquality show`."
         )
-    is_stored = wants_baseline and isinstance(first.data, Rows)
+    is_stored = wants_baseline and single_rows(first.data) is not None
     warnings, rows = list(_lack_of_skill(starter.skills, runs[0])), first.data.size
     lines = [
         *_introduction(len(runs)),
@@ -216,7 +216,7 @@ def _comparison(
             " A slice of the `scan` columns that got worse blocks too, and reports give its value: "
             "remove any column that is private, or that the model itself writes."
         )
-    if not isinstance(subject.data, Rows):
+    if not single_rows(subject.data):
         keys["baseline"] = "the-accepted-predictions"
         advice = "To compare with an accepted model too, uncomment this and name its file."
         return [*_paragraph(advice), f"  # - {_yaml(keys)}"]
@@ -231,7 +231,7 @@ def _comparison(
 
 def _columns_to_scan(subject: Subject, starter: Starter, scan: Any) -> list[str]:
     """Those that `--scan` names, if the gate could search them; or else the safe ones."""
-    is_guessed = scan is None and starter.guesses_scan and isinstance(subject.data, Rows)
+    is_guessed = scan is None and starter.guesses_scan and single_rows(subject.data)
     if not (scan or is_guessed):
         return []
     gate = ComparisonGate.of("itself", metrics=starter.compared or None, scan=scan)

@@ -1,11 +1,12 @@
 """A data set: rows in memory, or a table in an engine. It knows nothing of any task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import field
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from ..base.arrays import Array
+from ..base.errors import InputError
 from ..base.records import record
 from ..base.results import SliceKey
 from ..table.table import Table
@@ -28,6 +29,13 @@ class Output(ABC):
     def notes(self) -> Iterable[str]:
         """What was assumed of the rows, which every report must say."""
         return ()
+
+    def class_names(self) -> Sequence[str]:
+        raise InputError('Only task="classification" and task="multilabel" have classes.')
+
+    def free_text(self, is_suspect: Callable[[str], bool], is_stored: bool) -> dict[str, bool]:
+        """The names that may be a model's own words, and whether only its answers have each."""
+        return {}
 
 
 class TallySpec(ABC, Generic[T]):
@@ -90,6 +98,15 @@ class Dataset(ABC):
 
     def cached(self, key: Hashable, build: Callable[[], T]) -> T:
         return kept(self._cache, key, build)
+
+    def contents(self) -> Iterable[Array]:
+        """Enough of the values to tell it from another data set."""
+        return self.output.contents()
+
+    @property
+    def whole(self) -> Self:
+        """With the rows that `where` hid, if they are at hand."""
+        return self
 
     @property
     @abstractmethod

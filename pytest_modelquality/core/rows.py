@@ -1,6 +1,6 @@
 """Rows in memory, and their tallies, each built once."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Self, TypeVar
@@ -69,6 +69,11 @@ class Rows(Dataset):
     def whole(self) -> Self:
         return self if self.index is None else replace(self, index=None)
 
+    def contents(self) -> Iterator[Array]:
+        yield from self.output.contents()
+        if self.all_mass.count is not None:
+            yield self.all_mass.count
+
     def pick(self, values: Array) -> Array:
         """This view's part of an array whose last axis runs over the table's entries."""
         return values if self.index is None else values[..., self.index]
@@ -128,3 +133,8 @@ class Rows(Dataset):
         slices = axis.slices(self.table)
         check_length(f"column {named(axis.column)}", len(slices), self.all_mass.size)
         return slices
+
+
+def single_rows(data: object) -> Rows | None:
+    """The data, if each of its rows is at hand: no confusion matrix, nor a table in an engine."""
+    return data if isinstance(data, Rows) and data.mass.count is None else None

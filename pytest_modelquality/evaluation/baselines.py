@@ -16,7 +16,7 @@ from ..base.wording import counted, printable
 from ..core.dataset import Dataset
 from ..core.inputs import IDS
 from ..core.pair import RENEW, Pair
-from ..core.rows import Rows
+from ..core.rows import Rows, single_rows
 from ..gates.gate import LEAST_RUNS
 from ..io.baselines import (
     RENEW_RUNS,
@@ -52,13 +52,13 @@ def stored_runs(runs: Sequence[Subject], targets: Sequence[Path]) -> dict[Path, 
 
 def stored_content(task: Task, data: Dataset, target: Path, recipe: str | None = None) -> bytes:
     check_target(target, is_a_run=recipe is not None)
-    if not isinstance(data, Rows) or data.mass.count is not None:
+    if (rows := single_rows(data)) is None:
         raise InputError(
             "A stored baseline holds rows, and a confusion matrix or a table in an engine has none "
             "in memory. Keep the old predictions where they are, and pass them as baseline=."
         )
-    facts, columns = task.store(data)
-    return serialize(task.name, data, Stored({**facts, "recipe": recipe}, columns), target)
+    facts, columns = task.store(rows)
+    return serialize(task.name, rows, Stored({**facts, "recipe": recipe}, columns), target)
 
 
 def open_stored(path: Path, name: str = "") -> Subject:
@@ -197,21 +197,27 @@ def refuse_mixed_runs(paths: Sequence[Path]) -> None:
 def refuse_repeated_runs(runs: Sequence[Subject], pairs: Sequence[Pair]) -> None:
     """Beside one candidate, the runs' rows are in one order."""
     for one, other in combinations(range(len(runs)), 2):
-        files = [{file.stamp for file in runs[at].source.files} for at in (one, other)]
-        outputs = [_output(runs[at].task, pairs[at].old) for at in (one, other)]
         if isinstance(pairs[one].old, Rows):
+            outputs = [_output(runs[at].task, pairs[at].old) for at in (one, other)]
             is_same = all(map(np.array_equal, *outputs))
         else:
-            is_same = runs[one].data is runs[other].data or (
-                bool(files[0]) and files[0] == files[1]
-            )
+            is_same = _agree_in_an_engine(runs[one], runs[other])
         if is_same:
             raise _repeated(one, other)
 
 
+def _agree_in_an_engine(one: Subject, other: Subject) -> bool:
+    from ..engines.pairing import agree
+
+    if one.source.options.get("threshold") != other.source.options.get("threshold"):
+        return False
+    outputs = [role.keyword for role in one.task.roles if role.keyword != "y_true"]
+    return one.data.cached(("agrees", other.data), lambda: agree(one.data, other.data, outputs))
+
+
 def _output(task: Task, data: Dataset) -> Iterator[Array]:
-    if isinstance(data, Rows) and data.mass.count is None:
-        for column in task.store(data).columns.values():
+    if rows := single_rows(data):
+        for column in task.store(rows).columns.values():
             yield _hashed(column.values)[column.codes] if isinstance(column, Coded) else column
     elif isinstance(data, Rows):  # A confusion matrix.
         yield from (data.mass.counts, *data.output.contents())

@@ -14,7 +14,6 @@ from ..base.records import record
 from ..base.results import DataSummary, Figures, NoSkill, Outcome, TextTable
 from ..core.dataset import Dataset
 from ..core.pair import Pair
-from ..core.rows import Rows
 from ..evidence import slice_values
 from ..gates.findings import Finding, badness, fail_if_all_skipped, worst_first
 from ..gates.gate import Against, ComparisonGate, Gate
@@ -22,7 +21,6 @@ from ..gates.limits import limit_findings, passes_without_skill
 from ..gates.reducers import spread
 from ..io.formats.files import stamp
 from ..reports.free_text import may_be_free_text
-from ..tasks.classes.output import HasClasses
 from ..tasks.subject import Subject
 from ..tasks.task import Caveat, Setback
 from .context import Context
@@ -182,6 +180,7 @@ def describe(subject: Subject, context: Context) -> DataSummary:
     files = [*source.files, *source.truth_files] if context.wants_digests else []
     # A digest that is taken after the file has changed would vouch for other rows.
     files = [file for file in files if file.is_hashed or stamp(file.path) == file.stamp]
+    free_text = partial(data.output.free_text, may_be_free_text, source.is_stored_baseline)
     return DataSummary(
         key=f"{family}:{source.columns}:{source.title}",
         family=family,
@@ -191,29 +190,12 @@ def describe(subject: Subject, context: Context) -> DataSummary:
         source=source.path,
         truth=str(source.options["truth"]) if source.truth_files else "",
         sha256={shown(file.path): file.sha256 for file in files},
-        free_text=data.cached("free text", lambda: _free_text(subject))
-        if context.is_reported
-        else {},
+        free_text=data.cached("free text", free_text) if context.is_reported else {},
     )
 
 
-def _free_text(subject: Subject) -> dict[str, bool]:
-    output = subject.data.output
-    if not isinstance(output, HasClasses):
-        return {}
-    names = output.classes.names
-    suspects = [cls for cls, name in enumerate(names) if may_be_free_text(name)]
-    # A stored baseline lists all its classes, wherever they came from.
-    is_vouched = output.classes.declared and not subject.source.is_stored_baseline
-    strays = set(output.only_predicted()) if suspects and not is_vouched else set()
-    return {names[cls]: cls in strays for cls in suspects}
-
-
 def _fingerprint(data: Dataset) -> int:
-    arrays = list(data.output.contents())
-    if isinstance(data, Rows) and data.all_mass.count is not None:
-        arrays.append(data.all_mass.count)
     checksum = 0
-    for array in arrays:
+    for array in data.contents():
         checksum = zlib.crc32(np.ascontiguousarray(array).data, checksum)
     return checksum

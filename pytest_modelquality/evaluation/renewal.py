@@ -11,7 +11,6 @@ from ..base.recording import Before
 from ..base.results import Renewal
 from ..base.wording import counted, printable
 from ..core.pair import Overlap
-from ..core.rows import Rows
 from ..gates.findings import Finding
 from ..gates.gate import Against, ComparisonGate, Gate, not_a_baseline
 from ..io.baselines import RENEW_RUNS, is_stored_baseline
@@ -30,8 +29,7 @@ def compare_with(
     is_alone = len(paths) == len(runs) == 1
     if context.stage and is_alone and (is_missing(paths[0]) or is_stored_baseline(paths[0])):
         # A `where` view stores all its table's rows, so it can share a baseline with the whole.
-        rows = new.data.whole if isinstance(new.data, Rows) else new.data
-        content = stored_content(new.task, rows, paths[0])
+        content = stored_content(new.task, new.data.whole, paths[0])
         updating = _updating(paths[0], content, against, gate, new, context.base)
         context.stage(paths[0], content)  # Last, so that a gate which raised stores nothing.
         return updating

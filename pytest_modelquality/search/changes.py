@@ -12,7 +12,7 @@ from ..base.records import record
 from ..core.dataset import Sides
 from ..core.mass import Mass
 from ..core.pair import Pair
-from ..core.rows import Rows
+from ..core.rows import Rows, single_rows
 from ..core.statistic import Statistic
 from ..gates.allowance import Allowance, exceeds
 from ..gates.changes import Change
@@ -35,10 +35,8 @@ class PairedRows(NamedTuple):
     @classmethod
     def of(cls, pair: Pair) -> Self | None:
         """None for confusion matrices, and for tables in an engine."""
-        old, new = pair.old, pair.new
-        if not (isinstance(old, Rows) and isinstance(new, Rows)):
-            return None
-        return cls(old, new) if old.mass.count is None and new.mass.count is None else None
+        old, new = single_rows(pair.old), single_rows(pair.new)
+        return cls(old, new) if old and new else None
 
     def any_got_worse(self, statistics: Sequence[Statistic], among: Array) -> bool:
         """Whether one of them fell in the rows that are marked, or lost its value there."""

@@ -7,7 +7,6 @@ from importlib import import_module
 
 from ..base.arguments import one_of
 from ..core.metric import SOURCES
-from .single_label.task import TASK as USUAL_TASK
 from .task import Task
 
 FOLDERS = {
@@ -19,8 +18,7 @@ FOLDERS = {
 
 
 def find_task(name: object = None) -> Task:
-    if name is None:
-        return USUAL_TASK
+    name = "classification" if name is None else name
     folder = FOLDERS[one_of(name, tuple(FOLDERS), "task")]
     task: Task = import_module(f".{folder}.task", __name__).TASK
     return task

@@ -98,3 +98,17 @@ def test_a_key_speaks_for_or_against_ids_that_only_count(lazy):
     mq.assert_no_regression(cases(range(35)), old)
     assert 'ids="q"' in refusal(mq.assert_no_regression, cases(range(-5, 30)), old)
     assert "only count" in refusal(mq.assert_no_regression, cases(range(35), "q"), old)
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_a_copy_of_a_run_is_no_other_run(lazy, task):
+    truth = np.arange(400) % 2
+
+    def run(seed, order=slice(None)):
+        answers = np.where(np.random.default_rng(seed).random(400) < 0.9, truth, 1 - truth)
+        frame = pd.DataFrame({"id": np.arange(400), "y_true": truth, "y_pred": answers})
+        return mq.read_predictions(lazy(frame[order]), task=task)
+
+    mq.assert_no_regression(run(1), [run(1), run(2), run(3)])
+    copies = [run(1), run(2), run(1, slice(None, None, -1))]
+    assert "Runs 1 and 3" in refusal(mq.assert_no_regression, run(4), copies)

@@ -1,7 +1,7 @@
 """What is known of any output that has classes."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ...base.errors import InputError
@@ -22,6 +22,17 @@ class HasClasses(Output):
     @abstractmethod
     def only_predicted(self) -> Iterable[int]:
         """The classes that are among the given predictions, and not among the labels."""
+
+    def class_names(self) -> Sequence[str]:
+        return self.classes.names
+
+    def free_text(self, is_suspect: Callable[[str], bool], is_stored: bool) -> dict[str, bool]:
+        names = self.classes.names
+        suspects = [cls for cls, name in enumerate(names) if is_suspect(name)]
+        # A stored baseline lists all its classes, wherever they came from.
+        is_vouched = self.classes.declared and not is_stored
+        strays = set(self.only_predicted()) if suspects and not is_vouched else set()
+        return {names[cls]: cls in strays for cls in suspects}
 
 
 def classes_output(data: Tallies) -> HasClasses:

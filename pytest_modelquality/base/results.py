@@ -93,6 +93,10 @@ class Check:
     improved: bool = False
     # The smallest drop that its test catches four times in five.
     detectable: float | None = None
+    # What a change for the worse is called: of an error, a rise; of a bias, a shift.
+    harm: Literal["drop", "rise", "shift"] = "drop"
+    # The tolerance alone decided, where a paired test was asked for.
+    is_untested: bool = False
 
     @property
     def metric(self) -> str:

@@ -94,6 +94,7 @@ class Change:
             facts["baseline"] = self.old.value
         if self.defined:
             facts.setdefault("drop", self.drop)
+        facts["harm"] = {True: "drop", False: "rise", None: "shift"}[self.higher_is_better]
         part = self.sides.new if self.sides else None
         return Finding.of(self.statistic, self.where, verdict, self.new.value, part, **facts)
 

@@ -30,8 +30,6 @@ class Finding(NamedTuple):
     part: Tallies | None = None
     """None for a check that is about several slices at once."""
     power: Power | None = None
-    is_untested: bool = False
-    """Whether the tolerance alone decided, where a paired test was asked for."""
 
     @classmethod
     def of(

@@ -16,7 +16,8 @@ _SMALL_FAILURE = 3
 def comparison_notes(findings: Sequence[Finding], runs: int) -> Iterator[str]:
     """What got better, what could have been missed, and where the rule had to be stricter."""
     yield from _improvements(findings)
-    failed = [finding.check for finding in findings if finding.check.failed]
+    checks = [finding.check for finding in findings]
+    failed = [check for check in checks if check.failed]
     if not failed:
         yield from _blind_spots(findings, can_add_rows=runs == 1)
     elif runs == 1 and all(map(_is_small, failed)):
@@ -24,7 +25,7 @@ def comparison_notes(findings: Sequence[Finding], runs: int) -> Iterator[str]:
             "if only the seed changed: baseline= also takes a list of three or more runs, and "
             "then allows for how far they differ"
         )
-    untested = [f.check.metric for f in findings if f.is_untested and not f.check.is_in_a_slice]
+    untested = [one.metric for one in checks if one.is_untested and not one.is_in_a_slice]
     if untested:
         yield (
             f"no paired test for {', '.join(dict.fromkeys(untested))} (it needs a smooth metric, "

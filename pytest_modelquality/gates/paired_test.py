@@ -39,8 +39,8 @@ class PairedTest:
             is_share = not self.rule.tolerance.is_relative
             facts["detectable"] = min(power.smallest_drop, power.step if is_share else math.inf)
         is_untested = not self._can_test if is_known_smooth else self._error is None
-        finding = change.finding(verdict, note=note, **facts)
-        return finding._replace(power=power, is_untested=is_untested)
+        finding = change.finding(verdict, note=note, is_untested=is_untested, **facts)
+        return finding._replace(power=power)
 
     def _would_fail_back(self, drop: float) -> bool:
         start = self.change.new.value

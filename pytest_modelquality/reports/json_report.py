@@ -52,7 +52,7 @@ def json_report(run: Run) -> str:
 
 def check_fields(check: Check) -> dict[str, Any]:
     fields = {"metric": check.metric, "cls": check.cls, **vars(check)}
-    del fields["key"]
+    del fields["key"], fields["harm"], fields["is_untested"]
     return fields
 
 

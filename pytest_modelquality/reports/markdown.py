@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..base.results import Run
 from .failure import failure_text
-from .listing import Detail, Listing
-from .names import isolated
-from .outline import outline
+from .grids import isolated
+from .outline import Detail, Listing, outline
 from .phrases import short_name
 
 _CUT = "\n\nThe rest does not fit here; `--modelquality-json` has every check.\n"

@@ -54,19 +54,25 @@ def headline(check: Check) -> str:
     note = f"; {check.note}" if check.note else ""
     if check.drop is None:
         return f"{subject} = {_value(check, digits)}, needs {_limit(check, digits)}{note}"
-    old, new = number(check.baseline, digits), number(check.value, digits)
-    if check.drop <= 0:
-        verb, loss = "went", "drop"
-    elif check.value > (check.baseline or 0):
-        verb, loss = "rose", "rise"
-    else:
-        verb, loss = "fell", "drop"
-    bound = f" (up to {number(check.high, digits)} at {_level(check)})" if check.confidence else ""
     allowed = (
         "" if check.max_drop is None else f", over the {number(check.max_drop, digits)} allowed"
     )
-    change = f"a {loss} of {number(check.drop, digits)}{bound}"
-    return f"{subject} {verb} from {old} to {new}, {change}{allowed}{note}"
+    return f"{subject} {_change(check, digits)}{allowed}{note}"
+
+
+def _change(check: Check, digits: int) -> str:
+    """`fell from 0.800 to 0.700, a drop of 0.100`"""
+    old, new, drop = check.baseline or 0, check.value or 0, check.drop or 0
+    verb = "rose" if new > old else "fell" if new < old else "went"
+    if check.metric == "bias" and abs(new) > abs(old):
+        verb = "moved away from 0,"
+    size = f"a {_harm(check)} of {number(drop, digits)}"
+    most = f"up to {number(check.high, digits)}"
+    if drop < 0:
+        size, most = f"an improvement of {number(-drop, digits)}", f"a {check.harm} of {most}"
+    bound = f" ({most} at {_level(check)})" if check.confidence else ""
+    ends = f"from {number(check.baseline, digits)} to {number(check.value, digits)}"
+    return f"{verb} {ends}, {size}{bound}"
 
 
 def cells(check: Check, entry: Entry | None = None) -> Cells:
@@ -76,7 +82,8 @@ def cells(check: Check, entry: Entry | None = None) -> Cells:
         value = f"{number(check.baseline, digits)} -> {number(check.value, digits)}"
     limit = _limit(check, digits)
     if check.tolerance is not None:
-        limit = f"{_loss(check)} <= {number(check.tolerance, digits)} or noise"
+        tolerance = number(check.tolerance, max(digits, decimals_for(check.tolerance)))
+        limit = f"{_harm(check)} <= {tolerance}{'' if check.is_untested else ' or noise'}"
     margin = _signed_number(margin_of(check), digits)
     return Cells(check.title, value, limit, margin, _verdict(check, entry))
 
@@ -198,10 +205,11 @@ def _value(check: Check, digits: int) -> str:
     return f"{value} ({' and '.join(ends)} at {_level(check)})"
 
 
-def _loss(check: Check) -> str:
-    """What a change for the worse is called: of an error, a rise."""
+def _harm(check: Check) -> str:
+    """A value with no stated direction fails on a rise as on a drop."""
     change = (check.value or 0) - (check.baseline or 0)
-    return "rise" if check.drop and math.isclose(check.drop, change) else "drop"
+    has_risen = check.harm == "drop" and change > 0 and math.isclose(check.drop or 0, change)
+    return "rise" if has_risen else check.harm
 
 
 def _level(check: Check) -> str:
@@ -209,7 +217,7 @@ def _level(check: Check) -> str:
 
 
 def _limit(check: Check, digits: int) -> str:
-    limits = {">=": check.min, "<=": check.max, f"{_loss(check)} <=": check.max_drop}
+    limits = {">=": check.min, "<=": check.max, f"{_harm(check)} <=": check.max_drop}
     return " and ".join(
         f"{sign} {number(n, digits)}" for sign, n in limits.items() if n is not None
     )

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from ..base.records import value_record
 from ..base.results import Chart, Check, Line
 from ..base.wording import number
-from .names import width
+from .grids import width
 
 WIDTH, _HEIGHT = 360, 260
 _COLOURS = 6

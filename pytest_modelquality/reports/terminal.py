@@ -6,8 +6,7 @@ from typing import Literal
 from ..base.results import Run
 from ..base.wording import printable
 from .grids import aligned
-from .listing import Detail, Listing, stands_out
-from .outline import Section, outline
+from .outline import Detail, Listing, Section, outline, stands_out
 
 Style = Literal["", "bold", "green", "red", "yellow"]
 Lines = Iterator[tuple[str, Style]]

@@ -7,8 +7,7 @@ from pytest_modelquality.base.results import Concession, Entry
 from pytest_modelquality.reports import github
 from pytest_modelquality.reports.files import KINDS, ReportFile
 from pytest_modelquality.reports.json_report import json_report
-from pytest_modelquality.reports.listing import Detail
-from pytest_modelquality.reports.outline import outline
+from pytest_modelquality.reports.outline import Detail, outline
 
 CONCESSION = Concession("loosened gate", "gates.yaml", 4, "min 0.7 to 0.5")
 

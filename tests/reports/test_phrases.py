@@ -1,8 +1,11 @@
 import re
 
+import numpy as np
 import pytest
+from cases import changed, failure
 from records import check
 
+import pytest_modelquality as mq
 from pytest_modelquality.base.results import Entry, Run
 from pytest_modelquality.reports.phrases import cells, totals
 
@@ -48,3 +51,34 @@ def test_numbers_read_well_at_any_magnitude(value, limit, row):
 def test_a_tested_rise_has_its_margin_to_the_tolerance():
     error = check("mae", 2.1, None, verdict="passed", baseline=2.0, drop=0.1, tolerance=0.25)
     assert cells(error)[2:4] == ("rise <= 0.250 or noise", "+0.150")
+
+
+def test_a_small_tolerance_keeps_its_figures():
+    brier = check("brier", 0.02, None, verdict="passed", baseline=0.02, drop=0, tolerance=0.0004)
+    assert "<= 0.0004 " in cells(brier).limit
+
+
+def test_noise_excuses_nothing_where_no_test_ran():
+    assert "or noise" in str(mq.compare(*changed(10), metrics=["accuracy"]))
+    assert "or noise" not in str(mq.compare(*changed(9), metrics=["accuracy"]))
+
+
+def off_by(errors):
+    truth = np.arange(len(errors)) + 10.0
+    return mq.Predictions(truth, truth + errors, task="regression")
+
+
+def test_an_error_that_held_still_may_not_rise():
+    assert "rise <= 0.050" in str(mq.compare(off_by(np.ones(20)), off_by(np.ones(20))))
+
+
+def test_an_error_that_fell_is_an_improvement():
+    new, old = off_by(np.tile([0, 18.0], 10)), off_by(np.full(20, 10.0))
+    text = failure(mq.assert_mae, new, baseline=old, max_drop=0.1, confidence=0.95)
+    assert "fell from 10.000 to 9.000, an improvement of 1.000 (a rise of up to " in text
+
+
+def test_a_bias_moves_away_from_0():
+    new, old = off_by(np.full(20, -9.0)), off_by(np.full(20, -1.0))
+    text = failure(mq.assert_no_regression, new, old, metrics=["bias"])
+    assert "bias moved away from 0, from -1.000 to -9.000, a shift of 8.000" in text

@@ -104,7 +104,7 @@ class Comparison(Result):
     @cached_property
     def slices(self) -> "pd.DataFrame":
         """The slices that got worse: slice, rows, broken, fixed, drop and z. It may be empty."""
-        return frame(slice_columns(self._evaluation.finds))
+        return frame(slice_columns(self._evaluation.slices))
 
     def _rows(self, choose: Callable[[RowChanges], Array]) -> "pd.DataFrame":
         changes = self._evaluation.changes()
@@ -121,7 +121,7 @@ class Comparison(Result):
         return Digest(heading, lines, [*tables, checks_table(outcome.checks)])
 
 
-class Checked(NamedTuple):
+class GateOutcome(NamedTuple):
     gate: FileGate
     outcome: Outcome
 
@@ -147,14 +147,14 @@ def check(path: str | os.PathLike[str], preds: Any = None) -> "CheckResult":
         with file.source.blamed():
             subject = predictions_of(file, location.parent, preds)
     context = Context(location.parent)
-    checked = [Checked(gate, gate.evaluate(subject, context)) for gate in file.gates]
+    checked = [GateOutcome(gate, gate.evaluate(subject, context)) for gate in file.gates]
     return CheckResult(location.name, checked)
 
 
 class CheckResult(Result):
     """The gates of one file, each with its checks."""
 
-    def __init__(self, name: str, checked: Sequence[Checked]) -> None:
+    def __init__(self, name: str, checked: Sequence[GateOutcome]) -> None:
         self._name, self._checked = name, checked
 
     @property
@@ -196,7 +196,7 @@ class CheckResult(Result):
         return Digest(f"{printable(self._name)}: {verdict}", lines, [checks_table(worst_first)])
 
 
-def _values(checked: Checked) -> Iterator[tuple[tuple[str, ...], float]]:
+def _values(checked: GateOutcome) -> Iterator[tuple[tuple[str, ...], float]]:
     """Each value, under the parts of its name."""
     # A limit is measured on all of today's rows, so it has the last word over a comparison.
     for check in sorted(checked.outcome.checks, key=lambda check: check.drop is None):

@@ -46,6 +46,11 @@ def shown(path: Path) -> str:
     return path.as_posix()
 
 
+def path_name(path: Path) -> str:
+    """As a message gives it."""
+    return printable(shown(path), 200)
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     """Explain whatever keeps a file from being written."""

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ..base.errors import InputError
-from ..base.files import is_same_text, located, shown
+from ..base.files import is_same_text, located, path_name
 from ..base.results import Chart, Entry, Figures, Line, Outcome, Run, TextTable
 from ..base.wording import counted, number, printable
 from ..evaluation.baselines import open_stored
@@ -37,7 +37,7 @@ def history(path: Path, html: str | None) -> None:
     if page:
         page.claim()
         require_libraries()
-    name = printable(shown(path), 200)
+    name = path_name(path)
     repository = Repository.around(next(filter(Path.is_dir, path.parents)))
     read, notes = list[Measured](), list[str]()
     for version, content in _contents(repository, path, notes):

@@ -15,7 +15,7 @@ from ..base.files import installing, shown
 from ..base.wording import counted, number, printable
 from ..core.metric import find_metric
 from ..core.rows import single_rows
-from ..evaluation.against_baseline import compared, pair_of
+from ..evaluation.against_baseline import check_against_runs, pair_of
 from ..evaluation.baselines import stored_runs
 from ..evaluation.reading import read
 from ..gate_files.earning import (
@@ -120,7 +120,7 @@ def _starter(runs: Sequence[Subject], options: Mapping[str, Any]) -> Starter:
 def _check_runs(runs: Sequence[Subject], gate: ComparisonGate) -> None:
     """They are different runs on one test set, and the gates will pass the first."""
     refuse_unlike_runs(runs)
-    findings = compared(runs, gate.against, gate, runs[0]).findings
+    findings = check_against_runs(runs, gate.against, gate, runs[0]).findings
     if failed := [finding.check for finding in findings if finding.check.failed]:
         raise InputError(
             f"{runs[0].source.title} would fail {failed[0].title} against the other runs, so they "
@@ -238,7 +238,7 @@ def _columns_to_scan(subject: Subject, starter: Starter, scan: Any) -> list[str]
     search = Search.of(gate, subject.task, pair := pair_of(subject, subject), findings=())
     assert search is not None
     if scan:
-        search.finds(subject, subject)  # Raises if it could not.
+        search.worse_slices(subject, subject)  # Raises if it could not.
         return search.scanned
     leading = subject.task.rules(pair, gate.metrics)[0].statistic
     return search.scannable(subject, leading)[:_MOST_SCANNED]

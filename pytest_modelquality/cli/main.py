@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import InputError
-from ..base.files import located, shown
+from ..base.files import located, path_name
 from ..base.wording import printable
 from ..evaluation.reading import reading_keywords
 
@@ -77,7 +77,7 @@ def _gate_file(named: str | None) -> Path:
     usual = other if other.exists() and not _GATE_FILE.exists() else _GATE_FILE
     path = located(named or usual)
     if not path.is_file():
-        name = printable(shown(path), 200)
+        name = path_name(path)
         raise InputError(f"There is no {name}. Name a gate file, or run `modelquality init` first.")
     return path
 

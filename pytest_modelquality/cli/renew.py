@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import fmean
 
 from ..base.errors import InputError
-from ..base.files import installing, located, shown
+from ..base.files import installing, located, path_name
 from ..base.results import Check, CheckKey
 from ..base.wording import counted, number, printable
 from ..evaluation.against_baseline import pair_of
@@ -20,7 +20,7 @@ def renew(path: Path, files: Sequence[str]) -> None:
     file = read_gate_file(path)
     if not (gates := [gate for gate in file.gates if paths_of_runs(gate, path.parent)]):
         raise InputError(
-            f"No gate of {printable(shown(path), 200)} has a list of runs as its baseline. "
+            f"No gate of {path_name(path)} has a list of runs as its baseline. "
             "`pytest --modelquality-update` renews a single one."
         )
     runs = [predictions_of(file, path.parent, name) for name in files]
@@ -36,7 +36,7 @@ def renew(path: Path, files: Sequence[str]) -> None:
             contents |= stored_runs(runs, targets)
     changes = [line for gate in gates for line in _old_against_new(gate, runs, path.parent)]
     with installing(contents):
-        names = ", ".join(printable(shown(target), 200) for target in contents)
+        names = ", ".join(path_name(target) for target in contents)
         print(*changes, f"Wrote {names}. Commit them all.", sep="\n")
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..base.arguments import is_percent
 from ..base.errors import InputError
-from ..base.files import install, shown
+from ..base.files import install, path_name
 from ..base.wording import counted, printable
 from ..evaluation.against_baseline import pair_of
 from ..evaluation.baselines import load_baseline
@@ -43,7 +43,7 @@ class Move(NamedTuple):
 
 def tighten(path: Path, predictions: str | None) -> int:
     """Returns the exit status: 1 if a gate fails."""
-    name = printable(shown(path), 200)
+    name = path_name(path)
     before, file = path.read_bytes(), read_gate_file(path)
     if predictions is None and file.path is None:
         raise file.source.error("no predictions are named. Pass --predictions PATH.")

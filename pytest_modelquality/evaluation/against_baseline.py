@@ -25,25 +25,25 @@ _PAIRS_KEPT = 10
 
 
 @record
-class Compared:
+class BaselineChecks:
     findings: Sequence[Finding]
     notes: Sequence[str]
     runs: Sequence[Subject] = ()
     pairs: Sequence[Pair] = ()
     renewal: Renewal | None = None
 
-    def noting(self, *notes: str) -> "Compared":
+    def noting(self, *notes: str) -> "BaselineChecks":
         return replace(self, notes=[*self.notes, *notes])
 
 
-def compared(
+def check_against_runs(
     runs: Sequence[Subject], against: Against, gate: Gate | ComparisonGate, new: Subject
-) -> Compared:
+) -> BaselineChecks:
     pairs = [pair_of(run, new) for run in runs]
     if objection := next(objections(pairs, against), None):
         raise objection
     refuse_repeated_runs(runs, pairs)
-    return Compared(*judged(gate, new.task, pairs), runs, pairs)
+    return BaselineChecks(*judged(gate, new.task, pairs), runs, pairs)
 
 
 def pair_of(old: Subject, new: Subject) -> Pair:
@@ -93,7 +93,7 @@ def judged(
     return [*findings, *unseen, *unseen_slices(gate.slicing, first, pair)], notes
 
 
-def excused_drop(gate: Gate | ComparisonGate, task: Task, passed: Compared) -> str:
+def excused_drop(gate: Gate | ComparisonGate, task: Task, passed: BaselineChecks) -> str:
     """What would have failed under the baseline's own labels, if anything.
 
     Corrected labels must not force an update, and overwritten ones look just the same. So the
@@ -125,7 +125,8 @@ def _findings(gate: Gate | ComparisonGate, task: Task, pairs: Sequence[Pair]) ->
         return findings
     # As a lost class does, a slice blocks only if it would against every run.
     scans = (scan_findings(gate, task, pair, findings) for pair in pairs)
-    return [*findings, *(first if (first := next(scans)) and all(scans) else ())]
+    first = next(scans)
+    return [*findings, *first] if first and all(scans) else findings
 
 
 def _run(gate: Gate | ComparisonGate, task: Task, pair: Pair) -> Run:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.files import shown
+from ..base.files import path_name, shown
 from ..base.wording import counted, printable
 from ..core.dataset import Dataset
 from ..core.inputs import IDS
@@ -146,7 +146,7 @@ def _has_labels(task: Task) -> bool:
 def _load(path: Path, candidate: Subject) -> Subject:
     if is_missing(path):
         raise InputError(
-            f"The baseline {printable(shown(path), 200)} does not exist. To accept today's "
+            f"The baseline {path_name(path)} does not exist. To accept today's "
             "predictions as the baseline, run pytest with --modelquality-update and commit "
             "the file."
         )
@@ -186,10 +186,10 @@ def recipe_mark(runs: Sequence[Subject]) -> str:
 def refuse_mixed_runs(paths: Sequence[Path]) -> None:
     """Old and new recipes together would pass for a wide spread, which excuses any drop."""
     if absent := [path for path in paths if not path.exists() and not set(str(path)) & set("*?[")]:
-        raise InputError(f"The run {printable(shown(absent[0]), 200)} does not exist. {RENEW_RUNS}")
+        raise InputError(f"The run {path_name(absent[0])} does not exist. {RENEW_RUNS}")
     if len({recipe_of(path) for path in paths if is_stored_baseline(path)}) > 1:
         raise InputError(
-            f"The runs of this baseline, such as {printable(shown(paths[0]), 200)}, were not all "
+            f"The runs of this baseline, such as {path_name(paths[0])}, were not all "
             f"stored together, so they may be of different recipes. {RENEW_RUNS}"
         )
 

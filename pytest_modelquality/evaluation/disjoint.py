@@ -13,9 +13,9 @@ from ..core.rows import Rows
 from ..table.ids import Ids
 from ..table.locator import RowLocator
 from ..tasks.subject import BasePredictions, unwrap
-from .arrays import columns_of
 from .context import Context
 from .outcome import describe
+from .reading import columns_of
 
 
 def evaluate_disjoint(train: Any, test: Any, context: Context) -> Outcome:

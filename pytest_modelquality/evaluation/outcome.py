@@ -39,7 +39,7 @@ class Evaluation:
     failed: Sequence[Finding] = ()
     pair: Pair | None = None
     search: "Search | None" = None
-    finds: "Sequence[WorseSlice]" = ()
+    slices: "Sequence[WorseSlice]" = ()
 
     @property
     def has_rows(self) -> bool:
@@ -66,7 +66,7 @@ class Evaluation:
         from ..search.tables import value_tables
 
         changes = self.changes() if most_rows else None
-        return value_tables(self.subject, self.finds, changes, most_rows)
+        return value_tables(self.subject, self.slices, changes, most_rows)
 
 
 def evaluate(gate: Gate | ComparisonGate, subject: Subject, context: Context) -> Outcome:
@@ -113,10 +113,10 @@ def _against_baseline(
     from ..search.explaining import explained, way_to_look
     from ..search.searching import Search
     from .against_baseline import excused_drop
-    from .renewal import compare_with
+    from .renewal import check_against_baseline
 
     outcome, subject = so_far.outcome, so_far.subject
-    compared = compare_with(against, gate, subject, context)
+    compared = check_against_baseline(against, gate, subject, context)
     findings, runs = worst_first(compared.findings), compared.runs
     outcome = replace(
         outcome,
@@ -144,10 +144,10 @@ def _against_baseline(
         search = Search.of(gate, subject.task, pair, compared.findings)
     if search is None:
         return replace(so_far, outcome=outcome, pair=pair)
-    finds = search.finds(subject, runs[0])
-    sentences = [*outcome.finds, *(find.sentence(search.named, way) for find in finds)]
+    slices = search.worse_slices(subject, runs[0])
+    sentences = [*outcome.finds, *(one.sentence(search.named, way) for one in slices)]
     outcome = replace(outcome, finds=sentences, notes=[*outcome.notes, *search.notes()])
-    return replace(so_far, outcome=outcome, pair=pair, search=search, finds=finds)
+    return replace(so_far, outcome=outcome, pair=pair, search=search, slices=slices)
 
 
 def _new_figures(

@@ -12,7 +12,7 @@ from ..base.errors import InputError
 from ..base.files import located
 from ..base.wording import named, suggestion
 from ..core.dataset import Dataset
-from ..core.inputs import SHARED_ROLES, Role
+from ..core.inputs import SHARED_ROLES, Input, Inputs, Role
 from ..core.rows import Rows
 from ..core.source import InputFile, Source
 from ..io.formats.files import stamp
@@ -21,15 +21,16 @@ from ..io.request import Format, Request
 from ..io.roles import TRUTH_SUFFIX, Finder, Roles
 from ..io.sources import files_of, is_path, open_files
 from ..io.stray_rows import refuse_stray_rows, refuse_total_among_numbers
+from ..table.coding import objects
+from ..table.column import Column
 from ..table.containers import FrameTable, refuse_shuffled_indexes, to_column
-from ..table.libraries import is_frame
+from ..table.libraries import is_frame, library_of
 from ..table.locator import RowLocator
 from ..table.naming import THOUSANDS_MARKS
-from ..table.table import ColumnTable, Table
+from ..table.table import ColumnTable, Table, check_length
 from ..tasks import FOLDERS, every_task, find_task
 from ..tasks.subject import Subject
 from ..tasks.task import Task
-from .arrays import inputs_of_arrays
 from .context import Context
 
 if TYPE_CHECKING:
@@ -155,11 +156,10 @@ def _open(source: Any, files: Sequence[Path], written: Format) -> Table:
 def _survey(
     task: Task, options: Mapping[str, Any], table: "EngineTable", finder: Finder
 ) -> "EngineDataset":
-    survey = task.survey
     if table.parts:
         likely = task.find_roles(finder, options, lambda name, _: table.sample(name))
         _refuse_stray_rows(task, options, table, likely)
-    return survey(table, finder, options)
+    return task.survey(table, finder, options)
 
 
 def _refuse_stray_rows(task: Task, options: Mapping[str, Any], table: Table, roles: Roles) -> None:
@@ -200,7 +200,7 @@ def _in_memory(
 
 def of_arrays(task: Task, columns: Any, trust_ids: bool, **keywords: Any) -> Subject:
     options = options_of(task, keywords)
-    inputs = inputs_of_arrays(roles_of(task), keywords, columns)
+    inputs = _inputs_of_arrays(roles_of(task), keywords, columns)
     inputs.check_lengths()
     rows = task.parse(inputs, options)
     rows = replace(rows, origin=rows.table.origin)
@@ -262,3 +262,54 @@ def _frozen(value: Any) -> Hashable:
     if hasattr(value, "__len__") and not isinstance(value, str | bytes):
         return type(value).__name__, *map(_frozen, value)
     return repr(value)
+
+
+def _inputs_of_arrays(roles: Sequence[Role], arrays: Mapping[str, Any], columns: Any) -> Inputs:
+    given = {name: one for name, one in arrays.items() if one is not None and one is not False}
+    if (main := roles[0].keyword) not in given:
+        raise InputError(f"{main} is missing. Give it a value for every row.")
+    further = dict(columns) if isinstance(columns, Mapping) else {"columns": columns}
+    for value in given.values():
+        further |= value if isinstance(value, Mapping) else {}
+    refuse_shuffled_indexes(further | given)
+    table = FrameTable({} if columns is None else columns, RowLocator("predictions"))
+    by_role = {}
+    for role in roles:
+        if (value := given.get(role.keyword)) is not None:
+            by_role[role.keyword] = _input_of(value, role)
+    inputs = Inputs(table, by_role, trust_rows=flag(arrays.get("trust_rows", False), "trust_rows"))
+    for name, length in table.lengths.items():
+        check_length(f"column {named(name)}", length, inputs.size)
+    return inputs
+
+
+def _input_of(value: Any, role: Role) -> Input:
+    if role.takes_sets and isinstance(value, list | tuple):
+        if value and len(getattr(value[0], "shape", ())) == 2:
+            raise InputError(
+                f"{role.keyword} is a list of matrices, as predict_proba gives one for each label. "
+                "Pass np.column_stack([p[:, 1] for p in that list]), or use "
+                "Predictions.from_model. If these are batches, concatenate them."
+            )
+        return Input([to_column(objects(value), role.keyword, copy=False)])
+    if role.takes_sets and not is_frame(value) and len(getattr(value, "shape", ())) == 2:
+        return Input([], matrix=value)
+    return Input(columns_of(value, role), list(value) if isinstance(value, Mapping) else None)
+
+
+def columns_of(value: Any, role: Role) -> list[Column]:
+    name = role.keyword
+    if name == "ids" and hasattr(value, "levels"):
+        value = value.to_frame(index=False)
+    if role.takes_several and (is_frame(value) or (isinstance(value, Mapping) and value)):
+        table = FrameTable(
+            value.reset_index(drop=True) if library_of(value) == "pandas" else value,
+            RowLocator(name),
+        )
+        if len(set(table.lengths.values())) != 1 or not any(table.lengths):
+            raise InputError(f"{name} needs one or more named columns, all of the same length.")
+        return [table.column(column) for column in table.lengths if column]
+    column = to_column(value, name, copy=not role.is_coded)
+    if name == "ids" and column.array.ndim == 2:
+        return [to_column(part, name) for part in column.array.T]
+    return [column]

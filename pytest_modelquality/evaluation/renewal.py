@@ -6,24 +6,24 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import InputError
-from ..base.files import is_same_text, located, shown
+from ..base.files import is_same_text, located, path_name, shown
 from ..base.recording import Before
 from ..base.results import Renewal
-from ..base.wording import counted, printable
+from ..base.wording import counted
 from ..core.pair import Overlap
 from ..gates.findings import Finding
 from ..gates.gate import Against, ComparisonGate, Gate, not_a_baseline
 from ..io.baselines import RENEW_RUNS, is_stored_baseline
 from ..io.sources import is_path
 from ..tasks.subject import BasePredictions, Subject, unwrap
-from .against_baseline import Compared, align, compared, judged, objections, pair_of
+from .against_baseline import BaselineChecks, align, check_against_runs, judged, objections, pair_of
 from .baselines import is_missing, load_baseline, refuse_mixed_runs, stored_content
 from .context import Context
 
 
-def compare_with(
+def check_against_baseline(
     against: Against, gate: Gate | ComparisonGate, new: Subject, context: Context
-) -> Compared:
+) -> BaselineChecks:
     runs = [_located(run, context.folder) for run in against.runs]
     paths = [run for run in runs if isinstance(run, Path)]
     is_alone = len(paths) == len(runs) == 1
@@ -35,14 +35,14 @@ def compare_with(
         return updating
     if len(runs) > 1:
         refuse_mixed_runs(paths)
-    today = compared([load_baseline(run, new) for run in runs], against, gate, new)
+    today = check_against_runs([load_baseline(run, new) for run in runs], against, gate, new)
     if context.stage and paths:
         why = (
             "it is not a stored baseline"
             if is_alone
             else f"it is one of several runs. {RENEW_RUNS}"
         )
-        today = today.noting(f"{_name(paths[0])} was not updated: {why}")
+        today = today.noting(f"{path_name(paths[0])} was not updated: {why}")
     # Today's baseline still has to be met, so naming a base never turns a failure into a pass.
     if context.base and paths and not any(finding.check.failed for finding in today.findings):
         return _since(context.base, paths, today, against, gate, new)
@@ -64,7 +64,7 @@ def _updating(
     gate: Gate | ComparisonGate,
     new: Subject,
     base: Before | None,
-) -> Compared:
+) -> BaselineChecks:
     """The file changes only when the run ends, and so still holds the old baseline."""
     if not path.exists():
         return _unopposed(gate, new)
@@ -80,11 +80,11 @@ def _updating(
 def _since(
     base: Before,
     paths: Sequence[Path],
-    today: Compared,
+    today: BaselineChecks,
     against: Against,
     gate: Gate | ComparisonGate,
     new: Subject,
-) -> Compared:
+) -> BaselineChecks:
     """The comparison that the change would have met, had it left the baseline alone."""
     earlier = {path: base.replaced(path) or path for path in paths if not base.is_new(path)}
     if list(earlier.values()) == list(earlier):
@@ -102,7 +102,7 @@ def _since(
 
 def _renewed(
     earlier: Mapping[Path, Path], against: Against, gate: Gate | ComparisonGate, new: Subject
-) -> Compared:
+) -> BaselineChecks:
     """Against the earlier content of each path. Nothing fails, and what would have is said."""
     try:
         runs = [load_baseline(copy, new) for copy in earlier.values()]
@@ -111,11 +111,11 @@ def _renewed(
     except InputError as error:
         reason = error.for_reports
         for path, copy in earlier.items():
-            reason = reason.replace(_name(copy), _name(path))
+            reason = reason.replace(path_name(copy), path_name(path))
         outcome = _unopposed(gate, new)
         caveats, rows = [f"the old baseline could not be compared: {reason}"], ""
     else:
-        outcome = Compared(list(_updated(findings)), notes, runs, pairs)
+        outcome = BaselineChecks(list(_updated(findings)), notes, runs, pairs)
         refusals = dict.fromkeys(one.for_reports for one in objections(pairs, against))
         caveats = [f"this would have been refused: {one}" for one in refusals]
         rows = _changed_rows(pairs[0].overlap)
@@ -126,7 +126,7 @@ def _renewed(
     return replace(outcome.noting(*caveats), renewal=renewal)
 
 
-def _as_of(base: Before, renewed: Compared, paths: Sequence[Path]) -> Compared:
+def _as_of(base: Before, renewed: BaselineChecks, paths: Sequence[Path]) -> BaselineChecks:
     """With each run named for the file that it was, and not for its scratch copy."""
 
     def renamed(run: Subject, path: Path) -> Subject:
@@ -136,7 +136,7 @@ def _as_of(base: Before, renewed: Compared, paths: Sequence[Path]) -> Compared:
     return replace(renewed, runs=list(map(renamed, renewed.runs, paths)))
 
 
-def _with_drops_of_a_file(renewed: Compared, findings: Iterable[Finding]) -> Compared:
+def _with_drops_of_a_file(renewed: BaselineChecks, findings: Iterable[Finding]) -> BaselineChecks:
     """Where the new baseline would have failed and the candidate would not, show the former."""
     checks = {finding.check.key: finding for finding in renewed.findings}
     for finding in _updated(findings):
@@ -152,10 +152,10 @@ def _changed_rows(overlap: Overlap) -> str:
     return ", ".join(f"{counted(count, 'row')} {how}" for how, count in counts.items() if count)
 
 
-def _unopposed(gate: Gate | ComparisonGate, new: Subject) -> Compared:
+def _unopposed(gate: Gate | ComparisonGate, new: Subject) -> BaselineChecks:
     findings, _ = judged(gate, new.task, [align(new.task, new.data, new.data)])
     bare = {"baseline": None, "drop": None, "note": "", "accepted": False}
-    return Compared([finding.amended(**bare) for finding in _updated(findings)], [])
+    return BaselineChecks([finding.amended(**bare) for finding in _updated(findings)], [])
 
 
 def _updated(findings: Iterable[Finding]) -> Iterator[Finding]:
@@ -170,7 +170,3 @@ def _updated(findings: Iterable[Finding]) -> Iterator[Finding]:
                 high=None,
                 confidence=None,
             )
-
-
-def _name(path: Path) -> str:
-    return printable(shown(path), 200)

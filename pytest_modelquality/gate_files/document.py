@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 
 from ..base.errors import InputError
-from ..base.files import shown
+from ..base.files import path_name
 from ..base.records import record
 from ..base.wording import named, printable
 
@@ -56,7 +56,7 @@ class Node:
 
 
 def read_document(path: Path) -> Node:
-    file = printable(shown(path), 200)
+    file = path_name(path)
     if path.stat().st_size > MAX_BYTES:
         raise _error(file, 1, "a gate file may be 1 MB at most. Split it into several.")
     try:

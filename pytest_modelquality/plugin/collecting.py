@@ -1,17 +1,24 @@
-"""A gate file as a collector. It is light: pytest makes one even for files it leaves out."""
+"""A gate file's gates as tests. It is light: pytest makes a collector even for files left out."""
+
+from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ..base.errors import InputError
+from ..base.errors import GateFailed, InputError
+from ..base.wording import printable
+
+if TYPE_CHECKING:
+    from ..gate_files.parsing import FileGate, GateFile
 
 
 class GateFileCollector(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         from ..gate_files.parsing import read_gate_file
-        from .gate_item import GateItem
 
         try:
             file = read_gate_file(self.path)
@@ -24,3 +31,24 @@ class GateFileCollector(pytest.File):
             # Without an explicit id, --lf cannot find a test whose name has brackets.
             nodeid = f"{self.nodeid}::{name}"
             yield GateItem.from_parent(self, name=name, nodeid=nodeid, file=file, gate=gate)
+
+
+class GateItem(pytest.Item):
+    def __init__(self, *, file: GateFile, gate: FileGate, **node: Any) -> None:
+        super().__init__(**node)
+        self._file, self._gate = file, gate
+        self.add_marker("predictions")
+        if gate.xfail is not None:
+            # Only the gate may fail: bad input must not hide behind the mark.
+            self.add_marker(pytest.mark.xfail(reason=printable(gate.xfail, 200), raises=GateFailed))
+
+    def runtest(self) -> None:
+        from ..evaluation.context import Context, enforce
+        from .loading import load_configured
+
+        with self._file.source.blamed():
+            preds = load_configured(self.config, self._file.path, self._file.options)
+        enforce(self._gate.evaluate(preds, Context.current()))
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self._gate.node.line - 1, self.name

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import get_args
 
 from ..base.errors import InputError
-from ..base.files import shown
+from ..base.files import path_name
 from ..base.results import Check, Concession, ConcessionKind, Entry, Outcome
-from ..base.wording import digits_to_separate, number, printable
+from ..base.wording import digits_to_separate, number
 from ..gate_files.loosening import WrittenFile, loosenings
 from ..io.baselines import is_stored_baseline
 from ..io.git import Change
@@ -60,7 +60,7 @@ def _accepted_drops(entry: Entry) -> Iterator[Concession]:
         drops = [_moved(check) for check in entry.outcome.checks if check.accepted]
         causes = [caveat.partition(". ")[0] for caveat in renewal.caveats]  # Without the remedy.
         for text in [*drops, *causes]:
-            whole = f"{_name(Path(renewal.paths[0]))}: {text}"
+            whole = f"{path_name(Path(renewal.paths[0]))}: {text}"
             yield Concession("accepted drop", entry.file, entry.line, whole)
 
 
@@ -79,7 +79,7 @@ def _renewal(path: Path, outcomes: Sequence[Outcome]) -> Concession:
     compared = (check for check in widest.checks if check.drop is not None)
     broadest = sorted(compared, key=lambda c: (bool(c.slice), c.cls is not None, c.label))
     moves = ", ".join(map(_moved, broadest[:_CHECKS_NAMED]))
-    text = f"{_name(path)}: {moves or 'it cannot be compared with the old one'}"
+    text = f"{path_name(path)}: {moves or 'it cannot be compared with the old one'}"
     if widest.renewal and widest.renewal.rows:
         text += f" on the shared rows, with today's labels; {widest.renewal.rows}"
     return Concession("renewed baseline", report_path(path), 1, text)
@@ -110,10 +110,10 @@ def _of_other_baselines(
     for old, new in changes:
         is_used = _is_among(old, used)
         if old and new and (is_used or is_stored_baseline(new)) and base.replaced(new):
-            text = f"{_name(new)}: no gate that passed compared it with the old one"
+            text = f"{path_name(new)}: no gate that passed compared it with the old one"
             yield Concession("renewed baseline", report_path(new), 1, text)
         elif old and not new and (is_used or _may_have_been_a_baseline(old, base)):
-            yield Concession("removed baseline", report_path(old), 1, _name(old))
+            yield Concession("removed baseline", report_path(old), 1, path_name(old))
 
 
 def _unverified(baselines: Iterable[Path], base: MergeBase) -> Iterator[Concession]:
@@ -125,7 +125,7 @@ def _unverified(baselines: Iterable[Path], base: MergeBase) -> Iterator[Concessi
         if unheld:
             is_added = not path.exists() or unheld[0].resolve() in added
             kind: ConcessionKind = "new baseline" if is_added else "untracked baseline"
-            text = f"{_name(path)}: not verified, since git has no older one to compare it with"
+            text = f"{path_name(path)}: not verified, since git has no older one to compare it with"
             yield Concession(kind, report_path(path), 1, text)
 
 
@@ -136,7 +136,7 @@ def _changed_truths(entries: Sequence[Entry], base: MergeBase) -> Iterator[Conce
     changed = [file for truth in truths.values() for file in _files(truth) if base.replaced(file)]
     changed += [old for old, new in base.changes if old and not new and _is_among(old, truths)]
     for path in changed:
-        text = f"{_name(path)}: the gates were checked against other labels than before"
+        text = f"{path_name(path)}: the gates were checked against other labels than before"
         yield Concession("changed truth", report_path(path), 1, text)
 
 
@@ -190,7 +190,3 @@ def _of_gate_files(
         for one in loosenings(was, today.get(new), others, renamed):
             kind: ConcessionKind = "removed gate" if one.is_removed else "loosened gate"
             yield Concession(kind, report_path(one.file), one.line, one.text)
-
-
-def _name(path: Path) -> str:
-    return printable(shown(path), 200)

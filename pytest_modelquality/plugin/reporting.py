@@ -21,7 +21,7 @@ _BAD_CALL = re.compile(r"[\w.]+(\(\))? (got|missing|takes) |\w+= belongs ")
 
 
 @value_record
-class Findings:
+class Attachment:
     """Of one phase of a test, or of one subtest."""
 
     entries: Sequence[Entry] = ()
@@ -67,13 +67,13 @@ def attach(
         setattr(report, recording.ATTRIBUTE, to_json([entries, figures, encoded, may_skip]))
 
 
-def detach(report: pytest.TestReport) -> Findings:
-    """Take the findings off the report, so that no other plugin keeps or logs them."""
+def detach(report: pytest.TestReport) -> Attachment:
+    """Take the attachment off the report, so that no other plugin keeps or logs them."""
     payload = vars(report).pop(recording.ATTRIBUTE, None)
     if payload is None:
-        return Findings()
+        return Attachment()
     entries, figures, encoded, may_skip = from_json(payload)
-    return Findings(
+    return Attachment(
         [replace(entry, test_outcome=_state(report), reason=_reason(report)) for entry in entries],
         figures,
         [(Path(path), b64decode(content)) for path, content in encoded],

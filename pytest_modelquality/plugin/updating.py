@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..base.errors import InputError
-from ..base.files import is_same_text, remove_leftovers, shown, writing
+from ..base.files import is_same_text, path_name, remove_leftovers, writing
 from ..base.results import Run
-from ..base.wording import name_list, printable
+from ..base.wording import name_list
 
 
 class Updates:
@@ -37,7 +37,7 @@ class Updates:
             if len(contents) > 1:
                 tests = sorted(min(tests) for tests in contents.values())
                 raise InputError(
-                    f"{name_list(tests)} give the baseline {_name(target)} different data. "
+                    f"{name_list(tests)} give the baseline {path_name(target)} different data. "
                     "Give each its own path."
                 )
             (content,) = contents
@@ -50,13 +50,13 @@ class Updates:
 
     def done(self, changes: dict[Path, bytes]) -> list[str]:
         notes = [
-            f"baseline {_name(target)}: {'updated' if target in changes else 'unchanged'}"
+            f"baseline {path_name(target)}: {'updated' if target in changes else 'unchanged'}"
             for target in self.targets
         ]
         return notes or ["--modelquality-update: no selected test names a stored baseline"]
 
     def withheld(self, run: Run) -> list[str]:
-        notes = [f"baseline {_name(target)}: not updated" for target in self.targets]
+        notes = [f"baseline {path_name(target)}: not updated" for target in self.targets]
         why = f"it takes a whole run that exits 0, and this one is {run.verdict}"
         return [*notes, f"--modelquality-update wrote nothing: {why}"]
 
@@ -64,7 +64,3 @@ class Updates:
         for target, contents in sorted(self._staged.items()):
             if wanted := {content: tests for content, tests in contents.items() if tests}:
                 yield target, wanted
-
-
-def _name(target: Path) -> str:
-    return printable(shown(target), 200)

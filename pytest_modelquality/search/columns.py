@@ -20,7 +20,7 @@ from ..table.coding import SHORT_TEXT, Coded
 from ..table.column import Column
 from ..table.naming import canonical
 from ..table.table import Table
-from .features import LEAST_ROWS, MOST_VALUES, Feature, Named, Ordered, spread_rows
+from .features import LEAST_ROWS, MOST_VALUES, Categorical, Feature, Ordered, spread_rows
 
 MOST_COLUMNS = 30
 MOST_VALUES_SCANNED = 300
@@ -53,7 +53,7 @@ class Giveaways:
         self._partitions = [] if mass.groups is None else [ranks(mass.groups)]
         self._decisions: list[Array] = []
         truth, *answers = (ranks(one) for one in outputs)
-        # Where nearly all rows have one label, a column that settles the answer is the find.
+        # Where nearly all rows have one label, a column that settles the answer is the cause.
         if _is_varied(truth):
             answers = [one for one in answers if _is_varied(one)]
             self._partitions += [truth, *answers]
@@ -148,7 +148,7 @@ def _read(rows: Rows, name: str, kind: _Kind, most_names: int) -> tuple[list[Fea
             return [Ordered(name, values)], values
     coded = rows.table.slices(name)
     codes = rows.pick(coded.codes)
-    return Named.commonest(name, Coded(codes, coded.values), most_names), codes
+    return Categorical.commonest(name, Coded(codes, coded.values), most_names), codes
 
 
 def is_named_like_output(name: str, numbers: Array | None, labels: Collection[str]) -> bool:

@@ -85,7 +85,7 @@ class Ordered(Feature):
         return np.asarray(compare(self._values, term.value))
 
 
-class Named(Feature):
+class Categorical(Feature):
     """Any other values, of which some are tried. All the rest share the last bin."""
 
     def __init__(self, name: str, values: Coded, tried: list[int]) -> None:

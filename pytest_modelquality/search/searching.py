@@ -31,8 +31,8 @@ from .columns import (
     other_features,
     tells_right_from_wrong,
 )
-from .features import LEAST_ROWS, Clause, Feature, Named, Ordered, spread_rows
-from .slices import TestedSlice, blocking_slices, worse_slices
+from .features import LEAST_ROWS, Categorical, Clause, Feature, Ordered, spread_rows
+from .slices import TestedSlice, blocking_slices, notable_slices
 
 SCAN = "scan"
 """The metric of the check that a blocking slice fails."""
@@ -193,10 +193,10 @@ class Search:
         for changes in searched:
             tolerances = changes.tolerances(self._tolerance(changes))
             slices = blocking_slices(features, changes.rises, len(searched), tolerances, confirms)
-            found += _news([WorseSlice(one, changes) for one in slices], found)
+            found += _unrepeated([WorseSlice(one, changes) for one in slices], found)
         return found
 
-    def finds(self, new: Subject, old: Subject) -> list[WorseSlice]:
+    def worse_slices(self, new: Subject, old: Subject) -> list[WorseSlice]:
         """Those that block, and then any others."""
         if self.gate.scan is None or not self.rows.new.table.names:
             return []
@@ -211,8 +211,8 @@ class Search:
             others = other_features(self.rows.new, left_out, self._giveaways())
             features = [*self._named_features, *others]
             for changes in searched:
-                slices = worse_slices(features, changes.rises, len(searched))
-                found += _news([WorseSlice(one, changes) for one in slices], found)
+                slices = notable_slices(features, changes.rises, len(searched))
+                found += _unrepeated([WorseSlice(one, changes) for one in slices], found)
         return found
 
     def scannable(self, subject: Subject, statistic: Statistic) -> list[str]:
@@ -241,7 +241,7 @@ class Search:
         if not self.gate.scan or self.blocking():
             return
         yield f"scanned {', '.join(map(printable, self.scanned))}: no slice blocks"
-        of_names = [one for one in self._named_features if isinstance(one, Named)]
+        of_names = [one for one in self._named_features if isinstance(one, Categorical)]
         tried = Counter(term.column for one in of_names for term in one.terms)
         for column, count in tried.items():
             if count == MOST_VALUES_SCANNED:
@@ -311,11 +311,11 @@ def scan_findings(
 ) -> list[Finding]:
     """A failure for each slice of the columns of `scan=` that got worse."""
     search = Search.of(gate, task, pair, findings) if gate.scan else None
-    return [find.finding() for find in search.blocking()] if search else []
+    return [one.finding() for one in search.blocking()] if search else []
 
 
-def _news(finds: Sequence[WorseSlice], known: Sequence[WorseSlice]) -> list[WorseSlice]:
-    return [find for find in finds if not any(find.repeats(other) for other in known)]
+def _unrepeated(worse: Sequence[WorseSlice], known: Sequence[WorseSlice]) -> list[WorseSlice]:
+    return [one for one in worse if not any(one.repeats(other) for other in known)]
 
 
 def _unsliceable(subject: Subject) -> set[str]:

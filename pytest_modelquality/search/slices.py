@@ -212,7 +212,7 @@ class TestedSlice(NamedTuple):
     """Whether it stands out by holding most of the changes, and not by their direction."""
 
 
-def worse_slices(features: Sequence[Feature], rises: Rises, searches: int) -> list[TestedSlice]:
+def notable_slices(features: Sequence[Feature], rises: Rises, searches: int) -> list[TestedSlice]:
     """Those that are worth telling of, the gravest first."""
     columns, criteria = Binned.each(features, rises), Criteria(_conditions(features), searches)
     return list(_search(columns, rises, criteria)) or list(_crowd(columns, rises, criteria))

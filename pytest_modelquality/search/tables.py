@@ -44,14 +44,14 @@ def row_columns(subject: Subject, changes: RowChanges, chosen: Array) -> dict[st
 
 
 def value_tables(
-    subject: Subject, finds: Sequence[WorseSlice], changes: RowChanges | None, most_rows: int
+    subject: Subject, worse: Sequence[WorseSlice], changes: RowChanges | None, most_rows: int
 ) -> Iterator[TextTable]:
     """The slices, and the first broken rows: those of the gravest slice, if there is one."""
-    if finds:
-        yield _slices_table(finds)
+    if worse:
+        yield _slices_table(worse)
     if changes is None:
         return
-    broken, where = (finds[0].broken, f" in {finds[0].name}") if finds else (changes.broken(), "")
+    broken, where = (worse[0].broken, f" in {worse[0].name}") if worse else (changes.broken(), "")
     columns = row_columns(subject, changes, broken[:most_rows])
     rows = [list(map(_text, row)) for row in zip(*columns.values(), strict=True)]
     cut = f", the first {most_rows}" if len(broken) > most_rows else ""
@@ -59,19 +59,19 @@ def value_tables(
     yield TextTable(title, [printable(name, _CELL_WIDTH) for name in columns], rows)
 
 
-def slice_columns(finds: Sequence[WorseSlice]) -> dict[str, Array]:
+def slice_columns(worse: Sequence[WorseSlice]) -> dict[str, Array]:
     return {
-        "slice": objects([find.name for find in finds]),
-        "rows": np.array([find.size for find in finds], int),
-        "broken": np.array([len(find.broken) for find in finds], int),
-        "fixed": np.array([len(find.fixed) for find in finds], int),
-        "drop": np.array([find.drop for find in finds], float),
-        "z": np.array([find.tested.z for find in finds], float),
+        "slice": objects([one.name for one in worse]),
+        "rows": np.array([one.size for one in worse], int),
+        "broken": np.array([len(one.broken) for one in worse], int),
+        "fixed": np.array([len(one.fixed) for one in worse], int),
+        "drop": np.array([one.drop for one in worse], float),
+        "z": np.array([one.tested.z for one in worse], float),
     }
 
 
-def _slices_table(finds: Sequence[WorseSlice]) -> TextTable:
-    columns = slice_columns(finds)
+def _slices_table(worse: Sequence[WorseSlice]) -> TextTable:
+    columns = slice_columns(worse)
     rows = [
         [name, *(f"{count:,}" for count in counts), number(drop), number(z, 1)]
         for name, *counts, drop, z in zip(*columns.values(), strict=True)

@@ -1,14 +1,55 @@
-"""Two models' classes as one list, and how far the labels may have moved between them."""
+"""What every classifier's baseline shares: how it is stored, and one class list for both sides."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.wording import listing, named
+from ...core.inputs import Input, Inputs
 from ...core.pair import RENEW, Strata
+from ...core.rows import Rows
+from ...io.baselines import Stored, StoredFile
+from ...table.coding import Coded
 from .classes import Classes
+from .scores import Scores
+
+
+def stored(
+    rows: Rows, classes: Classes, labels: Mapping[str, Coded], threshold: Any, scores: Scores | None
+) -> Stored:
+    """`labels` has the truth, and the predictions if there are any, as the task writes them."""
+    facts, columns = {"threshold": threshold}, dict[str, Array | Coded](labels)
+    if scores is not None:
+        layout = scores.layout
+        facts["score_type"] = None if layout.doubt else layout.kind
+        facts["score_dtype"] = scores.values.dtype.name
+        titles = [f"score_{classes.names[owner]}" for owner in layout.owners] or ["confidence"]
+        columns |= zip(titles, rows.pick(scores.values), strict=True)
+    return Stored({**facts, "classes": list(classes.names)}, columns)
+
+
+def stored_inputs(file: StoredFile, scores: Sequence[str]) -> Inputs:
+    """What `stored` wrote, with the named scores in the precision that they had."""
+    facts: Mapping[str, Any] = file.facts
+    text = ["y_true", "y_pred"] if "y_pred" in file.names else ["y_true"]
+    if bool(scores) != ("score_dtype" in facts):
+        raise KeyError
+    columns = file.read(text, scores)
+    by_role = {name: Input([columns[name]]) for name in text}
+    if scores:
+        exact = [
+            replace(
+                columns[name], cells=columns[name].numbers("score").astype(facts["score_dtype"])
+            )
+            for name in scores
+        ]
+        role = "y_confidence" if scores == ["confidence"] else "y_score"
+        by_role[role] = Input(exact, [name.removeprefix("score_") for name in scores])
+    return file.inputs(columns, **by_role)
 
 
 def shared_classes(old: Classes, new: Classes) -> tuple[Classes, Array]:

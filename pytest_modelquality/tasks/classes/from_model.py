@@ -1,4 +1,4 @@
-"""What any scikit-learn style classifier holds inside, and must agree with itself on."""
+"""What a scikit-learn style classifier says about each row, as arguments for `Predictions`."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -13,7 +13,91 @@ _ROWS_BEYOND_CHANCE = 10
 _INNER_MODELS = ("best_estimator_", "final_estimator_", "estimator_")
 
 
-def layers(model: Any) -> Iterator[Any]:
+_OUTLIER, _INLIER = -1, 1
+
+
+def estimator_type(model: Any) -> str | None:
+    """What a model says it is: "classifier", "regressor", "outlier_detector"..."""
+    for layer in _layers(model):
+        try:
+            kind = layer.__sklearn_tags__().estimator_type
+        except AttributeError:
+            kind = getattr(layer, "_estimator_type", None)
+        if kind:
+            return str(kind)
+    return None
+
+
+def are_label_sets(predictions: Any) -> bool:
+    """Only a model that was fitted on a 0/1 matrix predicts several columns."""
+    shape: tuple[int, ...] = getattr(predictions, "shape", ())
+    return len(shape) == 2 and shape[1] > 1
+
+
+def model_output(
+    model: Any, features: Any, predictions: Any, options: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Of a single-label classifier."""
+    output: dict[str, Any] = {}
+    classes = getattr(model, "classes_", [])
+    if _is_outlier_detector(model):
+        classes = output["classes"] = [_OUTLIER, _INLIER]
+    scores, kind = _scores(model, features, predictions, options, len(classes))
+    if kind:
+        scale = (options.get("score_type") or kind) if kind == "raw" else kind
+        output |= {"y_score": _by_class(scores, classes, scale), "score_type": kind}
+    if isinstance(by_class := output.get("y_score"), dict) and predictions is not None:
+        answers = np.ravel(predictions)
+        aligned = {cls: own for cls, own in by_class.items() if len(own) == len(answers)}
+        _refuse_contrary_scores(model, ((answers == cls, own) for cls, own in aligned.items()))
+    own_labels = (getattr(layer, "pos_label", None) for layer in _layers(model))
+    output["pos_label"] = next((label for label in own_labels if label is not None), None)
+    return output
+
+
+def tagger_output(
+    model: Any, features: Any, predictions: Any, options: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Of a multilabel classifier, each of whose labels is a choice between two classes."""
+    scores, kind = _scores(model, features, predictions, options, classes=2)
+    if not kind:
+        return {}
+    if kind == "probabilities" and isinstance(
+        scores, list
+    ):  # A forest has a matrix for each label.
+        scores = np.column_stack(list(map(_chance_of_one, scores, model.classes_)))
+    is_dense = not hasattr(scores, "toarray")
+    if are_label_sets(predictions) and is_dense and predictions.shape == np.shape(scores):
+        flags = predictions.toarray() if hasattr(predictions, "toarray") else predictions
+        by_label = zip(np.asarray(flags).T == 1, np.asarray(scores).T, strict=True)
+        _refuse_contrary_scores(model, by_label)
+    return {"y_score": scores, "score_type": kind}
+
+
+def _scores(
+    model: Any, features: Any, predictions: Any, options: Mapping[str, Any], classes: int
+) -> tuple[Any, str]:
+    """The model's scores and their kind, which is empty if it has none or the user gave some."""
+    if "y_score" not in options:
+        has_probabilities = hasattr(model, "predict_proba")
+        if has_probabilities and options.get("score_type") != "logits":
+            return model.predict_proba(features), "probabilities"
+        if hasattr(model, "decision_function") and not _decides_by_pairs(model, classes):
+            return model.decision_function(features), "raw"
+        if has_probabilities:
+            raise InputError(
+                f"A {type(model).__name__} gives probabilities and no logits, since it has no "
+                "decision_function for each class. Remove score_type=."
+            )
+    if predictions is None:
+        raise InputError(
+            f"A {type(model).__name__} has no predict, predict_proba or decision_function. "
+            "Run the model yourself and pass its output to Predictions."
+        )
+    return None, ""
+
+
+def _layers(model: Any) -> Iterator[Any]:
     """A model, then the one that decides for it (a pipeline's last, a search's best), and so on."""
     while model is not None:
         yield model
@@ -23,7 +107,7 @@ def layers(model: Any) -> Iterator[Any]:
             model = next((getattr(model, n) for n in _INNER_MODELS if hasattr(model, n)), None)
 
 
-def refuse_contrary_scores(model: Any, verdicts: Iterable[tuple[Array, Array]]) -> None:
+def _refuse_contrary_scores(model: Any, verdicts: Iterable[tuple[Array, Array]]) -> None:
     """Each pair is of one class: whether the model predicted it in each row, and its scores.
 
     No true label has a say. Scores that rank every other row first are of the class's absence.
@@ -41,63 +125,6 @@ def refuse_contrary_scores(model: Any, verdicts: Iterable[tuple[Array, Array]]) 
         )
 
 
-_OUTLIER, _INLIER = -1, 1
-
-
-def estimator_type(model: Any) -> str | None:
-    """What a model says it is: "classifier", "regressor", "outlier_detector"..."""
-    for layer in layers(model):
-        try:
-            kind = layer.__sklearn_tags__().estimator_type
-        except AttributeError:
-            kind = getattr(layer, "_estimator_type", None)
-        if kind:
-            return str(kind)
-    return None
-
-
-def model_output(
-    model: Any, features: Any, predictions: Any, options: Mapping[str, Any]
-) -> dict[str, Any]:
-    """What a scikit-learn style classifier says about each row, as arguments for `Predictions`."""
-    output: dict[str, Any] = {}
-    if "y_score" not in options:
-        output |= _scores(model, features, options.get("score_type"))
-    if isinstance(scores := output.get("y_score"), dict) and predictions is not None:
-        answers = np.ravel(predictions)
-        by_class = (
-            (answers == cls, own) for cls, own in scores.items() if len(own) == len(answers)
-        )
-        refuse_contrary_scores(model, by_class)
-    if not output and predictions is None:
-        raise InputError(
-            f"A {type(model).__name__} has no predict, predict_proba or decision_function. "
-            "Run the model yourself and pass its output to Predictions."
-        )
-    if _is_outlier_detector(model):
-        output["classes"] = [_OUTLIER, _INLIER]
-    own_labels = (getattr(layer, "pos_label", None) for layer in layers(model))
-    output["pos_label"] = next((label for label in own_labels if label is not None), None)
-    return output
-
-
-def _scores(model: Any, features: Any, stated: str | None) -> dict[str, Any]:
-    classes = [_OUTLIER, _INLIER] if _is_outlier_detector(model) else getattr(model, "classes_", [])
-    has_probabilities = hasattr(model, "predict_proba")
-    if has_probabilities and stated != "logits":
-        probabilities = _by_class(model.predict_proba(features), classes, "probabilities")
-        return {"y_score": probabilities, "score_type": "probabilities"}
-    if hasattr(model, "decision_function") and not _decides_by_pairs(model, len(classes)):
-        decisions = _by_class(model.decision_function(features), classes, stated or "raw")
-        return {"y_score": decisions, "score_type": "raw"}
-    if has_probabilities:
-        raise InputError(
-            f"A {type(model).__name__} gives probabilities and no logits, since it has no "
-            "decision_function for each class. Remove score_type=."
-        )
-    return {}
-
-
 def _is_outlier_detector(model: Any) -> bool:
     """In scikit-learn's sense. Those of other libraries give probabilities, of 0 and 1."""
     return estimator_type(model) == "outlier_detector" and not hasattr(model, "predict_proba")
@@ -105,7 +132,7 @@ def _is_outlier_detector(model: Any) -> bool:
 
 def _decides_by_pairs(model: Any, classes: int) -> bool:
     """One-versus-one decisions have a column for each pair of classes, which ranks no class."""
-    shapes = [getattr(layer, "decision_function_shape", None) for layer in layers(model)]
+    shapes = [getattr(layer, "decision_function_shape", None) for layer in _layers(model)]
     return classes > 2 and "ovo" in shapes
 
 
@@ -120,34 +147,6 @@ def _by_class(scores: Any, classes: Any, kind: str) -> Any:
     # One score is the second class's. As a logit, it is already the difference between the two.
     first = {"probabilities": 1 - scores, "logits": np.zeros_like(scores)}.get(kind, -scores)
     return {classes[0]: first, classes[1]: scores}
-
-
-def are_label_sets(predictions: Any) -> bool:
-    """Only a model that was fitted on a 0/1 matrix predicts several columns."""
-    shape: tuple[int, ...] = getattr(predictions, "shape", ())
-    return len(shape) == 2 and shape[1] > 1
-
-
-def tagger_output(
-    model: Any, features: Any, predictions: Any, options: Mapping[str, Any]
-) -> dict[str, Any]:
-    """As arguments for `Predictions`."""
-    if "y_score" in options:
-        return {}
-    if hasattr(model, "predict_proba") and options.get("score_type") != "logits":
-        scores, kind = model.predict_proba(features), "probabilities"
-        if isinstance(scores, list):  # A forest has a matrix, and classes, for each label.
-            scores = np.column_stack(list(map(_chance_of_one, scores, model.classes_)))
-    elif hasattr(model, "decision_function"):
-        scores, kind = model.decision_function(features), "raw"
-    else:
-        return {}
-    is_dense = not hasattr(scores, "toarray")
-    if are_label_sets(predictions) and is_dense and predictions.shape == np.shape(scores):
-        marks = predictions.toarray() if hasattr(predictions, "toarray") else predictions
-        by_label = zip(np.asarray(marks).T == 1, np.asarray(scores).T, strict=True)
-        refuse_contrary_scores(model, by_label)
-    return {"y_score": scores, "score_type": kind}
 
 
 def _chance_of_one(probabilities: Array, classes: Array) -> Array:

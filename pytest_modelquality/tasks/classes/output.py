@@ -1,12 +1,15 @@
-"""What is known of any output that has classes."""
+"""What is known of any classifier's output, single-label or multilabel."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...base.errors import InputError
+from ...base.wording import listing, printable
 from ...core.dataset import Output, Tallies
+from ...table.table import Table
 from .classes import Classes
+from .score_layout import ScoreLayout
 
 
 class HasClasses(Output):
@@ -15,9 +18,23 @@ class HasClasses(Output):
         @property
         def classes(self) -> Classes: ...
 
+        @property
+        def threshold(self) -> Any:
+            """What was asked for, if anything: one cut-off, or one for each label."""
+
     @property
     @abstractmethod
-    def has_predictions(self) -> bool: ...
+    def has_scores(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def has_answers(self) -> bool:
+        """Whether predictions came with the data, as opposed to following from its scores."""
+
+    @property
+    @abstractmethod
+    def layout(self) -> ScoreLayout:
+        """What the scores are. Raises InputError if there are none, or they cannot be read."""
 
     @abstractmethod
     def only_predicted(self) -> Iterable[int]:
@@ -34,8 +51,51 @@ class HasClasses(Output):
         strays = set(self.only_predicted()) if suspects and not is_vouched else set()
         return {names[cls]: cls in strays for cls in suspects}
 
+    @property
+    def has_predictions(self) -> bool:
+        is_settled = self.has_answers or self.threshold is not None
+        return is_settled or (self.has_scores and self.layout.decides)
+
+    @property
+    def can_rank(self) -> bool:
+        return self.has_scores and bool(self.layout.owners) and not self.layout.doubt
+
+    @property
+    def has_probabilities(self) -> bool:
+        """Whether the scores are probabilities, or logits that give them."""
+        return self.can_rank and self.layout.kind != "raw"
+
 
 def classes_output(data: Tallies) -> HasClasses:
     if not isinstance(data.output, HasClasses):
         raise InputError('Only task="classification" and task="multilabel" have classes.')
     return data.output
+
+
+def refuse_lost_probabilities(old: HasClasses, new: HasClasses) -> None:
+    """For a comparison by the usual metrics, which would otherwise drop those of probabilities."""
+    if (
+        old.has_probabilities
+        and new.can_rank
+        and not (new.has_probabilities or new.layout.is_stated)
+    ):
+        raise new.layout.error(
+            "the baseline has probabilities and these scores are not, so a rise in brier or bias "
+            'would go unseen. Give probabilities; or pass score_type="logits" or "raw" if that is '
+            "what they are; or name the metrics to compare with metrics=."
+        )
+
+
+def no_scores(source: str) -> InputError:
+    return InputError(
+        f"{printable(source)} has no scores, and this needs them. Give y_score=: a column "
+        "for each class or label, or one for the positive class of two."
+    )
+
+
+def no_predictions(table: Table) -> InputError:
+    columns = f" Its columns are {listing(table.names, 30)}." if table.names else ""
+    return InputError(
+        f"{printable(table.origin.name)} has neither predictions nor scores. "
+        f"Give y_pred= or y_score=.{columns}"
+    )

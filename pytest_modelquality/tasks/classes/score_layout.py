@@ -3,18 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.records import record, value_record
-from ...base.wording import listing, printable, private, quoted
+from ...base.wording import listing, private, quoted
 from .classes import Classes
-from .options import ScoreType
+from .options import Options, ScoreType
 
-# Real files hold rows that were rounded.
-SUM_SLACK_PER_CLASS = 0.005
+PROBABILITY_SLACK = 0.01
+"""Real files hold 1.00001."""
+_SUM_SLACK_PER_CLASS = 0.005
+"""Real files hold rows that were rounded."""
+_VALUES_BEYOND_CHANCE = 20
 
+USUAL_CUTOFF = 0.5
 IF_PERCENT = "If these are percentages, divide them by 100."
 
 
@@ -25,14 +27,18 @@ class ScoreFacts:
     low: float
     high: float
     worst_sum: float
-    """How far from 1 a row's sum gets."""
+    """How far from 1 a row's sum gets, where its scores compete."""
     all_zero_or_one: bool
     is_falling: bool
     """Whether no row has a score above the one before it, and not all are tied."""
 
+    @property
+    def span(self) -> str:
+        return private(f"from {self.low:g} to {self.high:g}")
+
     def are_probabilities(self, width: int) -> bool:
         in_range = self.low >= -PROBABILITY_SLACK and self.high <= 1 + PROBABILITY_SLACK
-        return in_range and (width == 1 or self.worst_sum <= SUM_SLACK_PER_CLASS * width + 1e-9)
+        return in_range and (width == 1 or self.worst_sum <= _SUM_SLACK_PER_CLASS * width + 1e-9)
 
 
 @record
@@ -44,6 +50,10 @@ class ScoreLayout:
     kind: ScoreType
     doubt: str = ""
     """Why these scores give predictions at most, and no score metric."""
+    is_stated: bool = False
+    """Whether the kind was given as `score_type`, and not told from the values."""
+    are_exclusive: bool = True
+    """Whether a row has one class, so that its scores compete. A multilabel model's do not."""
     sole_owner: bool = True
     """Whether the data says whose a single score is. One made from confidence could be either's."""
     two_left: Sequence[int] = ()
@@ -64,12 +74,14 @@ class ScoreLayout:
     @property
     def decides(self) -> bool:
         """Whether the scores give predictions with no threshold named."""
+        if not self.are_exclusive:
+            return self.kind != "raw"
         return len(self.owners) > 1 or self.default_cutoff is not None
 
     @property
     def default_cutoff(self) -> float | None:
         has_one = len(self.owners) == 1 and len(self.contenders) == 2 and self.kind != "raw"
-        return 0.5 if has_one else None
+        return USUAL_CUTOFF if has_one else None
 
     @property
     def cut_class(self) -> int:
@@ -89,6 +101,12 @@ class ScoreLayout:
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.title}: {problem}")
+
+    def no_cutoff(self, whom: str) -> InputError:
+        return self.error(
+            f"these scores are not probabilities, so 0.5 is no cut-off for {whom}. "
+            f'Pass threshold=, give y_pred, or pass score_type="logits". {IF_PERCENT}'
+        )
 
     def trust(self) -> None:
         if self.doubt:
@@ -122,7 +140,21 @@ class ScoreLayout:
     def check_threshold(self, threshold: float) -> None:
         self.place_of(self.cut_class)
         self.trust()
-        check_cutoff(threshold, self.kind, self.title)
+        self.check_cutoff(threshold)
+
+    def check_cutoff(self, threshold: float) -> None:
+        """A probability's cut-off may lie just above them all, so that it flags nothing."""
+        if self.kind == "logits" and not 0 < threshold < 1:
+            raise self.error(
+                f"a threshold is a probability, also for logits, and {threshold:g} is not "
+                "between 0 and 1. The logit 0 is threshold=0.5; to cut the logits as they are, "
+                'pass score_type="raw".'
+            )
+        if self.kind != "raw" and not -PROBABILITY_SLACK <= threshold <= 1 + 2 * PROBABILITY_SLACK:
+            raise self.error(
+                f"the threshold {threshold:g} is not a probability, and the scores are. "
+                'Give one from 0 to 1, or pass score_type="raw".'
+            )
 
     def rule(self, threshold: float | None) -> tuple[int, float] | None:
         """How to predict: the class that a cut-off gives, and the cut-off; None for the arg-max."""
@@ -130,11 +162,12 @@ class ScoreLayout:
             return None
         cls, cutoff = self.cut_class, self.default_cutoff if threshold is None else threshold
         if cutoff is None:
-            raise self.error(
-                "these scores are not probabilities, so 0.5 is no cut-off for them. "
-                f'Pass threshold=, give y_pred, or pass score_type="logits". {IF_PERCENT}'
-            )
+            raise self.no_cutoff("them")
         return cls, cutoff
+
+    def among(self, classes: Classes, translation: Array) -> "ScoreLayout":
+        """Under the class list of a comparison."""
+        return replace(self, classes=classes, owners=translation[list(self.owners)].tolist())
 
 
 def judge(
@@ -142,85 +175,41 @@ def judge(
     classes: Classes,
     owners: Sequence[int],
     facts: ScoreFacts,
-    stated: ScoreType | None,
-    predicts_another_class: bool,
+    options: Options,
+    rows: int,
+    are_exclusive: bool = True,
 ) -> ScoreLayout:
-    """Say what the scores are. Nothing is flipped, squashed or binned on a guess."""
-    width = len(owners)
-    probabilities = facts.are_probabilities(width)
-    seen = (
-        "they run "
-        + private(f"from {facts.low:g} to {facts.high:g}")
-        + (f", and a row's sum is off 1 by up to {facts.worst_sum:.3g}" if width > 1 else "")
-    )
-    if stated == "probabilities" and not probabilities:
-        raise InputError(
-            f"{title}: the scores are not probabilities: {seen}. "
-            f'Pass score_type="logits" or "raw". {IF_PERCENT}'
+    """Say what any classifier's scores are. Nothing is flipped, squashed or binned on a guess."""
+    width, stated = len(owners), options.score_type
+    fit, compete = facts.are_probabilities(width), are_exclusive and width > 1
+    kind = stated or ("probabilities" if fit else "raw")
+    layout = ScoreLayout(title, classes, owners, kind, "", bool(stated), are_exclusive)
+    unfit = f"the scores are not probabilities: they run {facts.span}"
+    if compete:
+        unfit += f", and a row's sum is off 1 by up to {facts.worst_sum:.3g}"
+    if stated == "probabilities" and not fit:
+        raise layout.error(f'{unfit}. Pass score_type="logits" or "raw". {IF_PERCENT}')
+    if (
+        stated == "logits"
+        and fit
+        and rows * width >= _VALUES_BEYOND_CHANCE
+        and not options.is_stored
+    ):
+        raise layout.error(
+            'score_type is "logits", yet these are all valid probabilities, and squashing them '
+            "again would change every prediction and loss. Remove score_type=; or, if they are "
+            "logits, pass their sigmoid or softmax."
         )
-    if stated:
-        return ScoreLayout(title, classes, owners, stated)
-    doubt = ""
-    if facts.all_zero_or_one:
-        doubt = (
-            "every score is exactly 0 or 1, so these are hard predictions or one-hot labels. "
-            'Give real scores, or pass score_type="probabilities" if these are (a grown tree).'
+    if not stated and facts.all_zero_or_one:
+        return replace(
+            layout,
+            doubt="every score is exactly 0 or 1, so these are hard predictions or one-hot labels. "
+            'Pass predictions as y_pred=; or score_type="probabilities" for a grown tree.',
         )
-    elif width > 1 and not probabilities:
-        doubt = (
-            f'the scores are not probabilities: {seen}. Pass score_type="logits" to take '
-            f'their softmax, or score_type="raw" to rank each column as it is. {IF_PERCENT}'
+    if not stated and compete and not fit:
+        return replace(
+            layout,
+            doubt=f'{unfit}. Pass score_type="logits" to take their softmax, or score_type="raw" '
+            f"to rank each column as it is. {IF_PERCENT}",
         )
-    elif width == 1 and probabilities and facts.low >= 0.5 and predicts_another_class:
-        doubt = (
-            "no score is below 0.5, yet some rows are not predicted as "
-            f"{printable(classes.names[owners[0]])}, so this looks like confidence in the "
-            'predicted class. Pass it as y_confidence=, or pass score_type="probabilities".'
-        )
-    return ScoreLayout(title, classes, owners, "probabilities" if probabilities else "raw", doubt)
-
-
-def translated_layout(layout: ScoreLayout, classes: Classes, translation: Array) -> ScoreLayout:
-    return replace(layout, classes=classes, owners=translation[list(layout.owners)].tolist())
-
-
-PROBABILITY_SLACK = 0.01
-"""Real files hold 1.00001."""
-
-_VALUES_BEYOND_CHANCE = 20
-
-
-def sigmoid(logits: Array) -> Array:
-    with np.errstate(over="ignore"):
-        return np.asarray(1 / (1 + np.exp(-np.asarray(logits, float))))
-
-
-def check_cutoff(threshold: float, kind: ScoreType, subject: str) -> None:
-    """A probability's cut-off may lie just above them all, so that it flags nothing."""
-    if kind == "logits" and not 0 < threshold < 1:
-        raise InputError(
-            f"{subject}: a threshold is a probability, also for logits, and {threshold:g} is not "
-            "between 0 and 1. The logit 0 is threshold=0.5; to cut the logits as they are, pass "
-            'score_type="raw".'
-        )
-    if kind != "raw" and not -PROBABILITY_SLACK <= threshold <= 1 + 2 * PROBABILITY_SLACK:
-        raise InputError(
-            f"{subject}: the threshold {threshold:g} is not a probability, and the scores are. "
-            'Give one from 0 to 1, or pass score_type="raw".'
-        )
-
-
-def refuse_as_logits(subject: str, values: int) -> None:
-    """For so many scores that are said to be logits, and are all valid probabilities."""
-    if values >= _VALUES_BEYOND_CHANCE:
-        raise InputError(
-            f'{subject}: score_type is "logits", yet these are all valid probabilities, and '
-            "squashing them again would change every prediction and loss. Remove score_type=; or, "
-            "if they are logits, pass their sigmoid or softmax."
-        )
-
-
-def reach(scores: Array, threshold: float) -> Array:
-    """Compared in the scores' own precision, where a float32 0.7 is not below 0.7."""
-    with np.errstate(over="ignore"):
-        return np.asarray(scores >= scores.dtype.type(threshold))
+    return layout

@@ -1,13 +1,18 @@
-"""Score values, and the predictions, ranks and probabilities that follow from them."""
+"""Any classifier's scores, and the ranks and probabilities that follow from them."""
 
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from ...base.arrays import Array, narrow
+from ...base.arrays import Array
+from ...base.errors import InputError
 from ...base.records import record
-from .score_layout import ScoreFacts, ScoreLayout, reach, sigmoid
+from ...core.inputs import Input
+from .score_layout import ScoreFacts, ScoreLayout
+
+LOGIT_LIMIT = 700
+"""Logits are clipped to it, so that `exp` cannot overflow and no probability is 0."""
 
 
 @record
@@ -25,38 +30,48 @@ class Scores:
     @cached_property
     def keys(self) -> Array:
         """What ranks each class. For logits it is the log-odds, which never saturate."""
-        if self.layout.kind != "logits" or len(self.values) == 1:
-            return self.values
-        return _log_odds(self.values.astype(float))
+        if self.layout.kind == "logits" and self.layout.are_exclusive and len(self.values) > 1:
+            return _log_odds(self.values.astype(float))
+        return self.values
+
+    def for_ranking(self) -> Array:
+        self.layout.trust()
+        return self.keys
 
     def to_cutoff(self, keys: Array, reverse: bool = False) -> Array:
         """Keys on the scale of thresholds. `reverse` if they are another class's, negated."""
         if self.layout.kind == "logits":
-            return sigmoid(keys)
+            return np.asarray(1 / (1 + np.exp(-np.maximum(keys, -LOGIT_LIMIT, dtype=float))))
         return keys + 1 if reverse and self.layout.kind == "probabilities" else keys
 
     def probabilities(self, keys: Array) -> Array:
         return np.asarray(np.clip(self.to_cutoff(keys).astype(float, copy=False), 0, 1))
 
-    def decide(self, threshold: float | None) -> Array:
-        """The predicted class of every entry."""
-        layout = self.layout
-        if (rule := layout.rule(threshold)) is None:
-            return narrow(np.array(layout.owners), len(layout.classes))[argmax(self.values)]
-        cls, threshold = rule
-        cutoffs = self.to_cutoff(self.keys[layout.owners.index(cls)])
-        reached = reach(cutoffs, threshold)
-        first, second = layout.contenders
-        is_second = reached if cls == second else ~reached
-        return np.where(is_second, second, first) if layout.two_left else is_second.view(np.int8)
+    def reach(self, place: int, threshold: float) -> Array:
+        """Whether each entry's score does: in its own precision, where float32's 0.7 is 0.7."""
+        cutoffs = self.to_cutoff(self.keys[place])
+        with np.errstate(over="ignore"):
+            return np.asarray(cutoffs >= cutoffs.dtype.type(threshold))
 
 
-def facts_of(values: Array) -> ScoreFacts:
+def score_values(given: Input, title: str, noun: str = "score") -> Array:
+    """A row for each score, from one column of lists or from columns of numbers."""
+    columns = [column.numbers(noun) for column in given.columns]
+    if len(columns) == 1:
+        return columns[0].T if columns[0].ndim == 2 else columns[0][None]
+    if any(column.ndim > 1 for column in columns):
+        raise InputError(f"{title}: give one column of lists, or columns of numbers.")
+    return np.stack(columns)
+
+
+def facts_of(values: Array, are_exclusive: bool = True) -> ScoreFacts:
     low, high = float(values.min()), float(values.max())
-    worst_sum = float(np.abs(values.sum(0, float) - 1).max()) if len(values) > 1 else 0.0
     hard = {low, high} <= {0, 1} and all(((row == 0) | (row == 1)).all() for row in values)
+    if len(values) == 1 or not are_exclusive:
+        return ScoreFacts(low, high, 0.0, hard, False)
+    worst_sum = float(np.abs(values.sum(0, float) - 1).max())
     never_rises = all((before >= after).all() for before, after in pairwise(values))
-    falls = len(values) > 1 and never_rises and bool((values[0] > values[-1]).any())
+    falls = never_rises and bool((values[0] > values[-1]).any())
     return ScoreFacts(low, high, worst_sum, hard, falls)
 
 

@@ -1,62 +1,55 @@
-"""A tagger's output in a stored baseline. A set is its labels' places in `classes`, as [0 3]."""
+"""A tagger's baseline: stored, restored, and laid out as the candidate is.
 
-from collections.abc import Iterator
+A stored set is its labels' places in `classes`, as [0 3].
+"""
+
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ...base.arrays import Array
-from ...core.inputs import Input
 from ...core.pair import Strata
 from ...core.pairing import Match, RowPair
 from ...core.rows import Rows
 from ...io.baselines import Stored, StoredFile
 from ...table.coding import Coded
 from ...table.column import Column
-from ..classes.baselines import shared_classes, strata_of
+from ..classes.baselines import shared_classes, stored, stored_inputs, strata_of
 from ..classes.classes import Classes
-from .options import Options
-from .output import TaggerOutput, tagger
-from .scores import Scores
+from ..classes.options import Options
+from ..classes.scores import score_values
+from .output import LabelScores, TaggerOutput, label_scores, tagger
 from .sets import LabelSets
 
 
 def store(rows: Rows) -> Stored:
-    output, facts = tagger(rows), dict[str, object]()
-    columns: dict[str, Array | Coded] = {"y_true": _written(output.truth.take(rows.index))}
+    output, cutoffs = tagger(rows), None
+    labels = {"y_true": _written(output.truth.take(rows.index))}
     if output.has_predictions or not output.has_scores:
-        columns["y_pred"] = _written(output.predictions.take(rows.index))
-        if output.thresholds:
-            facts["threshold"] = list(map(repr, sorted(set(output.thresholds))))
-    if output.can_rank:
-        scores = output.scores
-        facts |= {"score_type": scores.kind, "score_dtype": scores.values.dtype.name}
-        columns |= zip(_score_names(output.classes), rows.pick(scores.values), strict=True)
-    return Stored({**facts, "classes": list(output.classes.names)}, columns)
+        labels["y_pred"] = _written(output.predictions.take(rows.index))
+        cutoffs = list(map(repr, sorted(set(output.thresholds)))) or None
+    return stored(rows, output.classes, labels, cutoffs, output.scores if output.can_rank else None)
 
 
 def restore(file: StoredFile) -> Rows:
-    classes = Classes.declare(file.name_list("classes"))
-    text = ["y_true", "y_pred"] if "y_pred" in file.names else ["y_true"]
-    numbers = _score_names(classes) if "score_dtype" in file.facts else []
-    columns = file.read(text, numbers)
-    inputs = file.inputs(columns, y_true=Input([columns["y_true"]]))
-    truth, *answers = (_read(columns[name], len(classes)) for name in text)
-    origin, scores = columns["y_true"].origin, None
+    facts: Mapping[str, Any] = file.facts
+    classes = replace(Classes.declare(file.name_list("classes")), declared=False)
+    numbers = [f"score_{name}" for name in classes.names] if "score_dtype" in facts else []
+    inputs = stored_inputs(file, numbers)
+    sides = [*inputs.columns("y_true"), *inputs.columns("y_pred")]
+    truth, *answers = (_read(column, len(classes)) for column in sides)
+    origin, scores = sides[0].origin, None
     if numbers:
-        values = np.stack([columns[name].numbers("score") for name in numbers])
-        kind = Options(score_type=file.facts["score_type"]).score_type  # type: ignore[arg-type]
-        scores = Scores.of(origin.name, values.astype(file.facts["score_dtype"]), kind)
-    given = answers[0] if answers else None
-    output = TaggerOutput(origin.name, replace(classes, declared=False), 0, truth, given, scores)
-    if "threshold" in file.facts:
+        values = score_values(inputs.by_role["y_score"], origin.name)
+        options = Options(score_type=facts["score_type"], is_stored=True)
+        scores = label_scores(origin.name, classes, values, options)
+    output = TaggerOutput(inputs.table, classes, 0, truth, answers[0] if answers else None, scores)
+    if "threshold" in facts:
         output = replace(output, decided_at=list(map(float, file.name_list("threshold"))))
     return Rows.of(inputs, output, origin)
-
-
-def _score_names(classes: Classes) -> list[str]:
-    return [f"score_{name}" for name in classes.names]
 
 
 def _written(sets: LabelSets) -> Coded:
@@ -117,10 +110,23 @@ def _laid_out(
         classes=classes,
         truth=moved(output.truth),
         given=moved(output.predictions) if output.has_predictions else None,
-        given_scores=scores and scores.laid_out(entries, positions, len(classes)),
+        given_scores=scores and _scores_laid_out(scores, classes, positions, entries),
         cutoffs=None,
         decided_at=output.thresholds if output.has_predictions else (),
     )
+
+
+def _scores_laid_out(
+    scores: LabelScores, classes: Classes, positions: Array, entries: Array | None
+) -> LabelScores:
+    """A label that the model never knew gets a constant score."""
+    values = scores.values if entries is None else scores.values[:, entries]
+    if not np.array_equal(positions, np.arange(len(classes))):
+        placed = np.zeros((len(classes), values.shape[1]), values.dtype)
+        placed[positions] = values
+        values = placed
+    layout = replace(scores.layout, classes=classes, owners=range(len(classes)))
+    return replace(scores, layout=layout, values=values)
 
 
 def _strata(

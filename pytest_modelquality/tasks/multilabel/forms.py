@@ -18,7 +18,9 @@ from ...table.containers import to_column
 from ...table.lists import printed_items
 from ...table.locator import RowLocator
 from ...table.naming import TRUTH_VALUES, canonical, is_fraction, may_be_gap
-from .naming import Heads
+from ..classes.scores import score_values
+from ..classes.vocabulary import Vocabulary
+from .naming import LabelNames
 from .sets import LabelSets
 
 _LISTS = list, tuple, set, frozenset, np.ndarray
@@ -31,17 +33,25 @@ _UNMEASURED = (
 
 
 @record
-class Marks:
+class NamedSets(Vocabulary):
     """Sets whose labels are not yet matched with those of the other inputs."""
 
     sets: LabelSets
-    heads: Heads
+    naming: LabelNames
     origin: RowLocator
-    as_lists: "Marks | None" = None
+    as_lists: "NamedSets | None" = None
     """The other reading of rows such as [0, 1], which may be a matrix's or the labels 0 and 1."""
 
+    @property
+    def values(self) -> Sequence[str]:
+        return self.naming.names
 
-def read_marks(given: Input, role: str, label_sep: str | None) -> Marks:
+    def error(self, name: str, problem: str) -> InputError:
+        row = int(self.sets.rows_with(self.values.index(name))[0])
+        return InputError(f"{self.origin.at(row)}: the label {quoted(name)} {problem}")
+
+
+def read_sets(given: Input, role: str, label_sep: str | None) -> NamedSets:
     if given.matrix is not None:
         return _of_matrix(given.matrix, role)
     first = given.columns[0]
@@ -62,12 +72,31 @@ def read_marks(given: Input, role: str, label_sep: str | None) -> Marks:
     return _repeated(_of_cells(first.take(firsts), label_sep), distinct.codes, first.origin)
 
 
-def _repeated(marks: Marks, codes: Array, origin: RowLocator) -> Marks:
-    other = marks.as_lists and _repeated(marks.as_lists, codes, origin)
-    return Marks(marks.sets.take(codes), marks.heads, origin, other)
+def read_scores(given: Input) -> tuple[LabelNames, Array]:
+    """What the scores call their labels, and a row of scores for each."""
+    if hasattr(given.matrix, "tocsr"):
+        raise InputError(
+            "y_score is sparse, and every label needs a score in every row. Pass "
+            "y_score.toarray() if what it leaves out is 0; or pass the top labels as y_pred=."
+        )
+    if given.matrix is not None:
+        given = Input([to_column(given.matrix, "y_score", copy=False)])
+    first, naming = given.columns[0], LabelNames.of_columns(given)
+    values = score_values(given, naming.subject)
+    if len(given.columns) > 1:
+        return naming, values
+    if first.keys:
+        return LabelNames(first.subject, list(map(canonical, first.keys)), "keys"), values
+    is_bare = first.width is not None or first.name == first.origin.name
+    return LabelNames.unnamed(first.subject, len(values)) if is_bare else naming, values
 
 
-def _of_matrix(matrix: Any, role: str) -> Marks:
+def _repeated(side: NamedSets, codes: Array, origin: RowLocator) -> NamedSets:
+    other = side.as_lists and _repeated(side.as_lists, codes, origin)
+    return NamedSets(side.sets.take(codes), side.naming, origin, other)
+
+
+def _of_matrix(matrix: Any, role: str) -> NamedSets:
     origin, (size, width) = RowLocator(role), matrix.shape
     if not width:
         raise InputError(f"{role} has no columns. Give it one for each label.")
@@ -91,15 +120,15 @@ def _of_matrix(matrix: Any, role: str) -> Marks:
             "numbers go in a list for each row), and here it "
             f"{_found(canonical(values[at]))}"
         )
-    return Marks(sets, Heads.unnamed(role, width), origin)
+    return NamedSets(sets, LabelNames.unnamed(role, width), origin)
 
 
-def _of_columns(given: Input) -> Marks:
+def _of_columns(given: Input) -> NamedSets:
     rows = [np.flatnonzero(_flags(column)) for column in given.columns]
     labels = np.repeat(np.arange(len(rows)), list(map(len, rows)))
     first = given.columns[0]
     sets = LabelSets.of(np.concatenate(rows), labels, len(first), len(rows))
-    return Marks(sets, Heads.of_columns(given), first.origin)
+    return NamedSets(sets, LabelNames.of_columns(given), first.origin)
 
 
 def _flags(column: Column) -> Array:
@@ -129,15 +158,15 @@ def _truth_values(values: Iterable[object]) -> list[int]:
     return [TRUTH_VALUES.get(canonical(value).casefold(), -1) for value in values]
 
 
-def _of_cells(column: Column, label_sep: str | None) -> Marks:
+def _of_cells(column: Column, label_sep: str | None) -> NamedSets:
     lists = [
         cell if isinstance(cell, _LISTS) else _items(cell, column, row, label_sep)
         for row, cell in enumerate(column.array.tolist())
     ]
     lengths = np.fromiter(map(len, lists), np.intp, len(lists))
     items = np.fromiter(chain.from_iterable(lists), object, lengths.sum())
-    marks = _of_lists(column, items, lengths)
-    return marks if label_sep is None else marks.as_lists or marks
+    side = _of_lists(column, items, lengths)
+    return side if label_sep is None else side.as_lists or side
 
 
 def _items(cell: object, column: Column, row: int, label_sep: str | None) -> Sequence[object]:
@@ -160,7 +189,7 @@ def _items(cell: object, column: Column, row: int, label_sep: str | None) -> Seq
     return [cell]
 
 
-def _of_lists(column: Column, items: Array, lengths: Array) -> Marks:
+def _of_lists(column: Column, items: Array, lengths: Array) -> NamedSets:
     """From every row's items, end to end."""
     rows = np.repeat(np.arange(len(lengths)), lengths)
     try:
@@ -180,24 +209,24 @@ def _of_lists(column: Column, items: Array, lengths: Array) -> Marks:
     places = {name: at for at, name in enumerate(dict.fromkeys(spelled))}
     labels = np.array([places[name] for name in spelled], np.intp)[distinct.codes]
     sets = LabelSets.of(rows, labels, len(lengths), max(len(places), 1))
-    marks = Marks(sets, Heads(column.subject, list(places), len(places), "values"), column.origin)
+    side = NamedSets(sets, LabelNames(column.subject, list(places), "values"), column.origin)
     flags = _truth_values(places)
     if not flags or -1 in flags or np.ptp(lengths):
-        _refuse_sequences(column, marks, lengths)
-        return marks
+        _refuse_sequences(column, side, lengths)
+        return side
     mask = np.array(flags, bool)[labels].reshape(len(lengths), -1)
-    matrix = Marks(
-        LabelSets.of_mask(mask), Heads.unnamed(column.subject, mask.shape[1]), column.origin
+    matrix = NamedSets(
+        LabelSets.of_mask(mask), LabelNames.unnamed(column.subject, mask.shape[1]), column.origin
     )
-    return replace(matrix, as_lists=marks) if len(sets) == len(items) else matrix
+    return replace(matrix, as_lists=side) if len(sets) == len(items) else matrix
 
 
-def _refuse_sequences(column: Column, marks: Marks, lengths: Array) -> None:
+def _refuse_sequences(column: Column, side: NamedSets, lengths: Array) -> None:
     """Lists that keep repeating a number are a matrix's rows, are padded, or tag each token."""
-    if len(marks.sets) == lengths.sum() or not all(map(str.isdecimal, marks.heads.names)):
+    if len(side.sets) == lengths.sum() or not all(map(str.isdecimal, side.naming.names)):
         return
-    repeating = np.count_nonzero(marks.sets.lengths < lengths)
-    if repeating >= _ROWS_BEYOND_CHANCE and 2 * repeating > marks.sets.size:
+    repeating = np.count_nonzero(side.sets.lengths < lengths)
+    if repeating >= _ROWS_BEYOND_CHANCE and 2 * repeating > side.sets.size:
         raise InputError(
             f"{column.subject} has lists of numbers, and most rows repeat one, so they are no sets "
             "of labels. A matrix holds only 0 and 1, a list has no padding, and tags of tokens are "

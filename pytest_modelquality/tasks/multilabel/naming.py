@@ -1,4 +1,4 @@
-"""Which labels there are, and which of them each column of an input stands for."""
+"""Which columns have which role, which labels there are, and which label each column is for."""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from ...base.arguments import Option
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.records import value_record
@@ -17,6 +18,7 @@ from ...table.naming import canonical
 from ..classes.binding import PREFIXES as SCORE_PREFIXES
 from ..classes.binding import NameMatcher, after_prefix
 from ..classes.classes import MAX_CLASSES, Classes
+from ..classes.options import CLASS_OPTIONS
 
 PREFIXES = {
     "y_true": [f"{name}_" for name in (*USUAL_NAMES["y_true"], "true")],
@@ -27,33 +29,42 @@ PREFIXES = {
 
 _FIRST_WORD = re.compile(r"\A[^\W_]+[\W_]")
 _LAST_WORD = re.compile(r"[\W_][^\W_]+\Z")
+ROLES = (
+    Role("y_true", "truth", takes_several=True, takes_sets=True),
+    Role("y_pred", "prediction", takes_several=True, takes_sets=True),
+    Role("y_score", "score", is_numeric=True, takes_several=True, takes_sets=True),
+)
+OPTIONS = {**CLASS_OPTIONS, "label_sep": Option("text", "what is between a row's labels, in text")}
 
 
 @value_record
-class Heads:
+class LabelNames:
     """What an input calls its labels."""
 
     subject: str
     names: Sequence[str]
-    width: int
     kind: Literal["values", "keys", "columns", "positions"]
     """Values are only the labels that some row has. The other kinds list every label."""
 
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
     @classmethod
     def unnamed(cls, subject: str, width: int) -> Self:
-        return cls(subject, list(map(str, range(width))), width, "positions")
+        return cls(subject, list(map(str, range(width))), "positions")
 
     @classmethod
     def of_columns(cls, given: Input) -> Self:
         subject = f"{printable(given.columns[0].origin.name)}: {given.title}"
         if given.keys is not None:
-            return cls(subject, list(map(canonical, given.keys)), len(given.keys), "keys")
+            return cls(subject, list(map(canonical, given.keys)), "keys")
         names = [column.name for column in given.columns]
         unnamed = cls.unnamed(subject, len(names))
-        return unnamed if names == unnamed.names else cls(subject, names, len(names), "columns")
+        return unnamed if names == unnamed.names else cls(subject, names, "columns")
 
 
-def identify_labels(truth: Heads, answers: Sequence[Heads], declared: Any) -> Classes:
+def identify_labels(truth: LabelNames, answers: Sequence[LabelNames], declared: Any) -> Classes:
     """Those of `classes=`; or else the truth's, with any that only the model has."""
     if declared is not None:
         return Classes.declare(declared)
@@ -63,14 +74,14 @@ def identify_labels(truth: Heads, answers: Sequence[Heads], declared: Any) -> Cl
     if truth.kind != "values":
         return Classes(_without_usual_prefix(truth))
     names, known = set(truth.names), Classes(truth.names)
-    for heads in answers:
-        theirs = _names(heads, known)
-        if heads.kind != "positions" and theirs and truth.names and names.isdisjoint(theirs):
+    for naming in answers:
+        theirs = _names(naming, known)
+        if naming.kind != "positions" and theirs and truth.names and names.isdisjoint(theirs):
             raise InputError(
-                f"{heads.subject} has the labels {listing(theirs)}, and none is among the true "
+                f"{naming.subject} has the labels {listing(theirs)}, and none is among the true "
                 f"ones, {listing(truth.names)}. Map one to the other with classes={{code: name}}."
             )
-        if heads.kind != "positions" or names <= set(theirs):
+        if naming.kind != "positions" or names <= set(theirs):
             names.update(theirs)
     if not 0 < len(names) <= MAX_CLASSES:
         raise InputError(
@@ -80,47 +91,47 @@ def identify_labels(truth: Heads, answers: Sequence[Heads], declared: Any) -> Cl
     return Classes(Classes.found(names).names if len(names) > 2 else sorted(names))
 
 
-def positions_of(heads: Heads, classes: Classes, may_be_in_order: bool) -> Array:
+def positions_of(naming: LabelNames, classes: Classes, may_be_in_order: bool) -> Array:
     """The position of each of an input's labels. Raises InputError unless each has one.
 
     Args:
         may_be_in_order: Whether the classes' order is one that a bare matrix can be taken to have.
     """
-    if heads.kind == "positions" and may_be_in_order and heads.width == len(classes):
-        return np.arange(heads.width)
-    names = _names(heads, classes)
+    if naming.kind == "positions" and may_be_in_order and naming.width == len(classes):
+        return np.arange(naming.width)
+    names = _names(naming, classes)
     found = classes.find_all(names)
-    if heads.kind == "positions" and (None in found or heads.width != len(classes)):
+    if naming.kind == "positions" and (None in found or naming.width != len(classes)):
         raise InputError(
-            f"{heads.subject} has {counted(heads.width, 'value')} in a row, and nothing says which "
-            f"is for which of the {len(classes):,} labels, {listing(classes.names)}. Give it a "
-            "column for each, and pass classes= in their order."
+            f"{naming.subject} has {counted(naming.width, 'value')} in a row, and nothing says "
+            f"which is for which of the {len(classes):,} labels, {listing(classes.names)}. Give "
+            "it a column for each, and pass classes= in their order."
         )
     if None in found:
         stray = names[found.index(None)]
         raise InputError(
-            f"{heads.subject} has the label {quoted(stray)}, and the labels are "
+            f"{naming.subject} has the label {quoted(stray)}, and the labels are "
             f"{listing(classes.names)}.{suggestion(stray, classes.names)} Correct it, or list "
             "every label in classes=."
         )
     positions = np.array(found, np.intp)
-    if heads.kind != "values":
+    if naming.kind != "values":
         times = np.bincount(positions, minlength=len(classes))
         if (times != 1).any():
             label = int(np.argmax(times != 1))
             raise InputError(
-                f"{heads.subject} has {counted(times[label], 'column')} for the label "
+                f"{naming.subject} has {counted(times[label], 'column')} for the label "
                 f"{quoted(classes.names[label])}. Give it exactly one for each label."
             )
     return positions
 
 
-def _names(heads: Heads, known: Classes) -> Sequence[str]:
+def _names(naming: LabelNames, known: Classes) -> Sequence[str]:
     """Columns such as pred_ant or ant_score name a label beside a word that they all have."""
-    if heads.kind != "columns":
-        return heads.names
-    matcher, names = NameMatcher(known), heads.names
-    readings = [names, _without_usual_prefix(heads)]
+    if naming.kind != "columns":
+        return naming.names
+    matcher, names = NameMatcher(known), naming.names
+    readings = [names, _without_usual_prefix(naming)]
     for affix in (_FIRST_WORD, _LAST_WORD):
         if len({found and found[0] for found in map(affix.search, names)}) == 1:
             readings.append([affix.sub("", name) for name in names])
@@ -128,19 +139,12 @@ def _names(heads: Heads, known: Classes) -> Sequence[str]:
     return [matcher.class_after("", name) or name for name in best]
 
 
-def _without_usual_prefix(heads: Heads) -> Sequence[str]:
+def _without_usual_prefix(naming: LabelNames) -> Sequence[str]:
     every = (prefix for prefixes in PREFIXES.values() for prefix in prefixes)
-    for prefix in sorted(every, key=len, reverse=True) if heads.kind == "columns" else ():
-        if all(rests := [after_prefix(prefix, name) for name in heads.names]):
+    for prefix in sorted(every, key=len, reverse=True) if naming.kind == "columns" else ():
+        if all(rests := [after_prefix(prefix, name) for name in naming.names]):
             return rests
-    return heads.names
-
-
-ROLES = (
-    Role("y_true", "truth", takes_several=True, takes_sets=True),
-    Role("y_pred", "prediction", takes_several=True, takes_sets=True),
-    Role("y_score", "score", is_numeric=True, takes_several=True, takes_sets=True),
-)
+    return naming.names
 
 
 def find_roles(finder: Finder) -> Roles:

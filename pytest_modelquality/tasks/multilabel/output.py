@@ -1,30 +1,48 @@
 """A tagger's output: its labels, predictions and scores for each entry of a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
+import numpy as np
+
+from ...base.arguments import finite
 from ...base.arrays import Array
-from ...base.errors import InputError
 from ...base.records import record
-from ...base.wording import name_list, printable
+from ...base.wording import name_list, named
 from ...core.dataset import Tallies
+from ...table.table import Table
 from ..classes.classes import Classes
-from ..classes.output import HasClasses
-from .scores import Scores
+from ..classes.options import Options
+from ..classes.output import HasClasses, no_predictions, no_scores
+from ..classes.score_layout import USUAL_CUTOFF, ScoreLayout, judge
+from ..classes.scores import Scores, facts_of
 from .sets import LabelSets
+
+
+class LabelScores(Scores):
+    @property
+    def kind(self) -> str:
+        return self.layout.kind
+
+    @property
+    def subject(self) -> str:
+        return self.layout.title
+
+    def cutoffs(self, threshold: Any, classes: Classes) -> list[float]:
+        return _cutoffs(self.layout, threshold)
 
 
 @record
 class TaggerOutput(HasClasses):
-    source: str
+    table: Table
     classes: Classes
     listed: int
     """The first so many labels were listed, by `classes=` or as columns, and not just seen."""
     truth: LabelSets
     given: LabelSets | None = None
     """The predictions that came with the data."""
-    given_scores: Scores | None = None
+    given_scores: LabelScores | None = None
     cutoffs: Sequence[float] | None = None
     """Each label's threshold, if one was asked for."""
     decided_at: Sequence[float] = ()
@@ -35,45 +53,42 @@ class TaggerOutput(HasClasses):
         return self.given_scores is not None
 
     @property
-    def can_rank(self) -> bool:
-        return self.has_scores and not self.scores.are_hard
+    def has_answers(self) -> bool:
+        return self.given is not None
 
     @property
-    def has_chances(self) -> bool:
-        """Whether the scores are probabilities, or logits that give them."""
-        return self.can_rank and self.scores.kind != "raw"
-
-    @property
-    def has_predictions(self) -> bool:
-        is_settled = self.given is not None or self.cutoffs is not None
-        return is_settled or (self.has_scores and self.scores.decide_alone)
-
-    @property
-    def scores(self) -> Scores:
+    def scores(self) -> LabelScores:
         if self.given_scores is None:
-            raise InputError(
-                f"{printable(self.source)} has no scores, and this needs them. "
-                "Give y_score= a column for each label."
-            )
+            raise no_scores(self.table.origin.name)
         return self.given_scores
+
+    @property
+    def layout(self) -> ScoreLayout:
+        return self.scores.layout
 
     @cached_property
     def predictions(self) -> LabelSets:
-        if self.given is not None and self.cutoffs is None:
+        if self.given is not None and self.threshold is None:
             return self.given
         if not self.has_scores:
-            raise InputError(
-                f"{printable(self.source)} has neither predictions nor scores. "
-                "Give y_pred= or y_score=."
-            )
-        return self.scores.decide(self.thresholds)
+            raise no_predictions(self.table)
+        reached = [self.scores.reach(label, at) for label, at in enumerate(self.thresholds)]
+        return LabelSets.of_mask(np.stack(reached).T)
 
     @property
     def thresholds(self) -> Sequence[float]:
         """Those that decide the predictions; none if these are the model's own."""
-        if self.given is not None and self.cutoffs is None:
+        if self.given is not None and self.threshold is None:
             return self.decided_at
-        return self.cutoffs or self.scores.cutoffs(None, self.classes)
+        return self.threshold or _cutoffs(self.layout, None)
+
+    @property
+    def threshold(self) -> Sequence[float] | None:
+        return self.cutoffs
+
+    @property
+    def has_chances(self) -> bool:
+        return self.has_probabilities
 
     def only_predicted(self) -> list[int]:
         if self.given is None:
@@ -90,6 +105,28 @@ class TaggerOutput(HasClasses):
 
     def describe(self) -> str:
         return f"labels {name_list(self.classes.names, 5)}"
+
+
+def label_scores(title: str, classes: Classes, values: Array, options: Options) -> LabelScores:
+    """From a row of values for each label, in the labels' order."""
+    facts, labels = facts_of(values, are_exclusive=False), range(len(classes))
+    layout = judge(title, classes, labels, facts, options, values.shape[1], are_exclusive=False)
+    return LabelScores(layout, values)
+
+
+def _cutoffs(layout: ScoreLayout, threshold: Any) -> list[float]:
+    """One for each label. A mapping may leave out labels, if 0.5 makes sense for them."""
+    classes, cutoffs = layout.classes, []
+    if isinstance(threshold, Mapping):
+        given = {classes.index(label, "threshold"): at for label, at in threshold.items()}
+    else:
+        given = {} if threshold is None else dict.fromkeys(range(len(classes)), threshold)
+    for label, name in enumerate(classes.names):
+        if label not in given and not layout.decides:
+            raise layout.no_cutoff(named(name))
+        cutoffs.append(finite(given.get(label, USUAL_CUTOFF), "threshold"))
+        layout.check_cutoff(cutoffs[-1])
+    return cutoffs
 
 
 def tagger(data: Tallies) -> TaggerOutput:

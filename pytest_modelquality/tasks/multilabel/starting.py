@@ -38,7 +38,7 @@ def starter(data: Dataset, source: Source, options: Keywords) -> Starter:
     output, gates = tagger(data), list(_suggestions(data))
     pinned = pinned_options(options, source, output.classes.names)
     if output.can_rank:
-        pinned["score_type"] = output.scores.kind
+        pinned["score_type"] = output.layout.kind
     skills = [gate for gate in gates if gate.metric in ("f1", "macro_f1", "average_precision")]
     return Starter(pinned, gates, skills=skills)
 

@@ -16,13 +16,13 @@ from ...io.roles import Finder, Peek, Roles
 from ..classes import count_metrics, ranking_metrics
 from ..classes.classes import Classes
 from ..classes.kinds import ClassQuery
+from ..classes.options import Options
 from ..classes.statistic import ClassifierStatistic
 from ..task import Imagined, Keywords, Task
 from . import baselines, comparing, losses, starting
 from .evidence import comparison, figures, limits
 from .imagined import ConstantModel, constant_predictions
-from .naming import ROLES, find_roles
-from .options import OPTIONS, Options
+from .naming import OPTIONS, ROLES, find_roles
 from .output import tagger
 from .parsing import parse
 from .statistics.binding import METRIC_KINDS, statistics_of

@@ -1,4 +1,4 @@
-"""A classifier's output in a stored baseline."""
+"""A single-label classifier's baseline: stored, restored, and laid out as the candidate is."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -10,19 +10,17 @@ import numpy as np
 from ...base.arrays import Array, narrow
 from ...base.errors import InputError
 from ...base.records import record
-from ...core.inputs import Input
 from ...core.mass import Mass
 from ...core.pair import Overlap, Strata
 from ...core.pairing import Match, RowPair
 from ...core.rows import Rows
 from ...io.baselines import Stored, StoredFile
 from ...table.coding import Coded
-from ..classes.baselines import shared_classes, strata_of_labels
+from ..classes.baselines import shared_classes, stored, stored_inputs, strata_of_labels
 from ..classes.classes import Classes
-from ..classes.score_layout import translated_layout
+from ..classes.options import Options
 from ..classes.scores import Scores
 from .confusion import INVALID
-from .options import Options
 from .output import RowOutput, row_output
 from .parsing import parse
 from .prevalence import factors_to_match
@@ -30,45 +28,22 @@ from .tallies import Census
 
 
 def store(rows: Rows) -> Stored:
-    output, facts = row_output(rows), dict[str, object]()
+    output, cutoff = row_output(rows), None
     names = [*output.classes.names, ""]  # An invalid prediction, coded -1, is left blank.
-    columns: dict[str, Array | Coded] = {"y_true": Coded(rows.pick(output.truth), names)}
+    labels = {"y_true": Coded(rows.pick(output.truth), names)}
     if output.has_predictions or not output.has_scores:
-        columns["y_pred"] = Coded(rows.pick(output.predictions), names)
-        facts["threshold"] = output.cutoff
-    if output.has_scores:
-        values, layout = output.scores.values, output.layout
-        facts["score_type"] = None if layout.doubt else layout.kind
-        facts["score_dtype"] = values.dtype.name
-        titles = [f"score_{names[owner]}" for owner in layout.owners] or ["confidence"]
-        columns |= zip(titles, rows.pick(values), strict=True)
-    return Stored({**facts, "classes": names[:-1]}, columns)
+        labels["y_pred"], cutoff = Coded(rows.pick(output.predictions), names), output.cutoff
+    return stored(
+        rows, output.classes, labels, cutoff, output.scores if output.has_scores else None
+    )
 
 
 def restore(file: StoredFile) -> Rows:
     facts: Mapping[str, Any] = file.facts
-    text = ["y_true", "y_pred"] if "y_pred" in file.names else ["y_true"]
     scores = [name for name in file.names if name.startswith("score_") or name == "confidence"]
-    if bool(scores) != ("score_dtype" in facts):
-        raise KeyError
-    columns = file.read(text, scores)
-    by_role = {name: Input([columns[name]]) for name in text}
-    if scores:
-        exact = [
-            replace(
-                columns[name], cells=columns[name].numbers("score").astype(facts["score_dtype"])
-            )
-            for name in scores
-        ]
-        role = "y_confidence" if scores == ["confidence"] else "y_score"
-        by_role[role] = Input(exact, [name.removeprefix("score_") for name in scores])
-    options = Options(
-        file.name_list("classes"),
-        score_type=facts.get("score_type"),
-        allow_invalid=True,
-        is_stored=True,
-    )
-    rows = parse(file.inputs(columns, **by_role), options)
+    inputs = stored_inputs(file, scores)
+    classes, kind = file.name_list("classes"), facts.get("score_type")
+    rows = parse(inputs, Options(classes, score_type=kind, allow_invalid=True, is_stored=True))
     cutoff = float(facts["threshold"]) if "threshold" in facts else None
     return replace(rows, output=replace(row_output(rows), given_cutoff=cutoff))
 
@@ -149,7 +124,7 @@ class _MovedScores:
 
     @cached_property
     def scores(self) -> Scores:
-        layout = translated_layout(self.model.layout, self.classes, self.translation)
+        layout = self.model.layout.among(self.classes, self.translation)
         return Scores(layout, self.move(self.model.scores.values))
 
 

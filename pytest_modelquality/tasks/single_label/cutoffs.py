@@ -1,4 +1,4 @@
-"""The confusion matrix at every cut-off at once, which label metrics take as they take one."""
+"""What each cut-off on a score would do, and a cut-off that knows the rows it was tuned on."""
 
 from typing import Any
 
@@ -18,7 +18,10 @@ from .tallies import CurveOf
 def sweep(
     data: Dataset, amounts: Amounts = (), points: int | None = None
 ) -> tuple[Array, Confusion]:
-    """The cut-offs, falling from one that flags nothing; or about `points` of them, for a chart."""
+    """The confusion matrix at every cut-off at once, which label metrics take as they take one.
+
+    The cut-offs fall from one that flags nothing. For a chart, there are about `points` of them.
+    """
     cls = classifier(data).layout.cut_class
     curve = data.tally(CurveOf(cls, amounts))
     cutoffs = curve.scores[:-1].copy()
@@ -28,6 +31,10 @@ def sweep(
         even = np.searchsorted(-cutoffs, -np.linspace(cutoffs[0], cutoffs[-1], points))
         steps = np.unique(np.minimum(even, len(cutoffs) - 1))
         cutoffs = cutoffs[steps]
+    elif classifier(data).layout.kind == "logits" and cutoffs[0] > 1:
+        # Large logits round to a probability of 1, and a threshold must be below that. The float
+        # just below flags the same rows; none flags nothing.
+        steps, cutoffs = slice(1, -1), np.minimum(cutoffs[1:], np.nextafter(1, 0))
     sums = {
         name: _cells(*_cumulated(curve, values), steps)
         for name, values in curve.entries.mass.amounts.items()

@@ -1,4 +1,4 @@
-"""A column of labels or predictions, and how its values become classes."""
+"""Columns of labels and predictions, which classes they have, and what only looks like a class."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -9,27 +9,30 @@ from typing import Any
 from ...base.arrays import Array, sum_by
 from ...base.errors import InputError
 from ...base.records import record
-from ...base.wording import listing, printable, quoted, suggestion
+from ...base.wording import listing, printable, quoted
 from ...core.mass import Mass
 from ...io.stray_rows import refuse_total_among_classes
 from ...table.coding import Coded, TooManyValues, objects
 from ...table.column import Column
 from ...table.lists import SPANS, are_span_tags, as_list, printed_items
 from ...table.naming import (
-    NEAR_TWINS,
     TRUTH_VALUES,
     canonical,
     header_key,
     is_fraction,
-    loose,
-    may_be_gap,
 )
 from ..classes.classes import MAX_CLASSES, Classes
+from ..classes.vocabulary import UNLESS, Vocabulary, refuse_near_twins
 from .confusion import INVALID
+
+_MAX_FRACTIONAL_CLASSES = 20
+_IGNORE_INDEX = -100
+_ROWS_BEYOND_CHANCE = 20
+_WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,17})")
 
 
 @record
-class Labels:
+class Labels(Vocabulary):
     """A column of true or predicted classes, by name."""
 
     column: Column
@@ -57,37 +60,24 @@ class Labels:
         return list(self.names.values)
 
     def error(self, name: str, problem: str) -> InputError:
-        return self.column.error(self.names.first_row(self.values.index(name)), problem)
+        row = self.names.first_row(self.values.index(name))
+        return self.column.error(row, f"the {self.noun} {quoted(name)} {problem}")
 
     def encode(self, classes: Classes, allow_invalid: bool = False) -> Array:
         """Every row's class."""
-        positions = classes.find_all(self.values)
-        if None in positions and not allow_invalid:
-            name = self.values[positions.index(None)]
-            raise self.error(name, self._off_list(name, classes))
-        return self.names.recoded([INVALID if at is None else at for at in positions])
+        if not allow_invalid:
+            return self.names.recoded(self.positions(classes, self._or_allow_invalid))
+        found = classes.find_all(self.values)
+        return self.names.recoded([INVALID if at is None else at for at in found])
 
-    def refuse_gaps(self, declared: Classes | None) -> None:
-        for name in self.values:
-            if not name:
-                raise self.error(
-                    name,
-                    f"the {self.noun} in {self.column.title} is blank. No row is dropped "
-                    f"silently: fill it in, or remove the row{self._or_allow_invalid}.",
-                )
-            if may_be_gap(name) and (declared is None or declared.find(name) is None):
-                raise self.error(
-                    name,
-                    f"the {self.noun} {quoted(name)} could be a class or a missing value. "
-                    "If it is a class, list it in classes=; if not, fill it in.",
-                )
-
-    def _off_list(self, name: str, classes: Classes) -> str:
-        return (
-            f"the {self.noun} {quoted(name)} is not in classes= ({listing(classes.names)})."
-            f"{suggestion(name, classes.names)} Correct it, list it, "
-            f"or map it with classes={{code: name}}{self._or_allow_invalid}."
-        )
+    def refuse_missing(self, declared: Classes | None) -> None:
+        if "" in self.values:
+            raise self.column.error(
+                self.names.first_row(self.values.index("")),
+                f"the {self.noun} in {self.column.title} is blank. No row is dropped "
+                f"silently: fill it in, or remove the row{self._or_allow_invalid}.",
+            )
+        self.refuse_gaps(declared, "fill it in")
 
     @property
     def _or_allow_invalid(self) -> str:
@@ -130,19 +120,19 @@ def identify_classes(
     classes = None if declared is None else Classes.declare(declared)
     columns = [truth] if predictions is None else [truth, predictions]
     for labels in columns:
-        labels.refuse_gaps(classes)
+        labels.refuse_missing(classes)
     if predictions:
         _refuse_scores_as_predictions(truth, predictions, classes)
     if classes is not None:
         return classes
-    refuse_lookalikes(truth, predictions, rows)
+    _refuse_lookalikes(truth, predictions, rows)
     classes = Classes.found(truth.values)
     strays = classes.find_all(predictions.values).count(None) if predictions else 0
     if predictions and strays:
         classes = replace(
             Classes.found([*truth.values, *predictions.values]), only_predicted=strays
         )
-    _refuse_near_twins(classes, columns)
+    refuse_near_twins(classes, columns)
     if predictions and strays == len(predictions.values):
         raise InputError(
             f"{printable(predictions.column.origin.name)}: the labels ({listing(truth.values)}) "
@@ -162,34 +152,13 @@ def _refuse_scores_as_predictions(
                 break
             raise predictions.error(
                 name,
-                f"the prediction {quoted(name)} is a fraction, and no label is. "
+                "is a fraction, and no label is. "
                 f"If {predictions.column.title} holds scores, pass it as y_score=; if it is a "
                 "class, list it in classes=.",
             )
 
 
-def _refuse_near_twins(classes: Classes, columns: list[Labels]) -> None:
-    seen: dict[str, str] = {}
-    for labels in columns:
-        for name, position in zip(labels.values, classes.find_all(labels.values), strict=True):
-            twin = seen.setdefault(loose(name), name)
-            if twin != name and classes.find(twin) != position:
-                raise labels.error(
-                    name,
-                    f"{quoted(name)} and {quoted(twin)} {NEAR_TWINS} "
-                    "Spell them alike, or list both in classes= if they differ.",
-                )
-
-
-_MAX_FRACTIONAL_CLASSES = 20
-_IGNORE_INDEX = -100
-_ROWS_BEYOND_CHANCE = 20
-_WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,17})")
-_SET_SEPARATOR = re.compile(r"\s*[|,;]\s*")
-_UNLESS = "If these are classes, list them in classes=."
-
-
-def refuse_lookalikes(truth: Labels, predictions: Labels | None, rows: int) -> None:
+def _refuse_lookalikes(truth: Labels, predictions: Labels | None, rows: int) -> None:
     answers = predictions.values if predictions else []
     names = {*truth.values, *answers}
     _refuse_sets(truth, names)
@@ -201,7 +170,7 @@ def refuse_lookalikes(truth: Labels, predictions: Labels | None, rows: int) -> N
             f"{printable(predictions.column.origin.name)}: the labels are "
             f"{listing(sorted(truth.values))} and the predictions {listing(sorted(answers))}, so "
             "the two seem to number the classes differently. Map the model's codes with "
-            f"classes={{code: name}}, as {{-1: 1, 1: 0}} for an anomaly detector. {_UNLESS}"
+            f"classes={{code: name}}, as {{-1: 1, 1: 0}} for an anomaly detector. {UNLESS}"
         )
 
 
@@ -214,7 +183,7 @@ def refuse_stray_classes(truth: Labels, predictions: Labels | None, mass: Mass) 
     ]
     if all(pasted) and len(set(map(header_key, chain(*pasted)))) > 1:
         raise truth.error(
-            pasted[0][0], f"the header is repeated among the rows. Remove it. {_UNLESS}"
+            pasted[0][0], f"shows that the header is repeated among the rows. Remove it. {UNLESS}"
         )
     refuse_total_among_classes(truth.column, truth.names, mass.count)
     _refuse_comments(truth, mass)
@@ -231,8 +200,8 @@ def _refuse_comments(truth: Labels, mass: Mass) -> None:
     )
     for name in marked:
         if name[1:].strip() in plain or (name.startswith("# ") and rows[name] == 1):
-            problem = f"the label {quoted(name)} looks like a comment, and would count as a row."
-            raise truth.error(name, f"{problem} Remove the line. {_UNLESS}")
+            problem = "looks like a comment, and would count as a row."
+            raise truth.error(name, f"{problem} Remove the line. {UNLESS}")
 
 
 def _refuse_sets(labels: Labels, names: Collection[str]) -> None:
@@ -241,16 +210,12 @@ def _refuse_sets(labels: Labels, names: Collection[str]) -> None:
     if are_lists and are_span_tags(
         {str(tag) for tag in printed_items(max(labels.values, key=len)) or ()}
     ):
-        raise InputError(f"{labels.column.subject} holds a list in each row. {SPANS} {_UNLESS}")
+        raise InputError(f"{labels.column.subject} holds a list in each row. {SPANS} {UNLESS}")
+    remedy = 'Here a row has one class: pass task="multilabel".'
     for name in labels.values:
-        parts = set(_SET_SEPARATOR.split(name))
-        is_list = are_lists and ("," in name or " " in name)
-        if is_list or (len(parts) > 1 and all(part in names for part in parts)):
-            raise labels.error(
-                name,
-                f"the label {quoted(name)} is a set of labels, and here a row has one class. "
-                f'Pass task="multilabel". {_UNLESS}',
-            )
+        if are_lists and ("," in name or " " in name):
+            raise labels.error(name, f"is a set of labels. {remedy} {UNLESS}")
+    labels.refuse_joined(names, remedy)
 
 
 def _refuse_measurements(labels: Labels) -> None:
@@ -260,7 +225,7 @@ def _refuse_measurements(labels: Labels) -> None:
     if all(is_fraction(name) or name.lstrip("-").isdecimal() for name in names):
         raise InputError(
             f"{labels.column.subject} holds {len(names):,} distinct numbers with fractions, which "
-            f'looks like a regression target. Pass task="regression". {_UNLESS}'
+            f'looks like a regression target. Pass task="regression". {UNLESS}'
         )
 
 
@@ -272,8 +237,8 @@ def _refuse_padding(labels: Labels, names: Collection[str]) -> None:
     if codes and all(code in small for code in codes if code != _IGNORE_INDEX):
         raise labels.error(
             str(_IGNORE_INDEX),
-            f"the {labels.noun} {_IGNORE_INDEX} is the usual mark for padding, which would count "
-            f"as a class. Remove the rows that are to be ignored. {_UNLESS}",
+            "is the usual mark for padding, which would count "
+            f"as a class. Remove the rows that are to be ignored. {UNLESS}",
         )
 
 

@@ -1,4 +1,4 @@
-"""A classifier's output: what is known of it anywhere, and its columns in memory."""
+"""A single-label classifier's output: what is known of it anywhere, and its columns in memory."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, cast
 
 import numpy as np
 
-from ...base.arrays import Array
+from ...base.arrays import Array, narrow
 from ...base.errors import InputError
 from ...base.records import record
-from ...base.wording import listing, name_list, printable
+from ...base.wording import name_list
 from ...core.dataset import Dataset, Tallies
 from ...core.rows import Rows
 from ...table.table import Table
 from ..classes.classes import Classes
-from ..classes.output import HasClasses
+from ..classes.output import HasClasses, no_predictions, no_scores
 from ..classes.score_layout import ScoreLayout
-from ..classes.scores import Scores
+from ..classes.scores import Scores, argmax
 
 
 class Classifier(HasClasses):
@@ -29,31 +29,12 @@ class Classifier(HasClasses):
         def threshold(self) -> float | None:
             """The threshold that was asked for, if any."""
 
-    @property
-    @abstractmethod
-    def has_scores(self) -> bool: ...
-
-    @property
-    @abstractmethod
-    def has_answers(self) -> bool:
-        """Whether predictions came with the data, as opposed to following from its scores."""
-
-    @property
-    @abstractmethod
-    def layout(self) -> ScoreLayout:
-        """What the scores are. Raises InputError if there are none, or they cannot be read."""
-
     @abstractmethod
     def at_threshold(self, threshold: float) -> Self: ...
 
     @abstractmethod
     def reweighted(self, data: Any, factors: Array) -> Dataset:
         """Its data set, with each row's weight multiplied by its true class's factor."""
-
-    @property
-    def has_predictions(self) -> bool:
-        is_settled = self.has_answers or self.threshold is not None
-        return is_settled or (self.has_scores and self.layout.decides)
 
     @property
     def cutoff(self) -> float | None:
@@ -123,7 +104,7 @@ class RowOutput(Classifier):
             raise no_predictions(self.table)
         if len(self.scores.values) > 1:
             self.scores.layout.need_score_for(np.flatnonzero(np.bincount(self.truth)))
-        return self.scores.decide(self.threshold)
+        return _decide(self.scores, self.threshold)
 
     def at_threshold(self, threshold: float) -> Self:
         return replace(self, threshold=threshold)
@@ -154,16 +135,13 @@ def row_output(rows: Rows) -> RowOutput:
     return cast(RowOutput, rows.output)
 
 
-def no_scores(source: str) -> InputError:
-    return InputError(
-        f"{printable(source)} has no scores, and this needs them. Give y_score=: a column "
-        "for the positive class, or one for each class."
-    )
-
-
-def no_predictions(table: Table) -> InputError:
-    columns = f" Its columns are {listing(table.names, 30)}." if table.names else ""
-    return InputError(
-        f"{printable(table.origin.name)} has neither predictions nor scores. "
-        f"Give y_pred= or y_score=.{columns}"
-    )
+def _decide(scores: Scores, threshold: float | None) -> Array:
+    """The predicted class of every entry."""
+    layout = scores.layout
+    if (rule := layout.rule(threshold)) is None:
+        return narrow(np.array(layout.owners), len(layout.classes))[argmax(scores.values)]
+    cls, threshold = rule
+    reached = scores.reach(layout.owners.index(cls), threshold)
+    first, second = layout.contenders
+    is_second = reached if cls == second else ~reached
+    return np.where(is_second, second, first) if layout.two_left else is_second.view(np.int8)

@@ -14,10 +14,13 @@ from ...table.column import Column
 from ...table.naming import canonical
 from ..classes.binding import bind
 from ..classes.classes import Classes
+from ..classes.options import Options
 from .labels import Labels, identify_classes, refuse_stray_classes, starts_with_a_class, unwrapped
-from .options import Options
 from .output import RowOutput
-from .score_source import Beside, ScoreSource
+from .score_source import ScoreSource
+
+# Two items of two classes are no pattern yet.
+_FEWEST_ROWS = 6
 
 
 def parse(inputs: Inputs, options: Options) -> Rows:
@@ -60,8 +63,9 @@ def encode(inputs: Inputs, options: Options, mass: Mass) -> tuple[RowOutput, Sco
     prediction = predicted.encode(classes, options.allow_invalid) if predicted else None
     labels, source = truth.encode(classes), None
     if given := scores or confidence:
-        beside = Beside(seen, labels, prediction, mass)
-        source = ScoreSource(given, classes, options, beside, owners, scores is None)
+        source = ScoreSource(
+            given, classes, options, seen, labels, prediction, mass, owners, scores is None
+        )
     return RowOutput(inputs.table, classes, labels, prediction, source), source
 
 
@@ -109,10 +113,6 @@ def _completed(
     if len(classes) == 1 and has_one_score:
         classes = classes.including([f"not {classes.names[0]}"])
     return classes
-
-
-# Two items of two classes are no pattern yet.
-_FEWEST_ROWS = 6
 
 
 def refuse_long_table(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...base.arguments import Option
 from ...base.errors import InputError
 from ...base.records import record
 from ...base.wording import named, printable
@@ -16,9 +17,9 @@ from ...table.naming import canonical, header_key
 from ...table.table import Table
 from ..classes.binding import PREFIXES, NameMatcher, after_prefix
 from ..classes.classes import Classes
+from ..classes.options import CLASS_OPTIONS, Options
 from ..classes.scores import facts_of
 from .labels import Labels, starts_with_a_class, unwrapped
-from .options import Options
 
 ROLES = (
     Role("y_true", "truth", is_coded=True),
@@ -27,7 +28,15 @@ ROLES = (
     Role("y_confidence", "confidence", is_numeric=True),
 )
 
+OPTIONS = {
+    **CLASS_OPTIONS,
+    "pos_label": Option("text", "the positive class"),
+    "allow_invalid": Option("flag", "count blank and off-list predictions as wrong"),
+}
+
 _LIST_NAMES = ("logits", "probs", "probabilities")
+Family = dict[str, str]
+"""From each column's name to its class's."""
 
 
 @record
@@ -123,10 +132,6 @@ class RoleSearch:
                 f"{named(unused[0])} is unused, so they look like a prediction and its confidence. "
                 f"Pass y_pred={named(unused[0])}, y_confidence={named(score)}; or y_pred=False."
             )
-
-
-Family = dict[str, str]
-"""From each column's name to its class's."""
 
 
 def class_columns(table: Table, names: Sequence[str], classes: Classes) -> list[Family]:

@@ -21,6 +21,7 @@ from ...io.roles import Finder, Peek, Roles
 from ..classes import count_metrics, ranking_metrics
 from ..classes.classes import Classes
 from ..classes.kinds import ClassQuery
+from ..classes.options import Options
 from ..classes.rules import rule
 from ..classes.statistic import ClassifierStatistic
 from ..task import Imagined, Keywords, Task
@@ -29,10 +30,9 @@ from .cutoffs import TunedThreshold
 from .evidence import comparison, figures, limits
 from .imagined import ConstantModel
 from .metrics import agreement, costs, probabilities
-from .options import OPTIONS, Options
 from .output import classifier, row_output
 from .parsing import parse
-from .roles import ROLES, RoleSearch
+from .roles import OPTIONS, ROLES, RoleSearch
 from .statistics.binding import METRIC_KINDS, statistics_of
 from .tallies import Census
 

@@ -172,7 +172,7 @@ SCORES = [[0.1, 0.2], [0.3, 0.4]]
         (([["a"], ["b"]], [["x"], ["y"]]), {}, "none is among the true"),
         (([["a"], ["b"]], np.eye(2)), {}, "pass classes= in their order"),
         (([[], []], [[], []]), {}, "0 labels"),
-        ((["a|b", "NA"], ["a", "NA"]), {"label_sep": "|"}, "may stand for a missing value"),
+        ((["a|b", "NA"], ["a", "NA"]), {"label_sep": "|"}, "could be a class or a missing value"),
         ((ONE, None, sparse.csr_matrix(SCORES)), {}, "y_score is sparse"),
         (([{"a": 1}], [["a"]]), {}, "holds a mapping"),
         ((ONE, np.array(SCORES)), {}, "y_score="),

@@ -16,11 +16,12 @@ from ....engines.counting import Groups
 from ....engines.table import EngineTable, Frame, flag
 from ....io.roles import Roles
 from ...classes.classes import Classes
-from ...classes.score_layout import ScoreFacts, ScoreLayout, translated_layout
-from ...classes.scores import Scores
+from ...classes.output import no_predictions, no_scores
+from ...classes.score_layout import ScoreFacts, ScoreLayout
+from ...classes.scores import LOGIT_LIMIT, Scores
 from ..confusion import INVALID
 from ..labels import Labels
-from ..output import Classifier, no_predictions, no_scores
+from ..output import Classifier
 from ..score_source import ScoreSource
 
 
@@ -80,7 +81,7 @@ class Model(Classifier):
 
     @property
     def layout(self) -> ScoreLayout:
-        return translated_layout(self.own_layout, *self.shared) if self.shared else self.own_layout
+        return self.own_layout.among(*self.shared) if self.shared else self.own_layout
 
     @property
     def predicts_by_column(self) -> bool:
@@ -138,7 +139,7 @@ class Model(Classifier):
         cls, cutoff = rule
         frame, key = self.key(frame, layout.owners.index(cls), name), nw.col(name)
         if layout.kind == "logits":
-            reached = 1 / (1 + (0 - key).clip(-700, 700).exp()) >= cutoff
+            reached = 1 / (1 + (0 - key).clip(-LOGIT_LIMIT, LOGIT_LIMIT).exp()) >= cutoff
         else:
             reached = key >= float(self.dtype(cutoff))
         return frame.with_columns(**{name: flag(reached) if cls else 1 - flag(reached)})

@@ -18,9 +18,9 @@ from ....engines.dataset import Scope
 from ....engines.table import EngineTable, flag
 from ....io.roles import Finder, Roles
 from ....table.column import Column
+from ...classes.options import Options
 from ...classes.score_layout import ScoreFacts
 from ...task import Keywords
-from ..options import Options
 from ..output import RowOutput
 from ..parsing import encode, refuse_long_table
 from ..roles import RoleSearch

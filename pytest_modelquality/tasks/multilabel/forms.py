@@ -1,5 +1,6 @@
 """Each way to write sets of labels, read into one form: matrices, columns, lists and text."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -12,7 +13,7 @@ from ...base.errors import InputError
 from ...base.records import record
 from ...base.wording import quoted
 from ...core.inputs import Input
-from ...table.coding import code, objects
+from ...table.coding import Cells, Coded, code, objects, repeats
 from ...table.column import Column, FailedCell
 from ...table.containers import to_column
 from ...table.lists import printed_items
@@ -24,7 +25,9 @@ from .naming import LabelNames
 from .sets import LabelSets
 
 _LISTS = list, tuple, set, frozenset, np.ndarray
+_BRACKET = re.compile(r"[\[({]")
 _ROWS_BEYOND_CHANCE = 10
+_ROWS_SAMPLED = 1000
 _SCORES = "Pass scores as y_score=."
 _UNMEASURED = (
     "A label that was not measured is neither there nor absent: fill it in, or gate each label as "
@@ -60,6 +63,8 @@ def read_sets(given: Input, role: str, label_sep: str | None) -> NamedSets:
     if isinstance(first.cells, np.ndarray) and first.cells.ndim == 2:
         return _of_lists(first, first.cells.ravel(), np.full(len(first), first.cells.shape[1]))
     try:
+        if label_sep is not None and not repeats(first.head(_ROWS_SAMPLED).array.tolist()):
+            return _of_cells(first, label_sep)
         distinct = code(first.cells, None)
     except TypeError:
         return _of_cells(first, label_sep)
@@ -159,14 +164,38 @@ def _truth_values(values: Iterable[object]) -> list[int]:
 
 
 def _of_cells(column: Column, label_sep: str | None) -> NamedSets:
-    lists = [
-        cell if isinstance(cell, _LISTS) else _items(cell, column, row, label_sep)
-        for row, cell in enumerate(column.array.tolist())
-    ]
-    lengths = np.fromiter(map(len, lists), np.intp, len(lists))
-    items = np.fromiter(chain.from_iterable(lists), object, lengths.sum())
-    side = _of_lists(column, items, lengths)
+    cells = column.array.tolist()
+    if label_sep is not None and (split := _split(cells, label_sep)):
+        side = _of_lists(column, *split)
+    else:
+        lists = [
+            cell if isinstance(cell, _LISTS) else _items(cell, column, row, label_sep)
+            for row, cell in enumerate(cells)
+        ]
+        lengths = np.fromiter(map(len, lists), np.intp, len(lists))
+        items = np.fromiter(chain.from_iterable(lists), object, lengths.sum())
+        side = _of_lists(column, items, lengths)
     return side if label_sep is None else side.as_lists or side
+
+
+def _split(cells: Sequence[Any], label_sep: str) -> tuple[Coded, Array] | None:
+    """The labels of plain text, end to end, and how many each row has; None for anything else.
+
+    Only the distinct labels are then looked at, and not every row.
+    """
+    if not set(map(type, cells)) <= {str, bytes, type(None)}:
+        return None
+    texts = [
+        cell.decode(errors="backslashreplace") if type(cell) is bytes else cell or ""
+        for cell in cells
+    ]
+    lengths = np.array([text.count(label_sep) + 1 for text in texts])
+    every = chain.from_iterable(text.split(label_sep) for text in texts)
+    pieces = code(np.fromiter(every, object, lengths.sum()), None)
+    if any(map(_BRACKET.search, pieces.values)):  # Some rows may be printed lists.
+        return None
+    is_label = np.array([bool(canonical(piece)) for piece in pieces.values])[pieces.codes]
+    return pieces[is_label], np.add.reduceat(is_label, np.cumsum(lengths) - lengths, dtype=np.intp)
 
 
 def _items(cell: object, column: Column, row: int, label_sep: str | None) -> Sequence[object]:
@@ -189,7 +218,7 @@ def _items(cell: object, column: Column, row: int, label_sep: str | None) -> Seq
     return [cell]
 
 
-def _of_lists(column: Column, items: Array, lengths: Array) -> NamedSets:
+def _of_lists(column: Column, items: Cells, lengths: Array) -> NamedSets:
     """From every row's items, end to end."""
     rows = np.repeat(np.arange(len(lengths)), lengths)
     try:

@@ -1,32 +1,50 @@
 """The curves of the HTML report, thinned so that their size does not grow with the rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import product
+from typing import Any
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.results import Chart, Line
+from ...base.wording import whole_name
+from ...core.dataset import Dataset, TallySpec
+from .output import classes_output
 from .ranking import Ranking
 from .ranking_metrics import auc, average_precision
 
 POINTS = 160
-CLASSES_IN_CURVES = 6
+_CLASSES_DRAWN = 6
 
 
-def ranking_charts(sides: Mapping[str, Mapping[str, Ranking]], scope: str) -> Iterator[Chart]:
-    """From each side's rankings by their titles, the candidate's first."""
-    roc, pr = [], []
-    for side, rankings in sides.items():
-        for name, ranking in rankings.items():
-            title, (recall, fpr, precision) = titled(name, side), _corners(ranking)
-            roc.append(curve(f"{title} (AUC {auc(ranking):.3f})", fpr, recall, side))
-            average = average_precision(ranking)
-            pr.append(curve(f"{title} (AP {average:.3f})", recall, precision, side))
+def ranking_charts(
+    sides: Mapping[Any, Dataset],
+    ranking_of: Callable[[int], TallySpec[Ranking]],
+    ranked: Sequence[int],
+    failing: Sequence[int],
+    noun: str,
+) -> Iterator[Chart]:
+    """Of the classes that can be ranked: the failing, then the weakest. The candidate is first."""
+    candidate = next(iter(sides.values()))
+
+    def strength(cls: int) -> tuple[bool, float]:
+        return cls not in failing, average_precision(candidate.tally(ranking_of(cls)))
+
+    if not (drawn := sorted(sorted(ranked, key=strength)[:_CLASSES_DRAWN])):
+        return
+    roc, pr, names = [], [], classes_output(candidate).classes.names
+    for (side, data), cls in product(sides.items(), drawn):
+        ranking = data.tally(ranking_of(cls))
+        title = titled(f"{noun} {whole_name(names[cls])}", side)
+        recall, fpr, precision = _corners(ranking)
+        roc.append(curve(f"{title} (AUC {auc(ranking):.3f})", fpr, recall, side))
+        pr.append(curve(f"{title} (AP {average_precision(ranking):.3f})", recall, precision, side))
     roc.append(Line("chance", [0, 1], [0, 1], "reference"))
-    first, *others = next(iter(sides.values())).values()
-    if not others:
-        share = first.prevalence
+    if len(drawn) == 1:
+        share = candidate.tally(ranking_of(drawn[0])).prevalence
         pr.append(Line(f"prevalence {share:.3g}", [0, 1], [share, share], "reference"))
+    scope = f": the weakest {len(drawn)} of {len(ranked):,}" if len(drawn) < len(ranked) else ""
     for title, x, y, lines in (
         ("ROC", "false positive rate", "recall", roc),
         ("Precision and recall", "recall", "precision", pr),

@@ -13,7 +13,7 @@ from ..classes.count_metrics import f1, macro_f1, precision, recall
 from ..classes.ranking_metrics import auc, average_precision
 from ..classes.suggestions import pinned_options, recall_gates, support_gates
 from ..task import Keywords, Starter, Suggestion
-from .evidence.tables import label_table
+from .evidence import label_table
 from .metrics import hamming_loss, subset_accuracy
 from .output import tagger
 from .tallies import Census, TaggingOf

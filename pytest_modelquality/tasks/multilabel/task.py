@@ -19,8 +19,7 @@ from ..classes.kinds import ClassQuery
 from ..classes.options import Options
 from ..classes.statistic import ClassifierStatistic
 from ..task import Imagined, Keywords, Task
-from . import baselines, comparing, losses, starting
-from .evidence import comparison, figures, limits
+from . import baselines, comparing, evidence, losses, starting
 from .imagined import ConstantModel, constant_predictions
 from .naming import OPTIONS, ROLES, find_roles
 from .output import tagger
@@ -92,10 +91,10 @@ class Multilabel(Task):
     notes = staticmethod(comparing.notes)
     row_loss = staticmethod(losses.row_loss)
     row_values = staticmethod(losses.row_values)
-    explain_limit = staticmethod(limits.explain_limit)
-    explain_drop = staticmethod(comparison.explain_drop)
-    draw = staticmethod(figures.draw)
-    is_drawn = staticmethod(figures.is_drawn)
+    explain_limit = staticmethod(evidence.EXPLAINER.explain_limit)
+    explain_drop = staticmethod(evidence.EXPLAINER.explain_drop)
+    draw = staticmethod(evidence.draw)
+    is_drawn = staticmethod(evidence.is_drawn)
     overview = staticmethod(starting.overview)
     rule = staticmethod(comparing.rule)
 

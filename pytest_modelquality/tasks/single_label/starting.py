@@ -15,7 +15,7 @@ from ..classes.kinds import RankingMetric
 from ..classes.ranking_metrics import auc, average_precision
 from ..classes.suggestions import pinned_options, rarest_first, recall_gates, support_gates
 from ..task import Keywords, Starter, Suggestion
-from .evidence.matrices import classes_to_show, matrix_of
+from .figures import classes_to_show, matrix_of
 from .metrics.agreement import accuracy, invalid_rate, kappa, mcc
 from .metrics.probabilities import brier, calibration_error, log_loss
 from .output import classifier

@@ -25,9 +25,9 @@ from ..classes.options import Options
 from ..classes.rules import rule
 from ..classes.statistic import ClassifierStatistic
 from ..task import Imagined, Keywords, Task
-from . import baselines, comparing, losses, starting
+from . import baselines, comparing, figures, losses, starting
 from .cutoffs import TunedThreshold
-from .evidence import comparison, figures, limits
+from .evidence import EXPLAINER
 from .imagined import ConstantModel
 from .metrics import agreement, costs, probabilities
 from .output import classifier, row_output
@@ -113,8 +113,8 @@ class SingleLabel(Task):
     notes = staticmethod(comparing.notes)
     row_loss = staticmethod(losses.row_loss)
     row_values = staticmethod(losses.row_values)
-    explain_limit = staticmethod(limits.explain_limit)
-    explain_drop = staticmethod(comparison.explain_drop)
+    explain_limit = staticmethod(EXPLAINER.explain_limit)
+    explain_drop = staticmethod(EXPLAINER.explain_drop)
     draw = staticmethod(figures.draw)
     is_drawn = staticmethod(figures.is_drawn)
     overview = staticmethod(starting.overview)

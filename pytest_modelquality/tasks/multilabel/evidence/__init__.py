@@ -1,1 +1,0 @@
-"""Why a tagger failed, in counts of its labels."""

@@ -1,0 +1,279 @@
+"""Why a single-label classifier failed: how many rows went wrong, and where they went."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.errors import InputError
+from ...base.results import Check, TextTable
+from ...base.wording import amount, counted, number, whole_name
+from ...core.dataset import Sides, Tallies
+from ...core.metric import Metric
+from ...core.pair import Pair
+from ...core.rows import Rows
+from ...evidence import Evidence, sides_of
+from ...gates.findings import Finding
+from ...inference.bounds import bound
+from ..classes.counts import Counts
+from ..classes.evidence import NAMED, Explainer, cites_false_alarms, found_and_false, of_the_weakest
+from ..classes.kinds import CountsMetric
+from ..classes.statistic import ClassifierStatistic
+from .comparing import class_changes
+from .confusion import INVALID, Confusion
+from .figures import change_matrix, classes_to_show, matrix_of, weakest_classes
+from .imagined import PerfectModel
+from .metrics.agreement import accuracy, error_rate, invalid_rate
+from .metrics.costs import CostMetric
+from .metrics.probabilities import calibration_bins
+from .output import row_output
+from .statistics.binding import statistics_of
+from .statistics.matrix import LabelStatistic
+from .statistics.scores import ScoredStatistic
+from .tallies import Census, ConfusionOf, ScoredOf
+
+_CLASSES_LISTED = 5
+_MOST_GROWTH = 10_000
+
+
+class MatrixExplainer(Explainer):
+    def reasons(self, check: Check, statistic: ClassifierStatistic, part: Tallies) -> Evidence:
+        if check.value is None:
+            return super().reasons(check, statistic, part)
+        # Constant scores are calibrated, and that says nothing.
+        is_calibration = _score_form(statistic) == "confidence"
+        reasons = Evidence() if is_calibration else super().reasons(check, statistic, part)
+        return Evidence(
+            [*reasons.explanation, *_beyond_reach(check, statistic, part)],
+            tables=[*reasons.tables, *_reliability(statistic, part)],
+        )
+
+    def errors(self, check: Check, statistic: ClassifierStatistic, part: Tallies) -> Iterator[str]:
+        confusion = cast(LabelStatistic, statistic).tally(part)
+        if not confusion.total:
+            return
+        if not statistic.metric.needs_predictions:
+            rows = confusion.rows
+            sizes = [f"{amount(rows[k])} of {_name(confusion, k)}" for k in _largest(rows, 8)]
+            yield f"There are {counted(rows.sum(), 'row')}: {', '.join(sizes)}."
+        elif statistic.cls is not None:
+            yield from _one_class(check, statistic, statistic.cls, confusion)
+        elif isinstance(statistic.metric, CostMetric):
+            yield _dearest_errors(statistic.parameters["costs"].by_entry(confusion), confusion)
+        elif statistic.metric is invalid_rate:
+            yield _errors(confusion, confusion.prediction == INVALID, "have an invalid prediction")
+        else:
+            yield from of_the_weakest(statistic, part)
+            allowed = _errors_allowed(check, statistic.metric, confusion)
+            yield _errors(confusion, confusion.truth != confusion.prediction, f"are wrong{allowed}")
+
+    def focus(self, statistic: ClassifierStatistic, part: Tallies) -> list[int]:
+        if statistic.cls is not None or statistic.metric.needs_scores:
+            return super().focus(statistic, part)
+        confusion = cast(LabelStatistic, statistic).tally(part)
+        if isinstance(statistic.metric, CostMetric) and confusion.total:
+            costs = statistic.parameters["costs"].by_entry(confusion)
+            return [int(confusion.truth[costs.argmax()])]
+        if not confusion.counts.fn.any():
+            return []
+        is_mean = statistic.average == "macro"
+        return [int(weakest_classes(confusion)[0] if is_mean else confusion.counts.fn.argmax())]
+
+    def first_errors(
+        self, statistic: ClassifierStatistic, rows: Rows, focus: Sequence[int]
+    ) -> tuple[str, Array]:
+        output = row_output(rows)
+        if not focus or not output.has_predictions:
+            return "", np.empty(0)
+        cls, name = focus[0], whole_name(output.classes.names[focus[0]])
+        is_own, is_flagged = rows.pick(output.truth) == cls, rows.pick(output.predictions) == cls
+        missed, false = np.flatnonzero(is_own & ~is_flagged), np.flatnonzero(is_flagged & ~is_own)
+        if cites_false_alarms(statistic, missed, false):
+            return f"rows wrongly predicted as {name}", false
+        return f"missed rows of {name}", missed
+
+    def overview(self, part: Tallies, focus: Sequence[int], title: str) -> Evidence:
+        try:
+            confusion = part.tally(ConfusionOf())
+        except InputError:  # Scores may be gated where they give no predictions.
+            return Evidence()
+        shown = classes_to_show(confusion, focus)
+        return Evidence(matrices=[matrix_of(confusion, shown, focus, title)])
+
+    def changes(self, failed: Finding, pair: Pair, focus: Sequence[int]) -> Evidence:
+        try:
+            (labels,) = statistics_of(accuracy.query(), pair.new)
+            return _changed_rows(focus, *sides_of(failed, pair, labels))
+        except InputError:  # The labels alone may be compared, where there are no predictions.
+            return Evidence()
+
+    def worse_scores(self, statistic: ClassifierStatistic, sides: Sides, where: str) -> Evidence:
+        return Evidence(
+            tables=[
+                replace(table, title=f"{side}{where}, {table.title}")
+                for side, part in (("baseline", sides.old), ("candidate", sides.new))
+                for table in _reliability(statistic, part)
+            ]
+        )
+
+
+EXPLAINER = MatrixExplainer()
+
+
+def _one_class(
+    check: Check, statistic: ClassifierStatistic, cls: int, confusion: Confusion
+) -> Iterator[str]:
+    counts, name = confusion.counts.of(cls), _name(confusion, cls)
+    rows = "rows" if confusion.mass.weight is None else "weighted rows"
+    words = f"{rows} of class {name} were found", f"{rows} predicted as {name} went wrong"
+    misses, alarms = found_and_false(check, statistic, counts, *words)
+    truth, prediction = confusion.truth, confusion.prediction
+    wrong = truth != prediction
+    if misses:
+        yield misses + _taken_for(confusion, prediction, wrong & (truth == cls), "predicted as")
+    if alarms:
+        yield alarms + _taken_for(confusion, truth, wrong & (prediction == cls), "really")
+    if counts.void and cast(CountsMetric, statistic.metric).minds("void", statistic.parameters):
+        yield f"{amount(counts.void)} {rows} of other classes have an invalid prediction."
+
+
+def _taken_for(confusion: Confusion, classes: Array, among: Array, verb: str) -> str:
+    """` 6 were predicted as B, 2 as A.`"""
+    weights = np.where(among, confusion.mass.weights, 0)
+    named = [(_name(confusion, classes[at]), weights[at]) for at in _largest(weights)]
+    if not named:
+        return ""
+    if np.count_nonzero(weights) > NAMED:
+        named.append(("another class", weights.sum() - sum(weight for _, weight in named)))
+    (name, weight), *others = named
+    link = verb.rpartition(" ")[2]
+    rest = "".join(f", {amount(more)} {link} {other}" for other, more in others)
+    return f" {amount(weight)} {'was' if weight == 1 else 'were'} {verb} {name}{rest}."
+
+
+def _errors(confusion: Confusion, among: Array, what: str) -> str:
+    weights = np.where(among, confusion.mass.weights, 0)
+    cells = [f"{amount(weights[at])} {_cell(confusion, at)}" for at in _largest(weights)]
+    mostly = f" Most often: {', '.join(cells)}." if cells else ""
+    return f"{amount(weights.sum())} of {amount(confusion.total)} rows {what}.{mostly}"
+
+
+def _errors_allowed(check: Check, metric: Metric, confusion: Confusion) -> str:
+    """For the metrics that count errors: how many their limit allows."""
+    shares: dict[Metric, float | None] = {
+        accuracy: None if check.min is None else 1 - check.min,
+        error_rate: check.max,
+    }
+    share, total = shares.get(metric), confusion.total
+    if share is None or confusion.counts.fn.sum() <= share * total:
+        return ""
+    return f"; at most {amount(math.floor(share * total * (1 + 1e-9)))} may be"
+
+
+def _dearest_errors(costs: Array, confusion: Confusion) -> str:
+    cells = [
+        f"{amount(costs[at])} for the {amount(confusion.mass.weights[at])} {_cell(confusion, at)}"
+        for at in _largest(costs, 2)
+    ]
+    total = f"{counted(confusion.total, 'row')} cost {amount(costs.sum())}"
+    return f"{total}, of which {' and '.join(cells)}." if cells else f"{total}."
+
+
+def _largest(values: Array, count: int = NAMED) -> Array:
+    order = np.argsort(-values, kind="stable")[:count]
+    return order[values[order] > 0]
+
+
+def _cell(confusion: Confusion, at: int) -> str:
+    truth, prediction = (
+        _name(confusion, side[at]) for side in (confusion.truth, confusion.prediction)
+    )
+    return f"of class {truth} predicted as {prediction}"
+
+
+def _name(confusion: Confusion, cls: int) -> str:
+    return "<invalid>" if cls == INVALID else whole_name(confusion.classes[cls])
+
+
+def _changed_rows(focus: Sequence[int], sides: Sides, where: str) -> Evidence:
+    old, new = sides.old.tally(ConfusionOf()), sides.new.tally(ConfusionOf())
+    changes = class_changes(sides)
+    broken, fixed = changes.broken, changes.fixed
+    summary = (
+        f"{counted(broken.sum(), 'row')}{where} that the baseline got right went wrong, "
+        f"and {amount(fixed.sum())} went the other way."
+    )
+    worst = np.argsort(fixed - broken, kind="stable")
+    if not len(changed := worst[(broken + fixed)[worst] > 0]):
+        return Evidence([summary])
+    listed = list(dict.fromkeys([*focus, *changed.tolist()]))
+    rows = [
+        [whole_name(new.classes[k]), *map(amount, (new.rows[k], broken[k], fixed[k]))]
+        for k in listed[:_CLASSES_LISTED]
+    ]
+    cut = f" ({len(rows)} of {len(listed):,} classes)" if len(rows) < len(listed) else ""
+    table = TextTable(f"rows that changed{where}{cut}", ["class", "rows", "broken", "fixed"], rows)
+    shown = classes_to_show(new, focus or listed[:1])
+    marked = np.flatnonzero(np.isin(shown, focus)).tolist()
+    matrix = replace(change_matrix(old, new, shown), title=f"change{where}", marked=marked)
+    return Evidence([summary], [matrix], [table])
+
+
+def _score_form(statistic: ClassifierStatistic) -> str | None:
+    return statistic.metric.form if isinstance(statistic, ScoredStatistic) else None
+
+
+def _reliability(statistic: ClassifierStatistic, part: Tallies, bins: int = 5) -> list[TextTable]:
+    """For a metric of probabilities: those stated, against how often they came true."""
+    if _score_form(statistic) in (None, "order"):
+        return []
+    weights, stated, observed = calibration_bins(part.tally(ScoredOf("confidence")), bins)
+    rows = [
+        [f"{at / bins:.1f} to {(at + 1) / bins:.1f}", amount(w), number(s / w), number(o / w)]
+        for at, (w, s, o) in enumerate(zip(weights, stated, observed, strict=True))
+        if w
+    ]
+    header = ["probability", "rows", "stated", "observed"]
+    return [TextTable("stated against observed", header, rows)]
+
+
+def _beyond_reach(check: Check, statistic: ClassifierStatistic, part: Tallies) -> Iterator[str]:
+    """Whether any model could pass a confidence gate here, and how many rows it would take."""
+    sign, confidence = statistic.metric.direction, check.confidence
+    limit = check.min if sign > 0 else check.max
+    if not confidence or limit is None or statistic.metric.higher_is_better is None:
+        return
+
+    def best(growth: float) -> float:
+        return bound(statistic, PerfectModel(part, growth), confidence, -sign)
+
+    if sign * (best(1) - limit) >= 0:
+        return
+    yield (
+        f"Even a perfect model could not pass on these rows: its bound would be {number(best(1))}."
+    )
+    census = part.tally(Census(keep_groups=True))
+    if census.mass.groups is not None or sign * (best(_MOST_GROWTH) - limit) < 0:
+        return
+    rows, which = int(census.rows.sum()), ""
+    if statistic.cls is not None and _needs_only_negatives(statistic):
+        rows, which = rows - int(census.rows[statistic.cls]), " of the other classes"
+    elif statistic.cls is not None:
+        rows, which = int(census.rows[statistic.cls]), f" of class {statistic.class_name}"
+    sizes = range(rows, rows * _MOST_GROWTH)
+    needed = rows + bisect_left(
+        sizes, True, key=lambda size: sign * (best(size / rows) - limit) >= 0
+    )
+    yield f"It takes {counted(needed, 'row')}{which}, all of them right; there are {rows:,}."
+
+
+def _needs_only_negatives(statistic: ClassifierStatistic) -> bool:
+    """Whether a perfect model has a value with no row of the class, as it has a specificity."""
+    only_negatives = Counts(*np.array([0.0, 0, 0, 1, 0]))
+    return isinstance(statistic.metric, CountsMetric) and math.isfinite(
+        statistic.metric(only_negatives, **statistic.parameters)
+    )

@@ -1,1 +1,0 @@
-"""What a failed gate shows beside its verdict."""

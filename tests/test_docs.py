@@ -19,7 +19,7 @@ from internals import metrics_of
 import pytest_modelquality as mq
 from pytest_modelquality.core.metric import GATE_KEYWORDS, every_metric
 from pytest_modelquality.evaluation.reading import reading_keywords
-from pytest_modelquality.io.request import ROLE_OF
+from pytest_modelquality.io.roles import ROLE_OF
 from pytest_modelquality.tasks.classes.binding import PREFIXES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

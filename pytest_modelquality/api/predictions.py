@@ -10,8 +10,8 @@ from ..base.files import installing, located
 from ..base.wording import counted
 from ..core.source import Source
 from ..evaluation.reading import of_arrays, read
-from ..table.containers import refuse_shuffled_indexes
-from ..table.libraries import library_of
+from ..table.containers import library_of
+from ..table.row_order import refuse_shuffled_indexes
 from ..tasks import find_task
 from ..tasks.single_label.from_confusion import rows_of_confusion
 from ..tasks.subject import BasePredictions, Subject, unwrap

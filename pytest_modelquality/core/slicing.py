@@ -55,10 +55,11 @@ def match_slices(column: str, present: Sequence[str], wanted: Sequence[str]) -> 
         return TRUTH_VALUES.get(value.casefold(), value) if is_boolean else value
 
     meanings = [meaning(value) for value in present]
-    for value in set(map(meaning, wanted)) - set(meanings):
+    chosen = set(map(meaning, wanted))
+    if absent := chosen - set(meanings):
+        value = min(absent, key=str)
         raise InputError(
             f"where: no row has {named(value)} in column {named(column)}."
             f"{suggestion(value, present)} Its values are {listing(present)}."
         )
-    chosen = set(map(meaning, wanted))
     return [position for position, value in enumerate(meanings) if value in chosen]

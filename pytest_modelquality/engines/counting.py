@@ -1,6 +1,6 @@
-"""The one query: group by some keys, and sum the mass of the rows in each group."""
+"""The one query, which sums the mass of the rows in each group; and the input rules on it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import field, replace
 
 import narwhals as nw
@@ -9,16 +9,22 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.records import record
-from ..base.wording import printable
+from ..base.wording import named, printable
 from ..core.inputs import group_codes
 from ..core.mass import Mass
+from ..io.stray_rows import holds_its_sum, sum_of_the_others
+from ..table.ids import Ids, repeated_id
+from ..table.naming import INVISIBLE
 from ..table.table import Table
-from .table import EngineTable, Frame
+from .engine import Frame
+from .table import EngineTable, flag
 
 MAX_ENTRIES = 6_000_000
 """The most groups that a query may send back."""
 
 Expressions = Mapping[str, nw.Expr]
+_MANY_IDS = 1_000_000
+_BITS = 48  # A sum of 48 such bits is exact in a float.
 
 
 @record
@@ -77,3 +83,132 @@ def too_many_groups(table: Table, what: str, remedy: str) -> InputError:
         f"{printable(table.origin.name)}: {what} would bring too many distinct rows back from the "
         f"engine, and rows are never collected. {remedy}"
     )
+
+
+def number_checks(table: EngineTable, names: Sequence[str]) -> GroupBy:
+    """What `check_numbers` needs to know of each column."""
+    columns = list(enumerate(map(table.numbers, names)))
+    return GroupBy(
+        {},
+        {f"least{at}": values for at, values in columns}
+        | {f"finite{at}": flag(values.is_finite()) for at, values in columns},
+        {f"most{at}": values for at, values in columns},
+    )
+
+
+def check_numbers(
+    table: EngineTable,
+    counted: Groups,
+    at: int,
+    name: str,
+    noun: str,
+    may_be_negative: bool = True,
+) -> tuple[float, float]:
+    """The column's lowest and highest value, once every row is known to have a valid one."""
+    where = f"{printable(table.origin.name)}: a {noun} in column {named(name)} is"
+    if not counted.floats(f"finite{at}").all():
+        raise InputError(
+            f"{where} blank, NaN or infinite. No row is dropped silently: "
+            f"give every row a finite {noun}."
+        )
+    low, high = counted.floats(f"least{at}").min(), counted.floats(f"most{at}").max()
+    if low < 0 and not may_be_negative:
+        raise InputError(f"{where} negative. It must be 0 or more.")
+    return float(low), float(high)
+
+
+def sums_for_totals(table: EngineTable, names: Sequence[str]) -> Expressions:
+    """What `refuse_totals` needs to know of each column, beside its `number_checks`."""
+    return {f"total{at}": table.numbers(name) for at, name in enumerate(names)}
+
+
+def refuse_totals(table: EngineTable, counted: Groups, at: int, name: str) -> None:
+    def beyond(size: float) -> int:
+        rows = table.frame.filter(table.numbers(name).abs() > size).select(rows=nw.len())
+        return int(table.engine.first(rows).column("rows").array[0])
+
+    low, high = counted.floats(f"least{at}").min(), counted.floats(f"most{at}").max()
+    if holds_its_sum(float(low), float(high), float(counted.floats(f"total{at}").sum()), beyond):
+        raise sum_of_the_others(printable(table.origin.name), name)
+
+
+def has_each_once(table: EngineTable, names: Sequence[str], other: str, times: int) -> bool:
+    """Whether each combination of some columns has so many rows, which differ in another."""
+    if any(table.type_of(name).is_nested() for name in names):
+        return False
+    keys = {f"key{at}": table.raw(name) for at, name in enumerate(names)}
+    columns = table.frame.select(**keys, other=table.raw(other))
+    rows = columns.group_by(*keys, "other").agg(nw.len().alias("rows"))
+    items = rows.group_by(*keys).agg(nw.len().alias("count"), nw.col("rows").max())
+    odd = items.filter((nw.col("count") != times) | (nw.col("rows") > 1))
+    return not len(table.engine.first(odd).column("count"))
+
+
+def fits_int64(kind: nw.dtypes.DType) -> bool:
+    return kind.is_integer() and kind not in (nw.UInt64, nw.Int128, nw.UInt128)
+
+
+def id_key(table: EngineTable, name: str, as_text: bool = False) -> nw.Expr:
+    """Ids as labels compare: without outer spaces, and with 1.0 and +1 as 1."""
+    ids, kind = table.raw(name), table.type_of(name)
+    if kind.is_integer() and not as_text:
+        return ids
+    if kind.is_float():
+        ids = nw.when(ids.is_finite()).then(ids)
+        whole = nw.when(ids.abs() < 2.0**62).then(ids).cast(nw.Int64)
+        return nw.when(whole == ids).then(whole.cast(nw.String)).otherwise(ids.cast(nw.String))
+    text = ids.cast(nw.String).str.strip_chars().str.strip_chars(INVISIBLE).str.strip_chars()
+    is_whole = text.str.contains(r"^[+-]?(?:0|[1-9][0-9]*)(?:\.0*)?$")
+    return nw.when(is_whole).then(text.str.replace_all(r"^\+|\.0*$", "")).otherwise(text)
+
+
+def check_ids(table: EngineTable, names: Sequence[str], rows: int = 0) -> None:
+    """`rows`, if known, lets row numbers be cleared by a cheaper query."""
+    if len(names) == 1 and _are_distinct_row_numbers(table, names[0], rows):
+        return
+    for name in names:
+        _check_largest_float(table, name)
+    keys = {f"id{at}": id_key(table, name) for at, name in enumerate(names)}
+    blanks = [
+        nw.col(key).is_null()
+        if table.type_of(name).is_integer()
+        else nw.col(key).is_null() | (nw.col(key) == "")
+        for key, name in zip(keys, names, strict=True)
+    ]
+    counts = table.frame.select(**keys).group_by(*keys).agg(nw.len().alias("count"))
+    faulty = counts.filter(nw.any_horizontal(nw.col("count") > 1, *blanks, ignore_nulls=True))
+    found = table.engine.first(faulty)
+    if len(found.column("count")):  # `Ids` refuses a blank one, so any other is a repeat.
+        columns = [table.renamed(found, key, name) for key, name in zip(keys, names, strict=True)]
+        raise repeated_id(printable(table.origin.name), Ids.of(columns).name(0))
+
+
+def _check_largest_float(table: EngineTable, name: str) -> None:
+    """If any id that is a float may have been rounded, the largest may."""
+    if table.type_of(name).is_float():
+        largest = table.frame.select(id=table.raw(name).abs()).select(nw.col("id").max())
+        Ids.of([table.renamed(table.engine.first(largest), "id", name)])
+
+
+def _are_distinct_row_numbers(table: EngineTable, name: str, rows: int) -> bool:
+    """Prove it with one group for 48 ids in a row, not one for each.
+
+    Each id adds its own bit to its group's sum. A repeat carries, which leaves fewer bits than ids.
+    """
+    if rows < _MANY_IDS or not fits_int64(table.type_of(name)):
+        return False
+    sample = table.sample(name).floats()
+    if sample is None or not 0 <= sample.min() <= sample.max() < 8 * rows:
+        return False
+    ids = table.raw(name).cast(nw.Int64)
+    place = ids % _BITS
+    blocks = (
+        table.frame.select(block=ids - place, place=place, bit=2.0**place)
+        .group_by("block")
+        .agg(nw.len().alias("count"), nw.col("bit").sum(), nw.col("place").min())
+    )
+    total, count = nw.col("bit"), nw.col("count")
+    bits = total - nw.sum_horizontal(*((total / 2**shift).floor() for shift in range(1, _BITS + 6)))
+    doubts = nw.col("block").is_null(), nw.col("place") < 0, count > _BITS, bits != count
+    doubtful = blocks.filter(nw.any_horizontal(*doubts, ignore_nulls=True))
+    return not len(table.engine.first(doubtful).column("count"))

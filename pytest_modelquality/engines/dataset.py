@@ -19,9 +19,9 @@ from ..core.rows import Amounts, Rows
 from ..core.slicing import Axis, By, match_slices
 from ..io.roles import Roles
 from ..table.table import ColumnTable
-from .checks import check_numbers, number_checks
-from .counting import MAX_ENTRIES, GroupBy, Groups, count
-from .table import EngineTable, Frame
+from .counting import MAX_ENTRIES, GroupBy, Groups, check_numbers, count, number_checks
+from .engine import Frame
+from .table import EngineTable
 
 T = TypeVar("T")
 

@@ -23,17 +23,14 @@ from ..base.files import shown
 from ..base.records import record
 from ..base.wording import printable
 from ..io.formats.arrow import read_parquet
-from ..io.formats.delimited import read_delimited
-from ..io.formats.files import Stamp, reading, stamp
-from ..io.formats.parquet_copy import copy_as_parquet
-from ..io.request import Format
-from ..io.shards import refuse_odd_columns
-from ..io.sources import partitions_of, reader_for
+from ..io.formats.bulk import copy_as_parquet
+from ..io.formats.files import Format, Stamp, reading, stamp
+from ..io.formats.text import read_delimited
+from ..io.sources import partitions_of, reader_for, refuse_odd_columns
 from ..table.locator import RowLocator
 from ..table.naming import canonical
 from ..table.table import Table
-from .engine import Engine
-from .progress import showing_progress
+from .engine import Engine, showing_progress
 from .table import EngineTable, Origins
 
 _MEMORY_LIMIT = "1GB"

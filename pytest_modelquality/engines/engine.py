@@ -1,5 +1,8 @@
-"""The one place where a query is run, and where an engine's failure becomes an `InputError`."""
+"""The one place where a query is run: it shows progress, and a failure is an `InputError`."""
 
+import os
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib import import_module
@@ -7,16 +10,17 @@ from typing import Any, cast
 
 import narwhals as nw
 
+from ..base import recording
 from ..base.errors import InputError
 from ..base.records import record
 from ..base.wording import printable, private
 from ..table.containers import FrameTable
 from ..table.locator import RowLocator
-from .progress import showing_progress
 
 Frame = nw.LazyFrame[Any]
 
 _ENGINE_PACKAGES = ("duckdb", "_duckdb", "narwhals", "polars", "py4j", "pyspark")
+QUIET_SECONDS = 2.0
 
 
 @record
@@ -69,3 +73,36 @@ def _settings_for(query: Frame) -> AbstractContextManager[Any]:
         AbstractContextManager[Any],
         import_module("dask.config").set({"dataframe.shuffle.method": "tasks"}),
     )
+
+
+@contextmanager
+def showing_progress(name: str, percent_done: Callable[[], float] | None) -> Iterator[None]:
+    running = recording.current()
+    terminal = running.settings.terminal if running else 2 if os.isatty(2) else None
+    if terminal is None:
+        yield
+        return
+    done, start = threading.Event(), time.monotonic()
+
+    def report() -> None:
+        if done.wait(QUIET_SECONDS):
+            return
+        os.write(terminal, b"\n")
+        while not done.is_set():
+            percent = percent_done() if percent_done else -1
+            seconds = f"{time.monotonic() - start:.0f} s"
+            state = f"{percent:.0f}%, {seconds}" if percent >= 0 else seconds
+            os.write(
+                terminal,
+                f"\rscanning {printable(name, 50)}: {state}\x1b[K".encode("ascii", "replace"),
+            )
+            done.wait(0.25)
+        os.write(terminal, b"\r\x1b[K")
+
+    thread = threading.Thread(target=report, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()

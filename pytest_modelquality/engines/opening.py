@@ -10,20 +10,18 @@ import narwhals as nw
 from ..base.arguments import one_of
 from ..base.errors import InputError
 from ..base.wording import printable
+from ..io.formats.files import Format
 from ..io.joining import Join
-from ..io.request import Format, Request
-from ..io.roles import Finder
+from ..io.roles import Finder, Request
 from ..table.locator import RowLocator
 from ..table.naming import canonical
 from ..table.table import refuse_duplicates
-from .checks import check_ids
-from .counting import GroupBy, count, too_many_groups
+from .counting import GroupBy, check_ids, count, too_many_groups
 from .dataset import EngineDataset
 from .duck import scan
 from .engine import Engine, Frame
-from .frames import with_plain_columns
 from .joins import IdJoin
-from .table import EngineTable, Origins
+from .table import EngineTable, Origins, with_plain_columns
 
 _MAX_LABEL_PAIRS = 2_000_000
 

@@ -61,7 +61,7 @@ def align(task: Task, old: Dataset, new: Dataset) -> Pair:
     if isinstance(old, Rows) and isinstance(new, Rows):
         return task.align(old, new)
     from ..engines.dataset import EngineDataset
-    from ..engines.pairing import BaselineJoin
+    from ..engines.joins import BaselineJoin
 
     if isinstance(old, EngineDataset) and isinstance(new, EngineDataset):
         return task.align_in_engine(old, new, BaselineJoin.of(old, new))

@@ -28,7 +28,7 @@ from ..io.baselines import (
     serialize,
     stored_task,
 )
-from ..io.request import Request
+from ..io.roles import Request
 from ..table.coding import Coded
 from ..table.row_order import TRUST, IdPairs, IdPairsInMemory, refuse_other_order
 from ..tasks import find_task
@@ -132,7 +132,7 @@ def _paired_by_id(old: Dataset, new: Dataset) -> IdPairs | None:
     if isinstance(old, Rows) and isinstance(new, Rows) and old.all_ids and new.all_ids:
         return IdPairsInMemory((new.table, old.table), (new.all_ids, old.all_ids))
     from ..engines.dataset import EngineDataset
-    from ..engines.pairing import whole_tables_joined
+    from ..engines.joins import whole_tables_joined
 
     if isinstance(old, EngineDataset) and isinstance(new, EngineDataset):
         return whole_tables_joined(old, new)
@@ -207,7 +207,7 @@ def refuse_repeated_runs(runs: Sequence[Subject], pairs: Sequence[Pair]) -> None
 
 
 def _agree_in_an_engine(one: Subject, other: Subject) -> bool:
-    from ..engines.pairing import agree
+    from ..engines.joins import agree
 
     if one.source.options.get("threshold") != other.source.options.get("threshold"):
         return False

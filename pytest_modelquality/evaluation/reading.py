@@ -15,18 +15,17 @@ from ..core.dataset import Dataset
 from ..core.inputs import SHARED_ROLES, Input, Inputs, Role
 from ..core.rows import Rows
 from ..core.source import InputFile, Source
-from ..io.formats.files import stamp
+from ..io.formats.files import Format, stamp
 from ..io.joining import Join, JoinedTable
-from ..io.request import Format, Request
-from ..io.roles import TRUTH_SUFFIX, Finder, Roles
+from ..io.roles import TRUTH_SUFFIX, Finder, Request, Roles
 from ..io.sources import files_of, is_path, open_files
 from ..io.stray_rows import refuse_stray_rows, refuse_total_among_numbers
 from ..table.coding import objects
 from ..table.column import Column
-from ..table.containers import FrameTable, refuse_shuffled_indexes, to_column
-from ..table.libraries import is_frame, library_of
+from ..table.containers import FrameTable, is_frame, library_of, to_column
 from ..table.locator import RowLocator
 from ..table.naming import THOUSANDS_MARKS
+from ..table.row_order import refuse_shuffled_indexes
 from ..table.table import ColumnTable, Table, check_length
 from ..tasks import FOLDERS, every_task, find_task
 from ..tasks.subject import Subject

@@ -1,4 +1,7 @@
-"""Stored baselines: a plain CSV under one comment line that says how to read it."""
+"""Stored baselines: a plain CSV under one comment line that says how to read it.
+
+Text that a spreadsheet would run, or git would change, is percent-encoded so that it stays text.
+"""
 
 import gzip
 import io
@@ -25,10 +28,8 @@ from ..table.coding import Coded, objects
 from ..table.column import Column
 from ..table.table import Table
 from .formats.compression import extension, is_gzip, open_bytes
-from .formats.delimited import read_delimited
-from .formats.files import reading, stamp
-from .formulas import all_inert, inert, needs_escapes
-from .request import Format
+from .formats.files import Format, reading, stamp
+from .formats.text import read_delimited
 
 FORMAT = 2
 _FORMAT_1_TASK = "classification"
@@ -36,6 +37,12 @@ _MARK = "# modelquality baseline, format "
 _ROWS_AT_ONCE = 1 << 16
 RENEW_RUNS = "Store all the runs at once, with `modelquality renew` or write_baseline(runs, paths)."
 _RENEW = "Restore it from version control, or renew it with --modelquality-update."
+_SIGNS = "=+\\-@\uff1d\uff0b\uff0d\uff20"
+# Some locales split a CSV file at semicolons or tabs, so a cell can start after one of those too.
+_BREAK, _START = "[;\t\r\n]", f'"*[{_SIGNS}]'
+_FORMULA = re.compile(f"(?:^|(?<={_BREAK})){_START}")
+_AFTER_BREAK = re.compile(_BREAK + _START)  # Much quicker on a whole column.
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
 
 class Stored(NamedTuple):
@@ -261,3 +268,25 @@ def _refuse_newer_format(line: str, name: str) -> None:
             f"{name} is a baseline of format {version}, newer than this release's format "
             f"{FORMAT}. Upgrade pytest-modelquality."
         )
+
+
+def needs_escapes(texts: Sequence[str]) -> bool:
+    whole = "\n".join(["", *texts])
+    return "\r" in whole or (bool(_AFTER_BREAK.search(whole)) and any(map(_is_formula, texts)))
+
+
+def all_inert(texts: Sequence[str]) -> Sequence[str]:
+    is_plain = "%" not in "".join(texts) and not needs_escapes(texts)
+    return texts if is_plain else list(map(inert, texts))
+
+
+def inert(text: str) -> str:
+    """Percent-encoded just enough to stay text. `urllib.parse.unquote` gives it back exactly."""
+    text = text.replace("%", "%25").replace("\r", "%0D")
+    if not _is_formula(text):
+        return text
+    return _FORMULA.sub(lambda start: quote(start[0]).replace("-", "%2D"), text)
+
+
+def _is_formula(text: str) -> bool:
+    return _FORMULA.search(text) is not None and not _NEGATIVE_NUMBER.fullmatch(text)

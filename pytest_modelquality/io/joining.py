@@ -14,8 +14,7 @@ from ..table.naming import header_key
 from ..table.row_order import IdPairsInMemory, refuse_other_order
 from ..table.table import Table
 from .formats.files import no_rows
-from .request import ROLE_OF, Request
-from .roles import TRUTH_SUFFIX, Finder, no_truth
+from .roles import ROLE_OF, TRUTH_SUFFIX, Finder, Request, no_truth
 
 
 class Join:
@@ -35,7 +34,9 @@ class Join:
             )
         rest = [name for name in labels.names if name not in self.ids[1]]
         truths = theirs.named["y_true"] or [theirs.one("y_true") or _sole(rest, labels)]
-        self.truths = {name + TRUTH_SUFFIX * (name in predictions.names): name for name in truths}
+        self.truths = {
+            name + TRUTH_SUFFIX if name in predictions.names else name: name for name in truths
+        }
         """The columns that hold the labels, by their names in the joined table."""
         self.truth_name, self.truth = next(iter(self.truths.items()))
         self.further = [

@@ -1,24 +1,74 @@
 """Which column holds what. A doubt is an error that lists the columns and the keyword."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import field
 from typing import Any
 
 from ..base.arguments import flag
 from ..base.errors import InputError
-from ..base.records import value_record
+from ..base.records import record, value_record
 from ..base.wording import listing, printable
 from ..core.inputs import SHARED_ROLES, Input, Inputs, Role
 from ..table.column import Column
 from ..table.naming import header_key
 from ..table.table import Table
-from .request import LAST_RESORTS, ROLE_OF, Request
 
+# The first name of each role wins over the others.
+USUAL_NAMES = {
+    "y_true": (
+        *("y_true", "label", "labels", "target", "targets", "truth", "true_label"),
+        *("ground_truth", "actual", "gold", "obs", "references", "label_ids"),
+    ),
+    "y_pred": (
+        *("y_pred", "pred", "preds", "prediction", "predictions", "predicted", "predict"),
+        *("predicted_label", "prediction_label", "estimate", ".pred_class", "pred_label"),
+    ),
+    "y_score": ("y_score", "score", "scores", "prob", "proba", "probability"),
+    "y_confidence": ("y_confidence", "confidence", "prediction_score"),
+    "ids": ("id",),
+    "sample_weight": ("sample_weight",),
+    "groups": (),
+}
+LAST_RESORTS = frozenset({"label_ids", "pred_label"})
+"""Usual names that give way to any other, since files often have them beside one."""
+ROLE_OF = {name: role for role, names in USUAL_NAMES.items() for name in names}
 TRUTH_SUFFIX = " (truth)"
 """Tells the labels of `truth=` from a column of the same name beside the predictions."""
-
 Peek = Callable[[str, bool], Column]
 """Gives some or all of a column's values, by its name and whether it is wanted as numbers."""
+
+
+@record
+class Request:
+    roles: Sequence[Role]
+    given: Mapping[str, Any]
+    """For each role: its columns, or False for none. A role that is left out is looked for."""
+
+    def only(self, *keywords: str) -> "Request":
+        return Request(self.roles, {k: v for k, v in self.given.items() if k in keywords})
+
+    def naming(self, **columns: Any) -> "Request":
+        return Request(self.roles, {**self.given, **columns})
+
+    def columns(self, role: Role) -> list[Any]:
+        """The columns that were named for a role."""
+        given = self.given.get(role.keyword, False)
+        if given is False:
+            return []
+        names = [given]
+        if role.takes_several and isinstance(given, Iterable) and not isinstance(given, str):
+            names = list(given.values() if isinstance(given, Mapping) else given)
+        if not names or not all(isinstance(n, str | int) and n is not True for n in names):
+            what = "a column, or several" if role.takes_several else "a column"
+            raise InputError(
+                f"Here {role.keyword}= names {what}, and it is a {type(given).__name__}. "
+                "To pass the values themselves, use Predictions(...)."
+            )
+        return names
+
+    @property
+    def header_keys(self) -> frozenset[str]:
+        return frozenset(header_key(name) for role in self.roles for name in self.columns(role))
 
 
 @value_record

@@ -1,27 +1,30 @@
-"""From a path, a glob or a folder to the files that it means, and from those to a table."""
+"""From a path, a pattern or a folder to its files, none left out and none twice; then a table."""
 
+import glob
 import os
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from importlib import import_module
+from itertools import accumulate
 from pathlib import Path
 from urllib.parse import unquote
 
 from ..base.errors import InputError
 from ..base.files import shown
-from ..base.wording import name_list, named, printable, suggestion
+from ..base.wording import listing, name_list, named, printable, suggestion
+from ..table.coding import Coded
+from ..table.column import Column, concatenate
+from ..table.locator import RowLocator
 from ..table.naming import natural_order
 from ..table.table import Table
-from .folders import existing_part, find_shards
-from .formats.compression import COMPRESSIONS, extension, open_bytes
-from .formats.files import no_rows, reading
-from .request import Format
-from .shards import Shards
+from .formats.compression import COMPRESSIONS, compression, extension, open_bytes
+from .formats.files import Format, no_rows, reading
 
 # From an extension to the function in `formats` that reads it, imported only when it is needed.
 READERS = {
-    ".csv": "delimited.read_delimited",
-    ".tsv": "delimited.read_delimited",
-    ".txt": "lines.read_lines",
+    ".csv": "text.read_delimited",
+    ".tsv": "text.read_delimited",
+    ".txt": "text.read_lines",
     ".jsonl": "json_files.read_json_lines",
     ".ndjson": "json_files.read_json_lines",
     ".jsonlines": "json_files.read_json_lines",
@@ -39,6 +42,10 @@ READERS = {
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _TEXT = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".jsonlines")
+# These formats keep the files of overwritten rows, and a log of which files still count.
+_TABLE_LOGS = {"Delta": "_delta_log", "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json"}
+_SIDECARS = (".bak", ".crc", ".dvc", ".lock", ".log", ".md", ".md5", ".sha1", ".sha256", ".yaml")
+_PART = re.compile(r"(part\W)?[0-9]")  # As Hadoop and Hive name a shard: part-00000, 000000_0.
 
 
 def is_path(source: object) -> bool:
@@ -120,3 +127,162 @@ def _is_empty_part(path: Path) -> bool:
         return False
     with reading(shown(path), Exception), open_bytes(path) as stream:
         return not stream.read(1)
+
+
+def existing_part(source: Path) -> Path:
+    return next(folder for folder in (source, *source.parents) if os.path.isdir(folder))  # noqa: PTH112
+
+
+def find_shards(source: Path, formats: Collection[str]) -> list[Path]:
+    """`formats` are the extensions that make a file in a folder a shard."""
+    base = existing_part(source)
+    found = _walk(base, {}) if base == source else _matches(source, base)
+    shards = []
+    for path in found:
+        if _is_marker(path.relative_to(base), base == source, formats):
+            continue
+        if not path.exists():
+            raise _refusal(path, "is a link to nothing. Restore what it points to, or remove it")
+        if path.is_file() and (base != source or _is_shard(path, formats)):
+            shards.append(path)
+    _refuse_managed_table(shards)
+    seen: dict[Path, Path] = {}
+    for path in shards:
+        _refuse_second_visit(path, seen)
+    return shards
+
+
+def _matches(source: Path, base: Path) -> list[Path]:
+    pattern = source.relative_to(base).as_posix()
+    if not set(pattern) & set("*?["):
+        return []
+    # Unlike Path.glob, this follows linked folders and lists links that lead nowhere.
+    names = glob.glob(pattern, root_dir=base, recursive=True)  # noqa: PTH207
+    return [base / name for name in dict.fromkeys(names)]
+
+
+def _walk(folder: Path, seen: dict[Path, Path]) -> Iterator[Path]:
+    _refuse_second_visit(folder, seen)
+    for path in sorted(folder.iterdir()):
+        if not path.is_dir():
+            yield path
+        elif not _is_hidden(path.name):
+            yield from _walk(path, seen)
+
+
+def _is_hidden(folder: str) -> bool:
+    """_temporary is, and the partition _day=1 is not."""
+    if folder.startswith("_"):
+        return "=" not in folder
+    return folder.startswith(".") and folder != ".."
+
+
+def _is_marker(path: Path, is_in_folder: bool, formats: Collection[str]) -> bool:
+    """Spark and Hadoop leave markers, checksums and unfinished parts beside the shards."""
+    *folders, name = path.parts
+    if any(map(_is_hidden, folders)):
+        return True
+    return name[0] == "." or (name[0] == "_" and (is_in_folder or extension(path) not in formats))
+
+
+def _is_shard(path: Path, formats: Collection[str]) -> bool:
+    if extension(path) in formats:
+        return True
+    endings = [ending.lower() for ending in path.suffixes]
+    is_packed = any(ending in formats for ending in endings) and endings[-1] not in _SIDECARS
+    is_untyped = not extension(path) and (compression(path) or _PART.match(path.name))
+    if is_packed or is_untyped:
+        raise _refusal(
+            path,
+            "looks like a shard, in a form that cannot be read. Unpack or rename it; or pick the "
+            "shards with a pattern",
+        )
+    return False
+
+
+def _refuse_second_visit(path: Path, seen: dict[Path, Path]) -> None:
+    first = seen.setdefault(path.resolve(), path)
+    if first != path:
+        raise _refusal(
+            path,
+            f"and {printable(shown(first), 200)} are the same, through a link, so rows would "
+            "count twice. Remove the link",
+        )
+
+
+def _refuse_managed_table(shards: Sequence[Path]) -> None:
+    for folder in {folder for path in shards for folder in path.parents}:
+        for kind, log in _TABLE_LOGS.items():
+            if glob.glob(log, root_dir=folder):  # noqa: PTH207
+                raise _refusal(
+                    folder,
+                    f"is a table in {kind} format, whose files include rows that were overwritten "
+                    f"or deleted. Load it with a {kind} reader, and pass the frame",
+                )
+
+
+def _refusal(path: Path, problem: str) -> InputError:
+    return InputError(f"{printable(shown(path), 200)} {problem}.")
+
+
+class Shards(Table):
+    def __init__(
+        self, tables: Sequence[Table], partitions: Sequence[Mapping[str, str]], name: str
+    ) -> None:
+        """`partitions` holds the values that each file has from folders such as region=EU."""
+        columns = [
+            {*table.names, *partition} - set(table.nested)
+            for table, partition in zip(tables, partitions, strict=True)
+        ]
+        refuse_odd_columns([table.origin.name for table in tables], columns)
+        names = [name for table in tables for name in table.names]
+        super().__init__([*names, *partitions[0]], RowLocator(name))
+        self._tables, self._partitions = tables, partitions
+
+    @property
+    def parts(self) -> Sequence[Table]:
+        return self._tables
+
+    def sample(self, name: str) -> Column:
+        if any(name not in table.names for table in self._tables):
+            return super().sample(name)
+        samples = (table.sample(name) for table in self._tables)
+        return next(filter(len, samples), self._tables[0].sample(name))
+
+    def index(self) -> list[Column]:
+        levels = zip(*(table.index() for table in self._tables), strict=False)
+        return list(map(self._joined, levels))
+
+    def expect(self, text: Collection[str], numbers: Collection[str]) -> None:
+        for table in self._tables:
+            table.expect(
+                *([name for name in names if name in table.names] for names in (text, numbers))
+            )
+
+    def column(self, name: str, numeric: bool = False) -> Column:
+        parts = [
+            table.column(name, numeric) if name in table.names else _constant(table, name, values)
+            for table, values in zip(self._tables, self._partitions, strict=True)
+        ]
+        return self._joined(parts)
+
+    def _joined(self, parts: Sequence[Column]) -> Column:
+        parts = list(filter(len, parts)) or parts
+        starts = accumulate(map(len, parts), initial=0)
+        shards = [(start, part.origin) for start, part in zip(starts, parts, strict=False)]
+        return concatenate(parts, RowLocator(self.origin.name, shards=shards))
+
+
+def refuse_odd_columns(files: Sequence[str], columns: Sequence[set[str]]) -> None:
+    for file, own in zip(files, columns, strict=True):
+        if odd := own ^ columns[0]:
+            raise InputError(
+                f"{printable(file)} and {printable(files[0])} differ in the columns "
+                f"{listing(sorted(odd))}. Shards must have the same columns: narrow the pattern "
+                "to the predictions."
+            )
+
+
+def _constant(table: Table, name: str, partition: Mapping[str, str]) -> Column:
+    rows = len(table.column(table.names[0], numeric=True))
+    return Column(name, Coded.constant(partition.get(name), rows), table.origin)

@@ -12,8 +12,7 @@ from ..base.results import Check, Concession, ConcessionKind, Entry, Outcome
 from ..base.wording import digits_to_separate, number
 from ..gate_files.loosening import WrittenFile, loosenings
 from ..io.baselines import is_stored_baseline
-from ..io.git import Change
-from ..io.merge_base import MergeBase
+from ..io.git import Change, MergeBase
 from ..io.sources import files_of
 from .options import is_gate_file
 from .reporting import report_path

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from ..io.merge_base import MergeBase
+    from ..io.git import MergeBase
 
 BASE = pytest.StashKey["MergeBase"]()
 _REPORTS = ("json", "markdown", "html")
@@ -51,7 +51,7 @@ def open_base(config: pytest.Config) -> MergeBase | None:
     if (ref := config.option.modelquality_base) is None:
         return None
     from ..base.errors import InputError
-    from ..io.merge_base import MergeBase
+    from ..io.git import MergeBase
 
     try:
         base = config.stash[BASE] = MergeBase.of(ref, config.rootpath)

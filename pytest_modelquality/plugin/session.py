@@ -24,7 +24,7 @@ from .updating import Updates
 from .verdict import Ending, decide, flag_gaps, required_gaps
 
 if TYPE_CHECKING:
-    from ..io.merge_base import MergeBase
+    from ..io.git import MergeBase
 
 # With any of these options pytest only lists things, and no gate is due.
 _LISTINGS = (

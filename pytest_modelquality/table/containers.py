@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,20 @@ from ..base.errors import InputError
 from ..base.wording import cause, printable
 from .coding import Cells, Coded, fits_a_float, objects
 from .column import Column
-from .libraries import is_frame, library_of
+from .lists import Way, dotted, values_at, ways_of
 from .locator import RowLocator
 from .naming import canonical
-from .nesting import Way, dotted, values_at, ways_of
-from .row_order import is_out_of_step
 from .table import SAMPLE_ROWS, StoredTable
+
+
+def library_of(value: object) -> str:
+    """The package that a value's type, or the type that it extends, comes from."""
+    packages = (kind.__module__.partition(".")[0] for kind in type(value).__mro__)
+    return next((name for name in packages if name in ("pandas", "polars", "pyarrow")), "")
+
+
+def is_frame(value: Any) -> bool:
+    return hasattr(value, "column_names") or (bool(library_of(value)) and hasattr(value, "columns"))
 
 
 def to_column(
@@ -60,7 +67,7 @@ class FrameTable(StoredTable):
     def index(self) -> list[Column]:
         if self._index is None:
             return super().index()
-        return _levels(self._index)
+        return index_levels(self._index)
 
     def _column(self, at: int, values: Any) -> Column:
         if way := self._fields[at][1]:
@@ -68,37 +75,9 @@ class FrameTable(StoredTable):
         return to_column(values, self._header[at], self.origin, copy=False)
 
 
-def refuse_shuffled_indexes(arguments: Mapping[str, Any]) -> None:
-    """pandas objects that index the same rows at different positions cannot pair by position."""
-    indexed = {name: value for name, value in arguments.items() if _has_index(value)}
-    if len(indexed) < 2:
-        return
-    indexes = {
-        name: value.index.compute() if hasattr(value, "compute") else value.index
-        for name, value in indexed.items()
-    }
-    for (one, index), (another, other) in combinations(indexes.items(), 2):
-        if len(index) != len(other) or index.equals(other):
-            continue
-        # In a panel, each date is there once for every series.
-        distinct = _levels(index.unique()), _levels(other.unique())
-        if index.isin(other).all() or is_out_of_step(*distinct):
-            raise InputError(
-                f"{one} and {another} have the same index values in another order, or offset, so "
-                f"pairing them by position may mix rows up. Align them, with {one}, {another} = "
-                f'{one}.align({another}, join="inner", axis=0); or pass .to_numpy() if the '
-                "positions are right."
-            )
-
-
-def _levels(index: Any) -> list[Column]:
+def index_levels(index: Any) -> list[Column]:
     levels = map(index.get_level_values, range(index.nlevels))
     return [to_column(level, "index", copy=False) for level in levels]
-
-
-def _has_index(value: Any) -> bool:
-    is_dask = type(value).__module__.startswith("dask")
-    return (is_dask or library_of(value) == "pandas") and hasattr(type(value), "index")
 
 
 def _series_of(frame: Any) -> list[tuple[Any, Any]]:

@@ -1,8 +1,9 @@
-"""Cells that hold several values: lists, vectors, and mappings from a name to a number."""
+"""Cells that hold several values: lists, vectors, mappings, and dicts with dotted fields."""
 
 import ast
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -27,6 +28,9 @@ SPANS = (
     "These are the tags of spans, in which order matters, so they are scored by entity. Score each "
     "sentence with a span scorer such as seqeval, and gate those as per-item values."
 )
+Way = tuple[Any, ...]
+"""A key, and the keys that lead on from it into nested dicts."""
+DEEPEST = 8
 
 
 def as_list(cell: Any, keys: Sequence[str] | None = None) -> Any:
@@ -107,3 +111,35 @@ def _vector(cell: Mapping[str, Any]) -> Any:
     except (LookupError, TypeError, ValueError):
         return None
     return dense
+
+
+def dotted(way: Way) -> str:
+    return canonical(".".join(map(str, way)))
+
+
+def ways_of(cells: Iterable[Any], above: Way = ()) -> Iterator[Way]:
+    records = [cell for cell in cells if isinstance(cell, dict)]
+    kinds = set(map(type, chain.from_iterable(map(dict.values, records))))
+    if not any(issubclass(kind, dict) for kind in kinds):  # Flat records need no loop in Python.
+        yield from ((*above, key) for key in dict.fromkeys(chain.from_iterable(records)))
+        return
+    for key, values in values_by_key(records).items():
+        yield (*above, key)
+        if len(above) < DEEPEST:
+            yield from ways_of(values, (*above, key))
+
+
+def values_by_key(cells: Iterable[Any]) -> dict[Any, list[Any]]:
+    found: dict[Any, list[Any]] = {}
+    for cell in cells:
+        if isinstance(cell, dict):
+            for key, value in cell.items():
+                found.setdefault(key, []).append(value)
+    return found
+
+
+def values_at(cells: Sequence[Any], way: Way) -> Sequence[Any]:
+    """One field of each cell; None where the cell lacks it."""
+    for key in way:
+        cells = [cell.get(key) if isinstance(cell, dict) else None for cell in cells]
+    return cells

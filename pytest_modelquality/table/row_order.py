@@ -7,7 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from ..base.errors import InputError
 from ..base.records import record
 from ..base.wording import printable, quoted
 from .column import Column
+from .containers import index_levels, library_of
 from .ids import Ids
 from .naming import header_key
 from .table import SAMPLE_ROWS, Table
@@ -80,6 +82,34 @@ def refuse_other_order(one: Table, other: Table, ignoring: Collection[str] = ())
             f"{_both(one, other)} have the same index values {problem} Align both by their index, "
             f'or make it a column with reset_index(names="id"); {otherwise}'
         )
+
+
+def refuse_shuffled_indexes(arguments: Mapping[str, Any]) -> None:
+    """pandas objects that index the same rows at different positions cannot pair by position."""
+    indexed = {name: value for name, value in arguments.items() if _has_index(value)}
+    if len(indexed) < 2:
+        return
+    indexes = {
+        name: value.index.compute() if hasattr(value, "compute") else value.index
+        for name, value in indexed.items()
+    }
+    for (one, index), (another, other) in combinations(indexes.items(), 2):
+        if len(index) != len(other) or index.equals(other):
+            continue
+        # In a panel, each date is there once for every series.
+        distinct = index_levels(index.unique()), index_levels(other.unique())
+        if index.isin(other).all() or is_out_of_step(*distinct):
+            raise InputError(
+                f"{one} and {another} have the same index values in another order, or offset, so "
+                f"pairing them by position may mix rows up. Align them, with {one}, {another} = "
+                f'{one}.align({another}, join="inner", axis=0); or pass .to_numpy() if the '
+                "positions are right."
+            )
+
+
+def _has_index(value: Any) -> bool:
+    is_dask = type(value).__module__.startswith("dask")
+    return (is_dask or library_of(value) == "pandas") and hasattr(type(value), "index")
 
 
 def is_out_of_step(one: Sequence[Column], other: Sequence[Column]) -> bool:

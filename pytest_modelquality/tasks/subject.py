@@ -9,7 +9,7 @@ from ..base.results import Condition
 from ..base.wording import printable
 from ..core.dataset import Dataset
 from ..core.source import Source
-from ..table.libraries import library_of
+from ..table.containers import library_of
 from ..table.naming import canonical
 from .task import Task
 

@@ -32,7 +32,7 @@ from ..io.roles import Finder, Peek, Roles
 
 if TYPE_CHECKING:
     from ..engines.dataset import EngineDataset
-    from ..engines.pairing import BaselineJoin
+    from ..engines.joins import BaselineJoin
     from ..engines.table import EngineTable
 
 Keywords = Mapping[str, Any]

@@ -10,13 +10,13 @@ from frames import two_classes
 
 import pytest_modelquality as mq
 from pytest_modelquality.base import recording
-from pytest_modelquality.engines import checks, progress, table
+from pytest_modelquality.engines import counting, engine, table
 from pytest_modelquality.engines.engine import Engine
 from pytest_modelquality.tasks.subject import unwrap
 
 
 def test_row_numbers_are_cleared_cheaply_and_no_repeat_slips_through(lazy, monkeypatch):
-    monkeypatch.setattr(checks, "_MANY_IDS", 0)
+    monkeypatch.setattr(counting, "_MANY_IDS", 0)
     numbers = np.random.default_rng(0).permutation(400)[:300].tolist()
     for extra, is_clear in (
         ([], True),
@@ -26,7 +26,7 @@ def test_row_numbers_are_cleared_cheaply_and_no_repeat_slips_through(lazy, monke
     ):
         frame = pd.DataFrame({"id": numbers + extra, "label": 1, "pred": 1})
         source = unwrap(mq.read_predictions(lazy(frame), ids=False)).data.table
-        assert checks._are_distinct_row_numbers(source, "id", len(frame)) == is_clear
+        assert counting._are_distinct_row_numbers(source, "id", len(frame)) == is_clear
     assert 'id "500" is repeated' in refusal(mq.read_predictions, lazy(frame))
 
 
@@ -53,11 +53,11 @@ def test_what_needs_the_rows_is_refused(lazy, tmp_path):
 
 
 def test_a_long_scan_shows_progress(tmp_path, monkeypatch):
-    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(engine, "QUIET_SECONDS", 0)
     with (tmp_path / "terminal").open("wb") as terminal:
         running = recording.Recording(tmp_path, recording.Settings(terminal=terminal.fileno()))
         monkeypatch.setattr(recording, "stack", [running])
-        with progress.showing_progress("p.parquet", lambda: 42.0):
+        with engine.showing_progress("p.parquet", lambda: 42.0):
             while b"scanning" not in (tmp_path / "terminal").read_bytes():
                 time.sleep(0.01)
     assert b"scanning p.parquet: 42%" in (tmp_path / "terminal").read_bytes()

@@ -7,8 +7,7 @@ import pytest
 from repositories import commit, git
 
 from pytest_modelquality import InputError
-from pytest_modelquality.io.git import Repository, commit_of
-from pytest_modelquality.io.merge_base import MergeBase
+from pytest_modelquality.io.git import MergeBase, Repository, commit_of
 
 ROWS = "".join(f"row {n}\n" for n in range(50))
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:" + "0" * 64 + "\nsize 9\n"

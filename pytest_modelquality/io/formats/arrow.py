@@ -20,9 +20,9 @@ from ...table.containers import to_column
 from ...table.locator import RowLocator
 from ...table.naming import canonical
 from ...table.table import SAMPLE_ROWS, Table
-from ..request import Format
 from . import files
 from .compression import compression, open_seekable
+from .files import Format
 
 _SMALL_ROWS = 20_000
 _SAMPLED_AT_ONCE = 32

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from zipfile import ZipFile
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
+_PACKED_AT_ONCE = 1 << 16
 
 
 def extension(path: Path) -> str:
@@ -44,8 +45,6 @@ def open_bytes(path: Path) -> Any:
         case ".gz":
             return gzip.open(path)
         case ".xz":
-            from .xz import XzFile
-
             return io.BufferedReader(XzFile(path))
         case ".bz2" | ".zst" as ending:  # Python's bz2 stops silently at a damaged later stream.
             import pyarrow as pa
@@ -81,3 +80,47 @@ def _members(archive: "ZipFile") -> list[str]:
     """Without folders, and without the hidden files that macOS adds."""
     names = (name for name in archive.namelist() if not name.endswith("/"))
     return [name for name in names if not Path(name).name.startswith(".")]
+
+
+class XzFile(io.RawIOBase):
+    """`lzma.open` takes a later stream that is damaged, or follows padding, for the file's end."""
+
+    def __init__(self, path: Path) -> None:
+        import lzma  # Some builds of Python lack it.
+
+        self._lzma = lzma
+        self._file, self._stream = path.open("rb"), lzma.LZMADecompressor()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, room: Any) -> int:
+        while (packed := self._next_input()) is not None:
+            try:
+                content = self._stream.decompress(packed, len(room))
+            except self._lzma.LZMAError as error:
+                raise OSError(str(error)) from None
+            if content:
+                room[: len(content)] = content
+                return len(content)
+        return 0
+
+    def close(self) -> None:
+        if hasattr(self, "_file"):
+            self._file.close()
+        super().close()
+
+    def _next_input(self) -> bytes | None:
+        """None after the last stream."""
+        if self._stream.eof:
+            packed = self._stream.unused_data
+            while not (packed := packed.lstrip(b"\0")):
+                if not (packed := self._file.read(_PACKED_AT_ONCE)):
+                    return None
+            self._stream = self._lzma.LZMADecompressor()
+            return packed
+        if not self._stream.needs_input:
+            return b""
+        if not (packed := self._file.read(_PACKED_AT_ONCE)):
+            raise EOFError("it ends within a stream")
+        return packed

@@ -4,16 +4,30 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec, module_from_spec
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from ...base.errors import InputError
 from ...base.records import record
 from ...base.wording import counted
 from ...table.locator import RowLocator
-from ..request import Format
-from .files import refuse_nul_bytes
-from .grid import MAX_TITLE_ROWS, Grid, Record, data_records, known_names
+from ...table.table import SAMPLE_ROWS
+from .files import Format, no_rows, open_text, refuse_nul_bytes
+from .grid import (
+    MAX_TITLE_ROWS,
+    Grid,
+    Record,
+    data_records,
+    find_header,
+    known_names,
+    refuse_headless,
+    without_thousands,
+)
 
+_HEAD = 1 << 16
+_LEAST_RECORDS = 100
+_MANY_LINES = 25_000  # Beyond these, loading pyarrow costs less than it saves.
 _SEPARATORS = ",;\t|"
 _MAX_CELL = 1 << 24
 _BACKSLASHED = re.compile(r'\\([\\"])')
@@ -47,6 +61,29 @@ class Head:
     is_whole: bool
     is_short: bool
     """Whether the file has no more characters than the `size` that was asked for."""
+
+
+def read_head(path: Path, name: str, written: Format, size: int = 0) -> Head:
+    """The first rows: about `size` characters of them if they are few, or else a sample."""
+    origin = RowLocator(name, "line", 1)
+    with open_text(path, written, newline="") as stream:
+        lines = stream.readlines(max(size, _HEAD) + 1)
+        sep = separator(lines, written)
+        reader = RecordReader(sep, origin, written)
+        records = reader.records(chain(lines, stream))
+        wanted = len(lines) if size and len(lines) <= _MANY_LINES else min(len(lines), SAMPLE_ROWS)
+        first = list(islice(records, max(wanted, _LEAST_RECORDS)))
+        is_whole = next(records, None) is None
+    if (at := find_header(first, written)) is None:
+        raise no_rows(name, is_empty=True)
+    line, header = first[at]
+    rows = list(reader.rows(first[at + 1 :], header))
+    refuse_headless(first[at], rows, written, origin.place(line))
+    rows = list(without_thousands(rows, written.thousands))
+    decimal = decimal_mark(rows, sep, written)
+    width = max(len(cells) for _, cells in first[at:])
+    table, is_short = Grid(first[at], rows, origin, decimal), sum(map(len, lines)) <= size
+    return Head(table, header, at + 1, width, sep, decimal, is_whole, is_short)
 
 
 def separator(lines: Sequence[str], written: Format) -> str:

@@ -1,5 +1,6 @@
 """What all file formats share: opening, errors, and columns that are fetched only when used."""
 
+import codecs
 import io
 import os
 import zlib
@@ -13,12 +14,14 @@ from typing import IO, TypeVar
 
 import numpy as np
 
+from ...base.arguments import one_of
 from ...base.errors import InputError
-from ...base.wording import cause, printable
+from ...base.records import value_record
+from ...base.wording import cause, named, printable
 from ...table.column import Column
 from ...table.locator import RowLocator
+from ...table.naming import THOUSANDS_MARKS
 from ...table.table import StoredTable
-from ..request import Format
 from .compression import open_bytes
 
 Stamp = tuple[int, ...]
@@ -30,6 +33,49 @@ PIECE = 1 << 20
 
 _THREADS = min(os.cpu_count() or 1, 4)
 _Parsed = TypeVar("_Parsed")
+
+
+@value_record
+class Format:
+    """How a file is written, as far as the user said."""
+
+    sep: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    thousands: str | None = None
+    named: frozenset[str] = frozenset()
+    """The columns that the user named, by which a header can be told from a title."""
+    role: str = "y_pred"
+    """What a file of one nameless column holds."""
+    header_line: int | None = None
+    """Where the header is, if that is known."""
+    widest_blank_row: float = 0
+    """With up to so many columns, a row of blank cells is data. An empty line is one such cell."""
+
+    def __post_init__(self) -> None:
+        if self.sep is not None and (not isinstance(self.sep, str) or len(self.sep) != 1):
+            raise InputError(f"sep must be one character, not {printable(repr(self.sep))}.")
+        if self.sep in ('"', "\n", "\r"):
+            raise InputError("sep cannot be a quote or a line end. Pass what is between values.")
+        if self.decimal is not None:
+            one_of(self.decimal, (".", ","), "decimal")
+        if self.thousands is not None:
+            one_of(
+                self.thousands,
+                tuple(mark for mark in THOUSANDS_MARKS if mark != self.decimal),
+                "thousands",
+            )
+
+    @property
+    def codec(self) -> str:
+        try:
+            name = codecs.lookup(self.encoding or "utf-8").name
+            "".encode(name)  # Some codecs, such as "hex", are not for text.
+        except (LookupError, TypeError, ValueError):
+            problem = f"There is no encoding {named(self.encoding)}."
+            raise InputError(f'{problem} Try encoding="cp1252" or "utf-16".') from None
+        return "utf-8-sig" if name == "utf-8" else name
 
 
 def stamp(path: Path) -> Stamp:

@@ -12,7 +12,8 @@ from ...table.column import Column
 from ...table.locator import RowLocator
 from ...table.naming import canonical, grouped_number, header_key, is_fraction
 from ...table.table import SAMPLE_ROWS, StoredTable
-from ..request import ROLE_OF, Format
+from ..roles import ROLE_OF
+from .files import Format
 
 Record = tuple[int, list[Any]]
 """The number of a line or a row, and its cells."""

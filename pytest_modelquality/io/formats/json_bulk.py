@@ -16,11 +16,11 @@ from ...table.arrow import cells_of, field_of
 from ...table.coding import Cells, Coded, GrowingCells, code, fits_a_float
 from ...table.column import Column
 from ...table.containers import to_column
+from ...table.lists import DEEPEST, Way, dotted, values_by_key
 from ...table.locator import RowLocator
 from ...table.naming import header_key
-from ...table.nesting import DEEPEST, Way, dotted, values_by_key
-from ..request import ROLE_OF, Format
-from .files import LargeFile, count_lines, open_text, parsed_ahead, pieces
+from ..roles import ROLE_OF
+from .files import Format, LargeFile, count_lines, open_text, parsed_ahead, pieces
 from .json_records import Records, records_of_lines
 
 _WIDE_TEXT = 100

@@ -10,8 +10,9 @@ from ...table.containers import to_column
 from ...table.locator import RowLocator
 from ...table.naming import canonical, header_key
 from ...table.table import SAMPLE_ROWS, ColumnTable, Table
-from ..request import ROLE_OF, Format
+from ..roles import ROLE_OF
 from . import files
+from .files import Format
 from .json_records import RecordTable, parse, records_of_lines
 
 _HEAD = 1 << 18

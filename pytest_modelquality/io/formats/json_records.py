@@ -9,8 +9,8 @@ from ...base.wording import quoted
 from ...table.coding import Coded
 from ...table.column import Column
 from ...table.containers import to_column
+from ...table.lists import Way, dotted, values_at, ways_of
 from ...table.locator import RowLocator
-from ...table.nesting import Way, dotted, values_at, ways_of
 from ...table.table import SAMPLE_ROWS, StoredTable
 
 

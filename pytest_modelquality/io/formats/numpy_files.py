@@ -9,9 +9,9 @@ from ...base.wording import printable
 from ...table.containers import FrameTable, to_column
 from ...table.locator import RowLocator
 from ...table.table import Table
-from ..request import Format
 from .compression import open_seekable
-from .lines import nameless_table
+from .files import Format
+from .text import nameless_table
 
 
 def read_numpy(path: Path, name: str, written: Format) -> Table:

@@ -13,9 +13,8 @@ from ...base.wording import listing, printable, quoted
 from ...table.column import FailedCell
 from ...table.locator import RowLocator
 from ...table.table import Table
-from ..request import Format
 from .compression import open_seekable
-from .files import no_rows
+from .files import Format, no_rows
 from .grid import (
     Grid,
     Record,

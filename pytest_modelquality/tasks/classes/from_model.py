@@ -7,7 +7,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...table.libraries import is_frame
+from ...table.containers import is_frame
 
 _ROWS_BEYOND_CHANCE = 10
 _INNER_MODELS = ("best_estimator_", "final_estimator_", "estimator_")

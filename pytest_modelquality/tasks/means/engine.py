@@ -19,12 +19,22 @@ from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.slicing import By
 from ...core.statistic import Statistic
-from ...engines.checks import check_numbers, number_checks, refuse_totals, sums_for_totals
-from ...engines.counting import Expressions, GroupBy, Groups, count, too_many_groups
+from ...engines.counting import (
+    Expressions,
+    GroupBy,
+    Groups,
+    check_numbers,
+    count,
+    number_checks,
+    refuse_totals,
+    sums_for_totals,
+    too_many_groups,
+)
 from ...engines.dataset import EngineDataset, Scope
+from ...engines.engine import Frame
 from ...engines.formulas import Formula
-from ...engines.pairing import BaselineJoin
-from ...engines.table import EngineTable, Frame, flag
+from ...engines.joins import BaselineJoin
+from ...engines.table import EngineTable, flag
 from ...io.roles import Roles
 from .comparing import both_sides, other_weights
 from .sums import Sums, sums_query

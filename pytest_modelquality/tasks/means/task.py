@@ -16,7 +16,7 @@ from .statistic import ConstantModel, Constants, MeanStatistic, RowCount, suppor
 
 if TYPE_CHECKING:
     from ...engines.dataset import EngineDataset
-    from ...engines.pairing import BaselineJoin
+    from ...engines.joins import BaselineJoin
 
 
 class MeansTask(Task):

@@ -12,8 +12,7 @@ from ...base.errors import InputError
 from ...base.records import value_record
 from ...base.wording import counted, listing, printable, quoted, suggestion
 from ...core.inputs import Input, Role
-from ...io.request import USUAL_NAMES
-from ...io.roles import Filled, Finder, Roles, no_truth
+from ...io.roles import USUAL_NAMES, Filled, Finder, Roles, no_truth
 from ...table.naming import canonical
 from ..classes.binding import PREFIXES as SCORE_PREFIXES
 from ..classes.binding import NameMatcher, after_prefix

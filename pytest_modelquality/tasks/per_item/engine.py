@@ -6,7 +6,7 @@ import narwhals as nw
 
 from ...base.errors import InputError
 from ...base.wording import printable
-from ...engines.checks import check_ids, id_key
+from ...engines.counting import check_ids, id_key
 from ...engines.table import TEXT, EngineTable, flag
 from ...io.roles import Finder, Roles
 from ..means.engine import EngineValues, Survey, formulas

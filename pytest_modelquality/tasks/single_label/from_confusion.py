@@ -7,8 +7,7 @@ import numpy as np
 from ...base.errors import InputError
 from ...core.mass import Mass
 from ...core.rows import Rows
-from ...table.containers import to_column
-from ...table.libraries import library_of
+from ...table.containers import library_of, to_column
 from ...table.locator import RowLocator
 from ...table.table import ColumnTable
 from ..classes.classes import Classes

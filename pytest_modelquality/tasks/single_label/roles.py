@@ -10,8 +10,7 @@ from ...base.errors import InputError
 from ...base.records import record
 from ...base.wording import named, printable
 from ...core.inputs import Role
-from ...io.request import ROLE_OF
-from ...io.roles import Filled, Finder, Peek, Roles, found_column, no_truth
+from ...io.roles import ROLE_OF, Filled, Finder, Peek, Roles, found_column, no_truth
 from ...table.column import Column
 from ...table.naming import canonical, header_key
 from ...table.table import Table

@@ -38,7 +38,7 @@ from .tallies import Census
 
 if TYPE_CHECKING:
     from ...engines.dataset import EngineDataset
-    from ...engines.pairing import BaselineJoin
+    from ...engines.joins import BaselineJoin
     from ...engines.table import EngineTable
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import pytest_modelquality as mq
 from pytest_modelquality.io.formats import files
-from pytest_modelquality.io.request import Format
+from pytest_modelquality.io.formats.files import Format
 from pytest_modelquality.io.sources import open_file
 
 ROWS = "".join(f"{n},{n % 2},{n % 2},0.{n % 10}5\n" for n in range(1, 140_001))

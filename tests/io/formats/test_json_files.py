@@ -8,7 +8,7 @@ from cases import failure, refusal
 
 import pytest_modelquality as mq
 from pytest_modelquality.io.formats import files
-from pytest_modelquality.io.request import Format
+from pytest_modelquality.io.formats.files import Format
 from pytest_modelquality.io.sources import open_file
 
 

@@ -13,7 +13,8 @@ from ....base.errors import InputError
 from ....base.records import record
 from ....core.dataset import Dataset
 from ....engines.counting import Groups
-from ....engines.table import EngineTable, Frame, flag
+from ....engines.engine import Frame
+from ....engines.table import EngineTable, flag
 from ....io.roles import Roles
 from ...classes.classes import Classes
 from ...classes.output import no_predictions, no_scores

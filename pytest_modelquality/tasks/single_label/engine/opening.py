@@ -12,8 +12,15 @@ import numpy as np
 from ....base.arrays import Array
 from ....base.errors import InputError
 from ....core.inputs import check_weight_scale, refuse_no_rows
-from ....engines.checks import check_numbers, has_each_once, number_checks
-from ....engines.counting import GroupBy, Groups, count, too_many_groups
+from ....engines.counting import (
+    GroupBy,
+    Groups,
+    check_numbers,
+    count,
+    has_each_once,
+    number_checks,
+    too_many_groups,
+)
 from ....engines.dataset import Scope
 from ....engines.table import EngineTable, flag
 from ....io.roles import Finder, Roles

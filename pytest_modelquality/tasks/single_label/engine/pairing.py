@@ -19,8 +19,8 @@ from ....core.slicing import By
 from ....core.statistic import Statistic
 from ....engines.counting import GroupBy, too_many_groups
 from ....engines.dataset import EngineDataset, Scope
-from ....engines.pairing import BaselineJoin
-from ....engines.table import Frame
+from ....engines.engine import Frame
+from ....engines.joins import BaselineJoin
 from ...classes.baselines import shared_classes, strata_of_labels
 from ..labels import Labels
 from ..prevalence import factors_to_match

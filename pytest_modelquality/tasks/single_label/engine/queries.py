@@ -17,7 +17,8 @@ from ....core.rows import Amounts, Rows
 from ....core.slicing import By
 from ....engines.counting import MAX_ENTRIES, GroupBy, Groups, too_many_groups
 from ....engines.dataset import EngineDataset
-from ....engines.table import Frame, flag
+from ....engines.engine import Frame
+from ....engines.table import flag
 from ...classes.score_layout import ScoreFacts
 from ...classes.scores import Scores
 from ..labels import Labels

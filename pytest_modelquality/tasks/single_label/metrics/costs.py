@@ -15,7 +15,7 @@ from ....base.records import record
 from ....base.wording import listing, quoted
 from ....core.metric import parameters_of
 from ....core.rows import Amounts
-from ....table.libraries import library_of
+from ....table.containers import library_of
 from ...classes.classes import Classes
 from ..cells import CellValues
 from ..confusion import Confusion

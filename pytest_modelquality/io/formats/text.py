@@ -1,4 +1,8 @@
-"""A .txt file: one value a line, unless it starts like a table."""
+"""CSV and TSV; and .txt, which has one value a line unless it starts like a table.
+
+The head of a file shows how it is written. If the head is the whole file, it is also the table,
+and pyarrow is never loaded.
+"""
 
 import re
 from collections.abc import Sequence
@@ -10,13 +14,26 @@ from ...table.column import Column
 from ...table.locator import RowLocator
 from ...table.naming import as_number, header_key
 from ...table.table import SAMPLE_ROWS, ColumnTable, Table
-from ..request import ROLE_OF, Format
-from .delimited import read_delimited
-from .dialect import separator
-from .files import no_rows, open_text, refuse_nul_bytes
+from ..roles import ROLE_OF
+from . import files
+from .dialect import read_head, separator
+from .files import Format, no_rows, open_text, refuse_nul_bytes
 from .grid import known_names
 
 _LINE_END = re.compile(r"\r{0,2}\n|\r")
+
+
+def read_delimited(path: Path, name: str, written: Format) -> Table:
+    is_small = path.stat().st_size <= files.SMALL_FILE
+    head = read_head(path, name, written, files.SMALL_FILE if is_small else 0)
+    if is_small and head.is_whole:
+        return head.table
+    from .bulk import BulkFile
+
+    table = BulkFile(path, head, written)
+    if head.is_short:
+        table.expect(table.names, ())  # A small file is held whole, whichever way it is parsed.
+    return table
 
 
 def read_lines(path: Path, name: str, written: Format) -> Table:

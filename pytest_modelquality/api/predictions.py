@@ -13,7 +13,7 @@ from ..evaluation.reading import of_arrays, read
 from ..table.containers import library_of
 from ..table.row_order import refuse_shuffled_indexes
 from ..tasks import find_task
-from ..tasks.single_label.from_confusion import rows_of_confusion
+from ..tasks.single_label.parsing import rows_of_confusion
 from ..tasks.subject import BasePredictions, Subject, unwrap
 
 ArrayLike = Any

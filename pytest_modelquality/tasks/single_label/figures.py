@@ -16,12 +16,12 @@ from ...core.statistic import Statistic
 from ..classes.count_metrics import f1, precision, recall
 from ..classes.curves import POINTS, curve, ranking_charts, titled
 from .confusion import Confusion
-from .cutoffs import sweep
 from .metrics.agreement import accuracy
 from .metrics.costs import CostMetric
 from .metrics.probabilities import calibration_bins
 from .output import classifier
 from .tallies import Census, ConfusionOf, RankingOf, ScoredOf
+from .thresholds import sweep
 
 _CLASSES_IN_TEXT = 10
 _SHOWN_OF_MANY = 7

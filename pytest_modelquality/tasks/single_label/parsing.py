@@ -1,6 +1,7 @@
-"""Raw columns become classes and scores: the one path by which any source is validated."""
+"""Raw columns, or a confusion matrix, become classes and scores. Every source comes this way."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,10 @@ from ...core.inputs import Input, Inputs
 from ...core.mass import Mass
 from ...core.rows import Rows
 from ...table.column import Column
+from ...table.containers import library_of, to_column
+from ...table.locator import RowLocator
 from ...table.naming import canonical
+from ...table.table import ColumnTable
 from ..classes.binding import bind
 from ..classes.classes import Classes
 from ..classes.options import Options
@@ -152,3 +156,38 @@ def _even_width(truth: Array, predictions: Array, mass: Mass) -> int:
     width = int(np.count_nonzero(truth == truth[0]))
     is_even = np.array_equal(cells.counts * width, np.bincount(truth, cells.counts)[truth])
     return width if is_even and width > 1 else 0
+
+
+def rows_of_confusion(matrix: Any, classes: Any, pos_label: Any) -> Rows:
+    declared = Classes.declare(classes)
+    if pos_label is not None:
+        declared = declared.with_pos_label(pos_label)
+    size, origin = len(declared), RowLocator("confusion matrix", unit="")
+    if hasattr(matrix, "tocoo"):
+        cells = matrix.tocoo()
+        shape, truth, prediction, counts = cells.shape, cells.row, cells.col, cells.data
+    else:
+        dense = to_column(matrix, "matrix", origin).numbers("count").astype(float)
+        dense = dense.reshape(len(dense), -1)
+        shape, (truth, prediction) = dense.shape, np.nonzero(dense)
+        counts = dense[truth, prediction]
+    if shape != (size, size):
+        raise InputError(f"{size} classes need a {size} x {size} matrix, and its shape is {shape}.")
+    if not counts.any() or (counts < 0).any() or (counts != np.rint(counts)).any():
+        raise InputError(
+            "A confusion matrix holds counts of rows: whole numbers, none negative and not all 0. "
+            "Pass it without normalising or weighting."
+        )
+    if library_of(matrix) == "pandas":
+        truth = _by_label(matrix.index, declared)[truth]
+        prediction = _by_label(matrix.columns, declared)[prediction]
+    mass = Mass(len(counts), count=counts.astype(float))
+    output = RowOutput(ColumnTable([], origin), declared, truth.copy(), prediction.copy())
+    return Rows(output.table, output, origin, mass)
+
+
+def _by_label(axis: Any, classes: Classes) -> Any:
+    """A labelled matrix binds by name; one that is only numbered, by position."""
+    if type(axis).__name__ == "RangeIndex":
+        return np.arange(len(axis))
+    return np.array([classes.index(label, "the matrix's labels") for label in axis])

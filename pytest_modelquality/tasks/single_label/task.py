@@ -26,7 +26,6 @@ from ..classes.rules import rule
 from ..classes.statistic import ClassifierStatistic
 from ..task import Imagined, Keywords, Task
 from . import baselines, comparing, figures, losses, starting
-from .cutoffs import TunedThreshold
 from .evidence import EXPLAINER
 from .imagined import ConstantModel
 from .metrics import agreement, costs, probabilities
@@ -35,6 +34,7 @@ from .parsing import parse
 from .roles import OPTIONS, ROLES, RoleSearch
 from .statistics.binding import METRIC_KINDS, statistics_of
 from .tallies import Census
+from .thresholds import TunedThreshold
 
 if TYPE_CHECKING:
     from ...engines.dataset import EngineDataset

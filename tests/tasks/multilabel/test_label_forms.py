@@ -311,3 +311,12 @@ def test_scores_that_run_against_the_predictions_are_refused(labels):
     assert "run against" in refusal(mq.Predictions.from_model, *given)
     for scores in False, given[1]:
         assert len(mq.Predictions.from_model(*given, y_score=scores)) == len(TAGS.truth)
+
+
+@pytest.mark.parametrize("sep", ["|", "||", " "])
+def test_text_of_many_distinct_sets_is_read_as_its_lists(sep):
+    random = np.random.default_rng(0)
+    lists = [[f"t{k}" for k in random.integers(0, 40, random.integers(5))] for _ in range(300)]
+    texts = [f" {sep.join(labels)}{sep}" if labels else None for labels in lists]
+    preds = mq.Predictions(lists, texts, task="multilabel", label_sep=sep)
+    assert mq.measure(preds, "subset_accuracy") == 1

@@ -211,3 +211,21 @@ def test_a_threshold_for_logits_is_a_probability(threshold):
         assert "threshold=0.5" in refusal(read, threshold=threshold)
         assert "threshold=0.5" in refusal(read().at_threshold, threshold)
     assert mq.measure(mq.read_predictions(table, score_type="raw", threshold=0), "recall") == 0
+
+
+@pytest.mark.parametrize(
+    ("goal", "recall"),
+    [({"top_k": 2}, 0.5), ({"min_precision": 1}, 0.5), ({"min_recall": 1}, 1)],
+    ids=str,
+)
+def test_a_threshold_chosen_on_large_logits_can_be_applied(goal, recall):
+    y, logits = [1, 1, 0, 0, 1, 1], [900, 50, 1, -50, -60, -900]
+    preds = mq.Predictions(y, y_score=logits, score_type="logits")
+    threshold = float(mq.choose_threshold(preds, **goal))
+    assert mq.measure(preds.at_threshold(threshold), "recall") == recall
+
+
+def test_a_threshold_for_logits_stays_below_one_where_flagging_nothing_is_best():
+    preds = mq.Predictions([0, 0, 0, 1], y_score=[900, -1, -2, -3], score_type="logits")
+    threshold = float(mq.choose_threshold(preds, maximize="accuracy"))
+    assert mq.measure(preds.at_threshold(threshold), "accuracy") == 0.5

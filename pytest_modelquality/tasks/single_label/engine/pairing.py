@@ -31,7 +31,7 @@ from .queries import MAX_EXACT, EngineQueries, score_keys
 
 
 @record
-class EnginePair(Pair):
+class ClassifierPair(Pair):
     old: EngineQueries
     new: EngineQueries
 
@@ -79,7 +79,7 @@ class EnginePair(Pair):
         )
 
 
-def align(old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> EnginePair:
+def align(old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> ClassifierPair:
     before, after = cast(Model, old.output), cast(Model, new.output)
     classes, translation = shared_classes(before.classes, after.classes)
     model = after.among(classes)
@@ -134,4 +134,4 @@ def align(old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> EngineP
             replace(shared, labels=labels, scope=scope),
         )
 
-    return EnginePair(baseline, shared, new, overlap, with_old_labels=with_old_labels)
+    return ClassifierPair(baseline, shared, new, overlap, with_old_labels=with_old_labels)

@@ -12,7 +12,7 @@ def test_a_suite_without_gates_loads_and_prints_nothing(project):
             pytest.fail("for its own reasons")
         def test_light():
             assert not {"numpy", "pandas", "scipy", "yaml"} & set(sys.modules)
-            assert len([name for name in sys.modules if "modelquality" in name]) == 8
+            assert len([name for name in sys.modules if "modelquality" in name]) == 7
     """)  # fmt: skip
     run = project.pytest(GITHUB_ACTIONS="true", GITHUB_STEP_SUMMARY="summary.md")
     assert "1 failed, 1 passed" in run.stdout
@@ -38,7 +38,7 @@ def test_a_classifiers_run_loads_no_other_task(project):
         import sys
         def test_light():
             loaded = {name.split(".")[2] for name in sys.modules if "modelquality.tasks." in name}
-            assert loaded == {"task", "classes", "single_label"}
+            assert loaded == {"task", "subject", "classes", "single_label"}
     """)  # fmt: skip
     assert "2 passed" in project.pytest().stdout
 

@@ -1,7 +1,6 @@
 """The numbers that decide verdicts, each pinned by a case just either side of it.
 
-Accuracy's edges are in gates/test_comparison.py, and those of one class's relabelling in
-core/test_overlap.py.
+The limits on one class's relabelling are in core/test_overlap.py.
 """
 
 import numpy as np
@@ -41,6 +40,41 @@ def errors(sizes):
 
 def items(values, better="higher", **options):
     return mq.Predictions.from_values(values, better=better, **options)
+
+
+ACCURACY_EDGES = {
+    "real": (changed(1000, broken=11, both_wrong=100), "failed"),
+    "at-tolerance": (changed(1000, broken=10, both_wrong=100), "passed"),
+    "noise": (changed(1000, broken=60, fixed=40, both_wrong=100), "inconclusive"),
+    "near-perfect": (changed(100_000, broken=600, both_wrong=100), "failed"),
+    "four-rows": (changed(100, broken=4, both_wrong=10), "inconclusive"),
+    "five-rows": (changed(100, broken=5, both_wrong=10), "failed"),
+    # z is 11 / sqrt(43) = 1.68, then 11 / sqrt(45) = 1.64, then 10 / sqrt(30) = 1.83.
+    "ceiling": (changed(100, broken=27, fixed=16), "failed"),
+    "ceiling-within-chance": (changed(100, broken=28, fixed=17), "inconclusive"),
+    "at-ceiling": (changed(100, broken=20, fixed=10), "inconclusive"),
+    "hard-ceiling": (changed(11, broken=7, fixed=4), "failed"),
+    "at-hard-ceiling": (changed(12, broken=7, fixed=4), "inconclusive"),
+}
+CLASS_EDGES = {
+    "collapse": (changed(3, broken=3, others=1000), "failed"),
+    "two-rows": (changed(2, broken=2, others=1000), "inconclusive"),
+    "half-lost": (changed(6, broken=3, others=1000), "failed"),
+    "under-half-lost": (changed(7, broken=3, others=1000), "inconclusive"),
+    "unsure-collapse": (changed(8, broken=5, fixed=1, others=1000), "inconclusive"),
+    "at-tolerance": (changed(1000, broken=50, both_wrong=100, others=9000), "passed"),
+    "real": (changed(1000, broken=51, both_wrong=100, others=9000), "failed"),
+}
+
+
+@pytest.mark.parametrize(("models", "verdict"), ACCURACY_EDGES.values(), ids=ACCURACY_EDGES)
+def test_each_rule_for_accuracy_at_its_edge(models, verdict):
+    assert check(*models, "accuracy").verdict == verdict
+
+
+@pytest.mark.parametrize(("models", "verdict"), CLASS_EDGES.values(), ids=CLASS_EDGES)
+def test_each_rule_for_a_class_at_its_edge(models, verdict):
+    assert check(*models, "recall[1]").verdict == verdict
 
 
 class TestTolerances:
@@ -211,11 +245,12 @@ def is_refused(new, old, **keywords):
     return False
 
 
-def searched(broken, inside=200, rows=4000, elsewhere=0):
+def searched(broken, fixed=0, inside=200, rows=4000, elsewhere=0):
     """Three shops. In the first, some rows broke; elsewhere, as many broke as were fixed."""
     row = np.arange(rows)
     shop = np.where(row < inside, "a", np.where(row % 2, "b", "c"))
     is_fixed, is_broken = row >= rows - elsewhere, (row >= inside) & (row < inside + elsewhere)
+    is_fixed |= (row >= broken) & (row < broken + fixed)
     new, old = (row >= broken) & ~is_broken, ~is_fixed
     return items(new, columns={"shop": shop}), items(old)
 
@@ -249,3 +284,18 @@ class TestTheSearch:
     @either_side(2001, 2000)
     def test_a_slice_has_at_most_half_of_the_rows(self, size, is_over):
         assert is_found(searched(100, inside=size)) == is_over
+
+    @either_side(11, 10)
+    def test_a_crowd_holds_four_fifths_of_the_changes(self, size, is_over):
+        assert is_found(searched(41, fixed=39, elsewhere=size)) == is_over
+
+    @either_side(1001, 1000)
+    def test_a_crowd_has_at_most_a_quarter_of_the_rows(self, size, is_over):
+        assert is_found(searched(41, fixed=39, inside=size)) == is_over
+
+    @either_side(3, 4)
+    def test_three_slices_are_named(self, size, is_over):
+        row = np.arange(4000)
+        shops = {"shop": np.array(list("abcdefghij"))[row % 10]}
+        new = items((row % 10 >= size) | (row >= 2000), columns=shops)
+        assert len(mq.compare(new, items(row >= 0)).slices) == size - is_over

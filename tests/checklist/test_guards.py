@@ -89,4 +89,6 @@ def test_a_baseline_of_another_task(task):
     other = TASKS[TASKS.index(task) - 1]
     mq.write_baseline(other.read(other.model(1)), "stored.csv")
     for old in ("stored.csv", other.read(other.model(1))):
-        assert task.name in refusal(mq.compare, task.read(task.model(1)), old)
+        text = refusal(mq.compare, task.read(task.model(1)), old)
+        assert task.name in text
+        assert "like with like" in text

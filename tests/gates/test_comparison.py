@@ -1,4 +1,4 @@
-"""assert_no_regression: the paired test, the ceiling and the collapse rule."""
+"""assert_no_regression: its options, scores and slices."""
 
 from dataclasses import replace
 
@@ -17,29 +17,6 @@ def verdicts(new, old, **options):
     return {check.title: check.verdict for check in comparison_of(new, old, **options).checks}
 
 
-ACCURACY_EDGES = {
-    "real": (changed(1000, broken=11, both_wrong=100), "failed"),
-    "at-tolerance": (changed(1000, broken=10, both_wrong=100), "passed"),
-    "noise": (changed(1000, broken=60, fixed=40, both_wrong=100), "inconclusive"),
-    "near-perfect": (changed(100_000, broken=600, both_wrong=100), "failed"),
-    "four-rows": (changed(100, broken=4, both_wrong=10), "inconclusive"),
-    "five-rows": (changed(100, broken=5, both_wrong=10), "failed"),
-    # z is 11 / sqrt(43) = 1.68, then 11 / sqrt(45) = 1.64, then 10 / sqrt(30) = 1.83.
-    "ceiling": (changed(100, broken=27, fixed=16), "failed"),
-    "ceiling-within-chance": (changed(100, broken=28, fixed=17), "inconclusive"),
-    "at-ceiling": (changed(100, broken=20, fixed=10), "inconclusive"),
-    "hard-ceiling": (changed(11, broken=7, fixed=4), "failed"),
-    "at-hard-ceiling": (changed(12, broken=7, fixed=4), "inconclusive"),
-}
-CLASS_EDGES = {
-    "collapse": (changed(3, broken=3, others=1000), "failed"),
-    "two-rows": (changed(2, broken=2, others=1000), "inconclusive"),
-    "half-lost": (changed(6, broken=3, others=1000), "failed"),
-    "under-half-lost": (changed(7, broken=3, others=1000), "inconclusive"),
-    "unsure-collapse": (changed(8, broken=5, fixed=1, others=1000), "inconclusive"),
-    "at-tolerance": (changed(1000, broken=50, both_wrong=100, others=9000), "passed"),
-    "real": (changed(1000, broken=51, both_wrong=100, others=9000), "failed"),
-}
 # Accuracy falls by 0.0075, beyond doubt; and by 0.024, with z = 2.45.
 SMALL_DROP = changed(1000, broken=15, both_wrong=100, others=1000)
 NOISY_DROP = changed(1000, broken=60, fixed=36, both_wrong=100)
@@ -56,16 +33,6 @@ OPTIONS = {
     "at-max-drop": (changed(100, broken=20), {"max_drop": 0.2}, True),
     "over-max-drop": (changed(100, broken=21), {"max_drop": 0.2}, False),
 }
-
-
-@pytest.mark.parametrize(("models", "verdict"), ACCURACY_EDGES.values(), ids=ACCURACY_EDGES)
-def test_each_rule_for_accuracy_at_its_edge(models, verdict):
-    assert verdicts(*models)["accuracy"] == verdict
-
-
-@pytest.mark.parametrize(("models", "verdict"), CLASS_EDGES.values(), ids=CLASS_EDGES)
-def test_each_rule_for_a_class_at_its_edge(models, verdict):
-    assert verdicts(*models)["recall[1]"] == verdict
 
 
 @pytest.mark.parametrize(("models", "options", "is_passed"), OPTIONS.values(), ids=OPTIONS)

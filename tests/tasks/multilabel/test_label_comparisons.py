@@ -142,11 +142,6 @@ def test_format_2_opens(tmp_path):
     assert "damaged" in refusal(mq.assert_no_regression, preds, path)
 
 
-def test_a_baseline_of_another_task_is_refused():
-    old = mq.Predictions([0, 1], [0, 1])
-    assert "Compare like" in refusal(mq.assert_no_regression, tagger([[0], [1]], [[0], [1]]), old)
-
-
 def test_a_missed_limit_is_explained_in_counts():
     preds = tagger([["a", "b"], ["a"], ["a"], []], [["a"], ["b"], [], []])
     outcome = outcome_of(preds, "recall", cls="a", min=0.6)

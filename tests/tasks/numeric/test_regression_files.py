@@ -122,12 +122,6 @@ def test_a_stored_baseline_is_exact(tmp_path):
     assert (diff.passed, len(diff.broken), len(diff.fixed)) == (True, 0, 0)
 
 
-def test_a_baseline_of_another_task_is_refused(tmp_path):
-    mq.write_baseline(mq.Predictions([0, 1], [0, 1]), tmp_path / "b.csv")
-    preds = regression([0, 1], [0, 1])
-    assert "like with like" in refusal(mq.assert_no_regression, preds, tmp_path / "b.csv")
-
-
 def test_the_chart_counts_rows_on_a_grid_and_holds_none_of_their_values():
     preds = mq.Predictions([0.3, 0.4, 12.2, 28.9], [0.6, 0.1, 20.7, 28.8], task="regression")
     task, data, _ = unwrap(preds)

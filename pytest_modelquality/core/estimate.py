@@ -2,9 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from ..base.arrays import Array
+from ..base.records import record
 from .mass import Mass
 
 MIN_GROUPS = 10
@@ -46,7 +51,7 @@ class Estimate(ABC):
         """Candidates for the one row that moves the value furthest up (1) or down (-1)."""
 
     @abstractmethod
-    def righted(self, row: ImaginedRow) -> ImaginedRow:
+    def corrected(self, row: ImaginedRow) -> ImaginedRow:
         """The same row, as a model that gets it right would have it."""
 
     @abstractmethod
@@ -54,3 +59,37 @@ class Estimate(ABC):
 
     def variance(self) -> float:
         return self.mass.variance(self.slopes())
+
+
+@record
+class MeanEstimate(Estimate):
+    values: Array
+    entries: Mass
+    limits: tuple[float, float]
+    direction: int
+    """1 if a higher value is better, else -1."""
+
+    @cached_property
+    def value(self) -> float:
+        return float(np.average(self.values, weights=self.entries.weights))
+
+    @property
+    def mass(self) -> Mass:
+        return self.entries
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        return self.limits
+
+    def slopes(self) -> Array:
+        return np.asarray((self.values - self.value) / self.entries.weights.sum())
+
+    def extreme_rows(self, sign: int, heaviest: Array) -> Sequence[ImaginedRow]:
+        return [ImaginedRow(0, heaviest.max(), self.limits[sign > 0])]
+
+    def corrected(self, row: ImaginedRow) -> ImaginedRow:
+        return row._replace(outcome=self.limits[self.direction > 0])
+
+    def plus(self, row: ImaginedRow) -> Self:
+        values = np.append(self.values, row.outcome)
+        return replace(self, values=values, entries=self.entries.plus(row.weight))

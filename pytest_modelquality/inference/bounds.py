@@ -60,7 +60,7 @@ def largest_drop(statistic: Statistic, sides: Sides, confidence: float) -> float
         shares = [0.5 + (new.value - old.value) / span]
         heaviest = statistic.heaviest_units(sides.new)
         for row in new.extreme_rows(-statistic.metric.direction, heaviest):
-            right, wrong = old.plus(old.righted(row)), new.plus(row)
+            right, wrong = old.plus(old.corrected(row)), new.plus(row)
             variance = wrong.mass.variance((wrong.slopes() - right.slopes()) / span)
             share = 0.5 + (wrong.value - right.value) / span
             shares.append(float(_beta_quantile(share, variance, 1 - confidence)))

@@ -8,12 +8,13 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.wording import counted, name_list
+from ...core.dataset import Sides
 from ...gates.allowance import exceeds
 from ...gates.findings import Finding
 from ...inference.paired import ONE_SIDED_Z
 from ..task import Setback
 from .count_metrics import recall
-from .statistic import ClassifierStatistic
+from .statistic import ClassifierStatistic, Scheme
 
 LEAST_PROTECTED = 3
 """A class of which the baseline gets fewer rows right can be lost by chance alone."""
@@ -31,6 +32,15 @@ class ClassChanges(NamedTuple):
     fixed: Array
     was_predicted: Array
     is_predicted: Array
+
+    @classmethod
+    def of(cls, scheme: Scheme, sides: Sides) -> "ClassChanges":
+        old, new = (scheme.answers(side).unweighted for side in (sides.old, sides.new))
+        if paired := scheme.paired(sides):
+            broken, fixed = paired.rows_moved("tp", "fn"), paired.rows_moved("fn", "tp")
+        else:  # Only the net change is known.
+            broken, fixed = np.maximum(old.tp - new.tp, 0), np.maximum(new.tp - old.tp, 0)
+        return cls(old.positives, old.tp, broken, fixed, old.flagged > 0, new.flagged > 0)
 
     def collapsed(self) -> Array:
         """The classes that lost half their right answers, by more than the others move."""

@@ -4,9 +4,12 @@ import math
 from functools import partial
 from typing import Annotated, Any
 
+import numpy as np
+
 from ...base.arguments import positive
+from ...base.arrays import Array
 from .counts import Counts
-from .kinds import CountsMetric
+from .kinds import CountsMetric, Forecast, LevelMetric
 
 NO_POSITIVES = "no row is of class {cls}"
 NO_NEGATIVES = "every row is of class {cls}"
@@ -27,7 +30,7 @@ class LabelsMetric(CountsMetric):
     needs_predictions = covers_predicted = False
 
 
-class RowCount(LabelsMetric):
+class Support(LabelsMetric):
     is_weighted = False
     usual_average = "micro"
 
@@ -119,7 +122,13 @@ def prevalence(counts: Counts) -> Any:
     return counts.positives / counts.total
 
 
-@RowCount.define(range=(0, math.inf), rests_on="positives")
+@Support.define(range=(0, math.inf), rests_on="positives")
 def support(counts: Counts) -> Any:
     """The number of rows of a class, or with no class of all rows, whatever their weights."""
     return counts.positives
+
+
+@LevelMetric.define(range=(-1, 1), higher_is_better=None, is_best_at_zero=True)
+def bias(forecast: Forecast) -> Array:
+    """A class's mean probability less its share of the rows."""
+    return np.asarray(forecast.probability - forecast.happened)

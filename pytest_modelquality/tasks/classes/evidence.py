@@ -20,12 +20,11 @@ from ...gates.findings import Finding
 from ...gates.limits import clears
 from .counts import Counts
 from .kinds import CountsMetric
-from .level import OfLevel
-from .of_counts import OfCounts
-from .of_rankings import OfRankings
+from .of_counts import CountsStatistic
+from .of_rankings import RankingStatistic
 from .ranking import Ranking
 from .ranking_metrics import ap_over_prevalence, auc
-from .statistic import ClassifierStatistic
+from .statistic import ClassifierStatistic, LevelStatistic
 
 NAMED = 3
 _ROWS_CITED = 5
@@ -68,9 +67,9 @@ class Explainer(ABC):
             return Evidence(list(self.errors(check, statistic, part)))
         if check.value is None:
             return Evidence()
-        if isinstance(statistic, OfLevel):
+        if isinstance(statistic, LevelStatistic):
             return Evidence([statistic.described(part)])
-        if isinstance(statistic, OfRankings):
+        if isinstance(statistic, RankingStatistic):
             tables = [_cutoff_table(statistic, part, cls) for cls in self.focus(statistic, part)]
             return Evidence(list(_of_a_ranking(check, statistic, part)), tables=tables)
         return Evidence([_of_constant_scores(statistic, part)])
@@ -100,9 +99,9 @@ class Explainer(ABC):
             return self.changes(failed[0], pair, _classes_of(failed))
         sides, where = sides_of(failed[0], pair, statistic)
         with np.errstate(all="ignore"):
-            if isinstance(statistic, OfLevel):
+            if isinstance(statistic, LevelStatistic):
                 return Evidence([statistic.described(sides.old, sides.new)])
-            if isinstance(statistic, OfRankings):
+            if isinstance(statistic, RankingStatistic):
                 return _fall_of_a_ranking(statistic, sides, where)
             return self.worse_scores(statistic, sides, where)
 
@@ -119,10 +118,10 @@ def weakest_members(statistic: ClassifierStatistic, part: Tallies) -> list[tuple
     if statistic.average not in ("macro", "weighted"):
         return []
     members = statistic.member_classes
-    if isinstance(statistic, OfRankings):
+    if isinstance(statistic, RankingStatistic):
         values = statistic.member_values(statistic.tally(part))
         members, values = members[np.isfinite(values)], values[np.isfinite(values)]
-    elif isinstance(statistic, OfCounts):
+    elif isinstance(statistic, CountsStatistic):
         values = statistic.metric(statistic.tally(part).counts.of(members), **statistic.parameters)
     else:
         return []
@@ -133,7 +132,7 @@ def weakest_members(statistic: ClassifierStatistic, part: Tallies) -> list[tuple
 def of_the_weakest(statistic: ClassifierStatistic, part: Tallies) -> Iterator[str]:
     def described(cls: int, value: float) -> str:
         text = f"{whole_name(statistic.classes.names[cls])} {number(value)}"
-        if not isinstance(statistic, OfCounts):
+        if not isinstance(statistic, CountsStatistic):
             return text
         counts = statistic.tally(part).counts.of(cls)
         return f"{text} ({amount(counts.tp)} of {amount(counts.positives)} found)"
@@ -202,7 +201,7 @@ def _of_constant_scores(statistic: ClassifierStatistic, part: Tallies) -> str:
     return f"Constant scores would give {number(value)}."
 
 
-def _of_a_ranking(check: Check, statistic: OfRankings, part: Tallies) -> Iterator[str]:
+def _of_a_ranking(check: Check, statistic: RankingStatistic, part: Tallies) -> Iterator[str]:
     constant = _of_constant_scores(statistic, part)
     if statistic.cls is None:
         yield " ".join([*of_the_weakest(statistic, part), constant])
@@ -226,7 +225,7 @@ def _buried(ranking: Ranking) -> float:
     return float(ranking.positive[ranking.fp_above >= ranking.negatives / 2].sum())
 
 
-def _cutoff_table(statistic: OfRankings, part: Tallies, cls: int) -> TextTable:
+def _cutoff_table(statistic: RankingStatistic, part: Tallies, cls: int) -> TextTable:
     ranking = statistic.ranking_of(part, cls)
     steps = np.unique(_steps_at_recalls(ranking))
     rows = [
@@ -244,7 +243,7 @@ def _cutoff_table(statistic: OfRankings, part: Tallies, cls: int) -> TextTable:
     return TextTable(f"{_named(statistic, cls)} at some cut-offs", header, rows)
 
 
-def _fall_of_a_ranking(statistic: OfRankings, sides: Sides, where: str) -> Evidence:
+def _fall_of_a_ranking(statistic: RankingStatistic, sides: Sides, where: str) -> Evidence:
     cls = _most_fallen(statistic.over(sides.old, sides.new), sides)
     old, new = (statistic.ranking_of(side, cls) for side in (sides.old, sides.new))
     of = "" if cls is None else f" of {_named(statistic, cls)}"
@@ -255,7 +254,7 @@ def _fall_of_a_ranking(statistic: OfRankings, sides: Sides, where: str) -> Evide
     return Evidence([summary], tables=[_false_alarms(f"to find rows{of}{where}", old, new)])
 
 
-def _most_fallen(statistic: OfRankings, sides: Sides) -> int | None:
+def _most_fallen(statistic: RankingStatistic, sides: Sides) -> int | None:
     if statistic.average in (None, "micro"):
         return statistic.cls
     old, new = (statistic.member_values(statistic.tally(side)) for side in (sides.old, sides.new))
@@ -276,5 +275,5 @@ def _steps_at_recalls(ranking: Ranking) -> Array:
     return np.searchsorted(ranking.tp, np.multiply(_RECALLS, ranking.positives * (1 - 1e-12)))
 
 
-def _named(statistic: OfRankings, cls: int) -> str:
+def _named(statistic: RankingStatistic, cls: int) -> str:
     return f"{statistic.noun} {printable(statistic.classes.names[cls])}"

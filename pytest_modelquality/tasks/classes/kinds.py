@@ -2,13 +2,18 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from dataclasses import field
+from functools import partial
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from ...base.arguments import Option, flag, one_of
+from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.records import record
+from ...core.estimate import NoInfluence
+from ...core.mass import Mass
 from ...core.metric import Function, Metric, Query
 from ...core.rows import Amounts
 from .classes import Classes
@@ -19,6 +24,9 @@ AVERAGES = ("macro", "micro", "weighted", "samples")
 
 @record
 class ClassifierMetric(Metric):
+    monotone: bool = field(default=False, kw_only=True)
+    """Whether raising a row's score for its true class can only help. Buckets rely on it."""
+
     has_class: ClassVar[bool] = False
     """Whether it is about one class, and so takes `cls`, `per_class` and `average`."""
     needs_scores: ClassVar[bool] = False
@@ -31,6 +39,11 @@ class ClassifierMetric(Metric):
         "per_class": Option("flag", "every class, each by itself"),
         "average": Option("text", "an average over the classes", AVERAGES),
     }
+
+    @property
+    def reads_answers(self) -> bool:
+        """Whether it is about the predicted classes, and not the scores or the labels alone."""
+        return self.needs_predictions and not self.needs_scores
 
     def query(self, **keywords: Any) -> "ClassQuery":
         cls, average = keywords.pop("cls", None), keywords.pop("average", None)
@@ -84,19 +97,10 @@ class CountsMetric(ClassifierMetric, reads="counts"):
     covers_predicted: ClassVar[bool] = True
     """Whether an average includes the classes that only the predictions have."""
 
-    def slopes(self, counts: Counts, **parameters: Any) -> Counts | None:
-        """The slope in each count, and 0 where the metric is undefined.
-
-        A step along the imaginary axis gives a derivative with no cancellation, so these are
-        exact, and no formula has to be differentiated by hand.
-        """
+    def slopes(self, counts: Counts, **parameters: Any) -> Counts:
         if not self.smooth:
-            return None
-        step, defined, slopes = 1e-30 * counts.total, np.isfinite(self(counts, **parameters)), []
-        for name, count in counts._asdict().items():
-            nudged = self(counts._replace(**{name: count + 1j * step}), **parameters)
-            slopes.append(np.where(defined, np.imag(nudged) / step, 0))
-        return Counts(*slopes)
+            raise NoInfluence
+        return counts.slopes(partial(self.compute, **parameters))
 
     def minds(self, count: str, parameters: Mapping[str, Any]) -> bool:
         """Whether one of the counts moves the metric at all."""
@@ -109,8 +113,6 @@ class CountsMetric(ClassifierMetric, reads="counts"):
 class RankingMetric(ClassifierMetric, reads="ranking"):
     influence: Function | None = None
     """Gives the ranking's `Slopes`; or None, where its parameters leave it without a bound."""
-    monotone: bool = False
-    """Whether raising a row's score for its true class can only help. Buckets rely on it."""
 
     has_class = needs_scores = True
     needs_one_list: ClassVar[bool] = False
@@ -119,3 +121,27 @@ class RankingMetric(ClassifierMetric, reads="ranking"):
     def is_balanced(self, parameters: Mapping[str, Any]) -> bool:
         """Whether every class is first given the same weight."""
         return False
+
+
+class Forecast(NamedTuple):
+    """One class's probability for each entry, and whether the entry is of that class."""
+
+    probability: Array
+    happened: Array
+    mass: Mass
+    at_most: Array | None = None
+    """If scores were bucketed, each probability lies between the first array and this."""
+
+    def mean(self, values: Array) -> float:
+        return float(np.average(values, weights=None if self.mass.is_plain else self.mass.weights))
+
+
+class LevelMetric(ClassifierMetric):
+    has_class = needs_scores = True
+
+    def query(self, **keywords: Any) -> ClassQuery:
+        if (query := super().query(**keywords)).average:
+            raise InputError(
+                f"The classes' {self.name} cancels out in an average. Use cls= or per_class=True."
+            )
+        return query

@@ -1,57 +1,36 @@
-"""A metric of one class against the rest, or an average of those: from the counts alone."""
+"""A metric of one class against the rest, or an average of those: its value, bounds and test."""
 
 import math
-from abc import abstractmethod
-from collections.abc import Callable, Hashable
-from typing import Any, Generic, Protocol, TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from ...base.arrays import Array
+from ...base.records import record
 from ...base.wording import name_list
-from ...core.dataset import Tallies, kept
-from ...core.mass import Units
+from ...core.dataset import Sides, Tallies, kept
+from ...core.estimate import Estimate, ImaginedRow, NoInfluence
+from ...core.mass import Mass
 from ...core.statistic import WEIGHTLESS, Reading
-from .bounds import class_bounds
-from .counts import Counts
+from ...inference.bounds import beta_edge
+from .counts import ClassTally, Counts, PairedTally
 from .kinds import CountsMetric
-from .statistic import ClassifierStatistic
+from .statistic import LabelStatistic
 
 
-class Counted(Protocol):
-    """A tally that has each class's counts."""
-
-    @property
-    def counts(self) -> Counts: ...
-
-    @property
-    def total(self) -> Any: ...
-
-    @property
-    def units(self) -> Units: ...
-
-    @property
-    def memo(self) -> dict[Hashable, Any]: ...
-
-    def variances(self, slopes: Counts) -> Array: ...
-
-
-Tally = TypeVar("Tally", bound=Counted)
-
-
-class OfCounts(ClassifierStatistic, Generic[Tally]):
+class CountsStatistic(LabelStatistic):
     metric: CountsMetric
 
-    @abstractmethod
-    def tally(self, data: Tallies, keep_groups: bool = False) -> Tally: ...
+    def tally(self, data: Tallies, keep_groups: bool = False) -> ClassTally:
+        tally = self.margins(data, keep_groups)
+        return tally if self.metric.is_weighted else tally.without_weights
 
-    @abstractmethod
-    def class_rows(self, data: Tallies) -> Array:
-        """Each class's number of rows."""
-
-    @abstractmethod
-    def heaviest_by_class(self, tally: Tally) -> tuple[Array, Array]:
-        """For each class, the heaviest unit among its positives, and among its negatives."""
+    def present(self, data: Tallies) -> Array:
+        counts = self.tally(data).counts
+        return np.asarray(counts.positives + counts.flagged * self.metric.covers_predicted > 0)
 
     def read(self, data: Tallies) -> Reading:
         if self.cls is not None:
@@ -61,21 +40,26 @@ class OfCounts(ClassifierStatistic, Generic[Tally]):
         return super().read(data)
 
     def reading(self, data: Tallies) -> Reading:
-        tally = self.tally(data)
+        tally, members = self.tally(data), len(self.member_classes)
         if not tally.total:
             return WEIGHTLESS
+        if not members or (self.average == "weighted" and not tally.actual.any()):
+            return Reading(math.nan, f"no row has any {self.noun}")
         value, note = self._value_and_note(tally.counts)
-        if note and self.average and len(hopeless := self._hopeless(tally.counts)):
+        if note and len(hopeless := self._hopeless(tally.counts)):
             names = name_list(self.names_of(hopeless))
             return Reading(
                 math.nan, f"no model has a {self.metric.name} for {names} on these labels"
             )
+        is_of_all = self.average == "macro" and not (data.is_slice or self.scheme.is_exclusive)
+        if is_of_all and not note and (left_out := len(self.classes) - members):
+            note = f"without the {self.noun}s that no row has ({left_out:,})"
         return self.defined_or(value, note)
 
     def rests_on(self, data: Tallies) -> tuple[float, str]:
         if self.cls is None or self.metric.rests_on is None:
             return super().rests_on(data)
-        rows = self.class_rows(data)[self.cls]
+        rows = self.margins(data).rows[self.cls]
         return {
             "positives": (rows, f" of {self.noun} {self.class_name}"),
             "negatives": (data.size - rows, f" not of {self.noun} {self.class_name}"),
@@ -93,8 +77,22 @@ class OfCounts(ClassifierStatistic, Generic[Tally]):
         tally = self.tally(data, keep_groups=True)
         if (bounds := self._for_each_class(tally, self._bounds, confidence, sign)) is None:
             return None
-        self.check_groups(tally)
+        self.enough_units(tally)
         return float(bounds[self.cls])
+
+    def variance_of_change(self, sides: Sides) -> float:
+        """With the slopes taken between the two models, which makes it McNemar's for a rate."""
+        if not self.metric.smooth or (paired := self.scheme.paired(sides)) is None:
+            raise NoInfluence
+        if self.cls is not None:
+            return float(self._for_each_class(paired, self._variances_of_change)[self.cls])
+        return paired.new.mass.variance(paired.contributions.slopes(self.slopes(paired.midpoint)))
+
+    def estimate_of(self, tally: ClassTally) -> "CountsEstimate":
+        return CountsEstimate(self, tally)
+
+    def values(self, tally: ClassTally) -> Any:
+        return self.value_of(tally.counts)
 
     def value_of(self, counts: Counts) -> Any:
         return self._value_and_note(counts)[0]
@@ -107,23 +105,21 @@ class OfCounts(ClassifierStatistic, Generic[Tally]):
     def count_shares(self, selected: Counts) -> Array | float:
         return self.shares(selected.positives) if self.average in ("macro", "weighted") else 1.0
 
-    def count_slopes(self, counts: Counts) -> Counts | None:
-        """The slope in each count of each class, with the members' shares held still."""
+    def slopes(self, counts: Counts) -> Counts:
+        """How the value moves with each count of each class."""
         selected = self.selected(counts)
-        if (slopes := self.metric.slopes(selected, **self.parameters)) is None:
-            return None
-        every = Counts(*np.zeros((len(counts), len(self.classes))))
+        slopes = self.metric.slopes(selected, **self.parameters)
+        every = np.zeros((len(counts), len(self.classes)))
         for row, slope in zip(every, slopes, strict=True):
             row[self.member_classes] = self.count_shares(selected) * slope
-        return every
-
-    def leads(self, counts: Counts) -> Array:
-        """How a row of each class moves a weighted average, by adding to its class's share."""
+        tp, fp, fn, tn, void = every
         if self.average != "weighted":
-            return np.zeros(len(self.classes))
-        values, own = self.metric(self.selected(counts), **self.parameters), 0.0 * counts.tp
+            return Counts(tp, fp, fn, tn, void)
+        # A positive also adds to its class's share of the average.
+        values, own = self.metric(selected, **self.parameters), np.zeros(len(tp))
         own[self.member_classes] = np.where(np.isfinite(values), values, self.metric.worst)
-        return np.asarray((own - self.value_of(counts)) / counts.positives.sum())
+        lead = (own - self.value_of(counts)) / counts.positives.sum()
+        return Counts(tp + lead, fp, fn + lead, tn, void)
 
     def _value_and_note(self, counts: Counts) -> tuple[Any, str]:
         selected = self.selected(counts)
@@ -134,25 +130,85 @@ class OfCounts(ClassifierStatistic, Generic[Tally]):
 
     def _hopeless(self, counts: Counts) -> Array:
         """The members for which even a perfect model would leave the metric undefined."""
-        counts = self.selected(counts)
-        none = 0 * counts.fp
-        perfect = Counts(counts.positives, none, none, counts.negatives, none)
+        perfect = self.selected(counts).perfect()
         is_undefined = ~np.isfinite(self.metric(perfect, **self.parameters))
         return np.asarray(self.member_classes[is_undefined & (perfect.tp > 0)])
 
-    def _for_each_class(self, tally: Tally, work: Callable[..., Any], *how: Any) -> Any:
+    def _for_each_class(
+        self, tally: ClassTally | PairedTally, work: Callable[..., Any], *how: Any
+    ) -> Any:
         """Thousands of classes may ask, and the work for all costs no more than for one."""
         key = work.__name__, self.metric, self.key.parameters, *how
         return kept(tally.memo, key, lambda: work(tally, *how))
 
-    def _values_by_class(self, tally: Tally) -> list[float]:
+    def _values_by_class(self, tally: ClassTally) -> list[float]:
         """NaN for a class with no rows, which takes the slower path that says why."""
         with np.errstate(all="ignore"):
             values = self.metric(tally.counts, **self.parameters)
         return list(np.where(tally.counts.positives > 0, values, np.nan).tolist())
 
-    def _bounds(self, tally: Tally, confidence: float, sign: int) -> Array | None:
-        heaviest = self.heaviest_by_class(tally)
-        return class_bounds(
-            self.metric, self.parameters, tally.counts, tally.variances, heaviest, confidence, sign
-        )
+    def _variances_of_change(self, paired: PairedTally) -> Array:
+        slopes = self.metric.slopes(paired.midpoint, **self.parameters)
+        return paired.contributions.variances(slopes)
+
+    def _bounds(self, tally: ClassTally, confidence: float, sign: int) -> Array | None:
+        """Every class's, as `bound` gives them one by one; None if the metric has none."""
+        metric, parameters, counts = self.metric, self.parameters, tally.counts
+        if not (metric.smooth and math.isfinite(sum(metric.range))):
+            return None
+        positive, negative = tally.heaviest_by_class()
+        # One more row for each class: a true or a false positive, a false or a true negative.
+        rows = np.eye(4, len(counts))[..., None] * np.array([positive, negative] * 2)[:, None]
+        with np.errstate(all="ignore"):
+            values = np.array([metric(Counts(*np.add(counts, row)), **parameters) for row in rows])
+            worst = np.nan_to_num(sign * values, nan=-np.inf).argmax(0)
+            added = np.choose(worst, rows)
+            slopes = metric.slopes(Counts(*np.add(counts, added)), **parameters)
+            variance = tally.contributions.variances(slopes) + (added * slopes).sum(0) ** 2
+            edges = beta_edge(np.choose(worst, values), variance, metric.range, confidence, sign)
+            seen = metric(counts, **parameters)
+        return np.asarray(np.minimum(edges, seen) if sign < 0 else np.maximum(edges, seen))
+
+
+@record
+class CountsEstimate(Estimate):
+    """An imagined row's outcome is the share of its weight in each count of each class."""
+
+    statistic: CountsStatistic
+    tally: ClassTally
+    added: ImaginedRow | None = None
+
+    @cached_property
+    def counts(self) -> Counts:
+        if self.added is None:
+            return self.tally.counts
+        return Counts(*np.add(self.tally.counts, self.added.weight * self.added.outcome))
+
+    @cached_property
+    def value(self) -> float:
+        return float(self.statistic.value_of(self.counts))
+
+    @cached_property
+    def mass(self) -> Mass:
+        mass = self.tally.mass
+        return mass if self.added is None else mass.plus(self.added.weight)
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        return self.statistic.metric.range
+
+    def slopes(self) -> Array:
+        slopes = self.statistic.slopes(self.counts)
+        of_rows = self.tally.contributions.slopes(slopes)
+        if self.added is None:
+            return of_rows
+        return np.append(of_rows, (self.added.outcome * slopes).sum())
+
+    def extreme_rows(self, sign: int, heaviest: Array) -> Sequence[ImaginedRow]:
+        return [self.statistic.scheme.worst_row(self, sign, heaviest)]
+
+    def corrected(self, row: ImaginedRow) -> ImaginedRow:
+        return row._replace(outcome=np.array(Counts(*row.outcome).perfect()))
+
+    def plus(self, row: ImaginedRow) -> Self:
+        return replace(self, added=row)

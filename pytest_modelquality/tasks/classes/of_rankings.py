@@ -1,11 +1,10 @@
 """A metric of one class's ranking, or an average of those; and their influences."""
 
 import math
-from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -15,39 +14,50 @@ from ...base.records import record
 from ...core.dataset import Tallies
 from ...core.estimate import Estimate, ImaginedRow, NoInfluence
 from ...core.mass import Mass
-from ...core.statistic import Reading
+from ...core.statistic import BucketEnd, Reading
 from .kinds import RankingMetric
 from .ranking import Ranking
 from .ranking_metrics import AtCutoff, Slopes
-from .statistic import ClassifierStatistic
+from .statistic import ONE_CLASS, ClassifierStatistic, Entries
 
 Rankings = Sequence[Ranking | None]
 """One for each member of an average, and None for a member that has no rows."""
 
 
-class OfRankings(ClassifierStatistic):
+class RankingStatistic(ClassifierStatistic):
     metric: RankingMetric
-    one_sided: ClassVar[str]
-    """Why an average is undefined if a member has no positives, or no negatives."""
 
-    @abstractmethod
-    def tally(self, data: Tallies) -> Rankings: ...
+    def tally(self, data: Tallies, end: BucketEnd = "worst", entries: Entries = "any") -> Rankings:
+        if self.members is None or self.average == "micro":
+            return [self.scheme.ranking(data, self.cls, end, entries=entries)]
+        actual, balanced = self.margins(data).actual, self.metric.is_balanced(self.parameters)
+        return [
+            self.scheme.ranking(data, cls, end, balanced, entries) if actual[cls] else None
+            for cls in self.members.tolist()
+        ]
 
-    @abstractmethod
-    def group_count(self, data: Tallies) -> int: ...
-
-    @abstractmethod
     def ranking_of(self, data: Tallies, cls: int | None) -> Ranking:
-        """One class's; or for None, that of every (row, class) pair at once."""
+        return self.scheme.ranking(data, cls)
 
     def read(self, data: Tallies) -> Reading:
-        if self.metric.needs_one_list and self.group_count(data) > 1:
+        if self.metric.needs_one_list and self.margins(data, keep_groups=True).mass.group_count > 1:
             raise InputError(
                 f"{self.metric.name} would take the top of the whole table, and its rows are in "
                 'groups. For the top of each query, pass by="that column" with reduce="mean"; for '
                 "one list, leave out groups=."
             )
         return super().read(data)
+
+    def reading(self, data: Tallies) -> Reading:
+        worst = self.evaluate(tally := self.tally(data))
+        if not any(ranking.bucketed for ranking in tally if ranking):
+            return worst
+        return self.from_buckets(worst, lambda: self.evaluate(self.tally(data, "best")))
+
+    def estimate(self, data: Tallies, end: BucketEnd = "worst") -> "RankingEstimate":
+        if self.average == "micro":
+            raise NoInfluence
+        return RankingEstimate(self, self.tally(data, end, "rows" if self.average else "groups"))
 
     def evaluate(self, tally: Rankings) -> Reading:
         rankings = [ranking for ranking in tally if ranking]
@@ -58,7 +68,8 @@ class OfRankings(ClassifierStatistic):
                 math.nan, f"it needs positives and negatives, and {which} row is of {name}"
             )
         if not rankings or not all(ranking.positives and ranking.negatives for ranking in rankings):
-            return Reading(math.nan, self.one_sided)
+            one_sided = Reading(math.nan, f"it needs rows with and rows without each {self.noun}")
+            return ONE_CLASS if self.scheme.is_exclusive else one_sided
         if self.average in (None, "micro"):
             value = self.metric(rankings[0], **self.parameters)
             return self.defined_or(value, _cutoff_note(value))
@@ -73,7 +84,7 @@ class OfRankings(ClassifierStatistic):
 
 @record
 class RankingEstimate(Estimate):
-    statistic: OfRankings
+    statistic: RankingStatistic
     rankings: Rankings
     added: ImaginedRow | None = None
 
@@ -122,7 +133,7 @@ class RankingEstimate(Estimate):
         is_right = sign == self.statistic.metric.direction
         return [ImaginedRow(int(cls), heaviest[cls], is_right) for cls in sorted(classes)]
 
-    def righted(self, row: ImaginedRow) -> ImaginedRow:
+    def corrected(self, row: ImaginedRow) -> ImaginedRow:
         return row._replace(outcome=True)
 
     def plus(self, row: ImaginedRow) -> Self:

@@ -192,3 +192,14 @@ def _mapper(threaded: bool) -> Iterator[Callable[..., Iterator[Any]]]:
             yield pool.map
     else:
         yield map
+
+
+def misranked(ranking: Ranking) -> Array:
+    """The share of the other side's weight that each entry is in the wrong order with.
+
+    A tie counts half, so its mean over either side is 1 - AUC.
+    """
+    above = (ranking.fp + ranking.fp_above) / (2 * ranking.negatives or 1)
+    below, tied = ranking.positives - ranking.tp, ranking.positive
+    of_negatives = np.concatenate([below + tied / 2, below + tied]) / (ranking.positives or 1)
+    return np.asarray(np.concatenate([above, of_negatives])[ranking.entries.cells])

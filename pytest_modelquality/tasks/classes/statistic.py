@@ -1,72 +1,210 @@
 """A statistic that is about one class, an average over classes, or all of them at once."""
 
 import math
-from abc import abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar, Self
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.records import record
-from ...base.wording import counted, name_list, named, printable
-from ...core.dataset import Tallies
-from ...core.estimate import MIN_GROUPS
-from ...core.statistic import Reading, Statistic
+from ...base.wording import counted, name_list, named, number, printable
+from ...core.dataset import Sides, Tallies
+from ...core.estimate import MIN_GROUPS, Estimate, ImaginedRow, MeanEstimate, NoInfluence
+from ...core.mass import Units
+from ...core.rows import Amounts
+from ...core.statistic import WEIGHTLESS, BucketEnd, Reading, Statistic
+from ...inference.moments import Moments
 from .classes import Classes
-from .kinds import ClassifierMetric, ClassQuery
+from .count_metrics import bias
+from .counts import ClassTally, PairedTally
+from .kinds import ClassifierMetric, ClassQuery, Forecast
+from .output import classes_output
+from .ranking import Ranking
+
+Entries = Literal["any", "groups", "rows"]
+"""What an engine must keep apart, for influences: the groups, or also every class's score."""
+
+ONE_CLASS = Reading(math.nan, "it needs rows of two classes, and the labels hold only one")
+
+
+class Scheme(ABC):
+    """How a task's rows have classes: all that the statistics ask of it."""
+
+    noun: ClassVar[str] = "class"
+    is_exclusive: ClassVar[bool] = False
+    """Whether each row is of exactly one class."""
+
+    @abstractmethod
+    def statistics(self, query: ClassQuery, data: Tallies) -> Sequence["ClassifierStatistic"]: ...
+
+    @abstractmethod
+    def labels(self, data: Tallies, keep_groups: bool = False) -> ClassTally:
+        """The labels alone, as a perfect model's answers."""
+
+    @abstractmethod
+    def answers(
+        self, data: Tallies, keep_groups: bool = False, amounts: Amounts = ()
+    ) -> ClassTally: ...
+
+    @abstractmethod
+    def paired(self, sides: Sides) -> PairedTally | None:
+        """The two sides' answers row by row, if they can be had."""
+
+    @abstractmethod
+    def constant_model(self, data: Tallies) -> Tallies: ...
+
+    @abstractmethod
+    def members(self, statistic: "ClassifierStatistic", sides: Sequence[Tallies]) -> Array:
+        """The classes that an average covers."""
+
+    @abstractmethod
+    def missing_class(self, statistic: "ClassifierStatistic", data: Tallies) -> str:
+        """Why a class that the user named or declared was not measured at all, if so."""
+
+    @abstractmethod
+    def strata(self, statistic: "ClassifierStatistic") -> Iterable[int | None]:
+        """The classes that a bound needs enough groups of. None stands for all the rows."""
+
+    @abstractmethod
+    def worst_row(self, estimate: Any, sign: int, heaviest: Array) -> ImaginedRow:
+        """The one row that moves a `CountsEstimate` furthest up (1) or down (-1)."""
+
+    def ranking(
+        self,
+        data: Tallies,
+        cls: int | None,
+        end: BucketEnd = "worst",
+        balanced: bool = False,
+        entries: Entries = "any",
+    ) -> Ranking:
+        """One class's; or for None, that of every (row, class) pair at once."""
+        raise NotImplementedError  # A task with no scores offers no metric that asks.
+
+    def forecast(self, data: Tallies, cls: int) -> Forecast:
+        raise NotImplementedError
 
 
 @record
 class ClassifierStatistic(Statistic):
     metric: ClassifierMetric
+    scheme: Scheme
     classes: Classes
     cls: int | None = None
     average: str | None = None
     members: Array | None = None
     """The classes of an average, once `over` has settled them."""
 
-    noun: ClassVar[str] = "class"
-
     @classmethod
-    def of(kind, query: ClassQuery, classes: Classes, targets: Iterable[int | None]) -> list[Self]:
+    def of(
+        kind, scheme: Scheme, query: ClassQuery, data: Tallies, targets: Iterable[int | None]
+    ) -> list[Self]:
         """One for each target, which is a class, or None for the query's average if it has one."""
-        metric, made = query.metric, []
+        metric, classes, made = query.metric, classes_output(data).classes, []
         parameters = metric.settle(classes, query.parameters)
         for cls in targets:
             name = None if cls is None else classes.names[cls]
             average = (query.average or metric.usual_average) if cls is None else None
             key, label = query.key(name, average), query.label(name or query.average)
-            made.append(kind(metric, parameters, key, label, classes, cls, average))
+            made.append(kind(metric, parameters, key, label, scheme, classes, cls, average))
         return made
 
     @abstractmethod
     def reading(self, data: Tallies) -> Reading:
         """What `read` gives, once the classes are settled and known to be there."""
 
-    @abstractmethod
-    def missing_class(self, data: Tallies) -> str:
-        """Why a class that the user named or declared was not measured at all, if so."""
-
-    @abstractmethod
-    def check_groups(self, tally: Any) -> None:
-        """Refuse a bound that would rest on too few groups."""
-
     def read(self, data: Tallies) -> Reading:
-        if missing := self.missing_class(data):
+        if missing := self._missing_class(data):
             return Reading(math.nan, missing)
         with np.errstate(all="ignore"):
             return self.over(data).reading(data)
 
-    def need_groups(self, groups: float, cls: int | None) -> None:
-        """Refuse a bound on a class, or on all the rows, that has too few groups."""
-        if 0 < groups < MIN_GROUPS:
-            part = "the data" if cls is None else f"{self.noun} {named(self.classes.names[cls])}"
+    def read_both(self, sides: Sides) -> tuple[Self, Reading, Reading]:
+        is_of_all = self.average and self.scheme.is_exclusive
+        if is_of_all and (missing := self._missing_class(sides.new)):
+            return self, Reading(math.nan, missing), Reading(math.nan, missing)
+        return super().read_both(sides)
+
+    def over(self, *sides: Tallies) -> Self:
+        if self.average is None or self.members is not None:
+            return self
+        return replace(self, members=self.scheme.members(self, sides))
+
+    def margins(self, data: Tallies, keep_groups: bool = False) -> ClassTally:
+        """The cheapest tally that has each class's rows; with the predictions, if they count."""
+        if self.metric.reads_answers:
+            return self.scheme.answers(data, keep_groups, self.amounts)
+        return self.scheme.labels(data, keep_groups)
+
+    def present(self, data: Tallies) -> Array:
+        """Which classes an average covers, as far as the rows say."""
+        return self.margins(data).actual > 0
+
+    def covered(self, sides: Sequence[Tallies]) -> Array:
+        return np.flatnonzero(np.any(list(map(self.present, sides)), axis=0))
+
+    def rests_on(self, data: Tallies) -> tuple[float, str]:
+        if self.cls is None:
+            return super().rests_on(data)
+        rows, is_exclusive = self.margins(data).rows[self.cls], self.scheme.is_exclusive
+        if classes_output(data).has_predictions if is_exclusive else self.metric.reads_answers:
+            predicted = self.scheme.answers(data).unweighted.of(self.cls).flagged
+            if predicted > rows:
+                return predicted, f" predicted as {self.class_name}"
+        return rows, f" of {self.noun} {self.class_name}"
+
+    def effective_rows(self, data: Tallies) -> float | None:
+        if not self.metric.is_share_of_rows:
+            return None
+        mass = self.margins(data, keep_groups=True).mass
+        return mass.units_by(np.zeros(mass.size, np.intp), 1).effective(0)
+
+    def constant_model(self, data: Tallies) -> Tallies:
+        return self.scheme.constant_model(data)
+
+    def heaviest_units(self, data: Tallies) -> Array:
+        return self.enough_units(self.scheme.labels(data, keep_groups=True)).heaviest_or_any
+
+    def enough_units(self, tally: ClassTally) -> Units:
+        """Refuses a bound that would rest on too few groups."""
+        if tally.mass.groups is None:
+            return tally.units
+        for cls in self.scheme.strata(self):
+            if 0 < (groups := tally.units.number[-1 if cls is None else cls]) < MIN_GROUPS:
+                noun = self.noun
+                part = "the data" if cls is None else f"{noun} {named(self.classes.names[cls])}"
+                raise InputError(
+                    f"confidence= needs at least {MIN_GROUPS} groups in a {noun}, and {part} has "
+                    f"{counted(groups, 'group')}. Gate the value itself, or add groups to the "
+                    "test set."
+                )
+        return tally.units
+
+    def has_one_class(self, data: Tallies) -> bool:
+        """Whether the rows leave scores nothing to tell apart."""
+        return self.scheme.is_exclusive and int(np.count_nonzero(self.margins(data).actual)) < 2
+
+    def from_buckets(self, worst: Reading, best: Callable[[], Reading]) -> Reading:
+        """Both ends of a value whose scores an engine has bucketed."""
+        if not worst.defined:
+            return worst
+        if not self.metric.monotone:
             raise InputError(
-                f"confidence= needs at least {MIN_GROUPS} groups in a {self.noun}, and {part} has "
-                f"{counted(groups, 'group')}. Gate the value itself, or add groups to the test set."
+                f"{self.metric.name} cannot be bounded from bucketed scores, and the table has "
+                "too many distinct scores to count exactly. Round the scores in the engine."
             )
+        return worst._replace(best=best().value)
+
+    @property
+    def amounts(self) -> Amounts:
+        return self.metric.amounts(self.parameters)
+
+    @property
+    def noun(self) -> str:
+        return self.scheme.noun
 
     @property
     def class_name(self) -> str:
@@ -100,3 +238,87 @@ class ClassifierStatistic(Statistic):
 
     def names_of(self, classes: Array) -> Sequence[str]:
         return [self.classes.names[cls] for cls in classes]
+
+    def _missing_class(self, data: Tallies) -> str:
+        is_excused = data.is_slice or not self.metric.needs_predictions
+        return "" if is_excused else self.scheme.missing_class(self, data)
+
+
+class LabelStatistic(ClassifierStatistic):
+    """One that reads the predicted classes, and no scores."""
+
+    def tally(self, data: Tallies, keep_groups: bool = False) -> ClassTally:
+        return self.margins(data, keep_groups)
+
+    @abstractmethod
+    def values(self, tally: Any) -> Any:
+        """The value; or one for each cut-off, if the tally is a sweep."""
+
+    @abstractmethod
+    def estimate_of(self, tally: Any) -> Estimate: ...
+
+    def estimate(self, data: Tallies, end: BucketEnd = "worst") -> Estimate:
+        return self.estimate_of(self.tally(data, keep_groups=True))
+
+    def paired_estimates(self, sides: Sides) -> tuple[Estimate, Estimate]:
+        if self.metric.needs_predictions and (paired := self.scheme.paired(sides)):
+            return self.estimate_of(paired.old), self.estimate_of(paired.new)
+        return super().paired_estimates(sides)
+
+
+class RowMeanStatistic(ClassifierStatistic):
+    """The mean of a value for each row."""
+
+    @abstractmethod
+    def estimate(self, data: Tallies, end: BucketEnd = "worst") -> MeanEstimate: ...
+
+    def reading(self, data: Tallies) -> Reading:
+        return (
+            self.defined_or(self.estimate(data).value) if self.margins(data).total else WEIGHTLESS
+        )
+
+    def variance_of_change(self, sides: Sides) -> float:
+        """About 0 and not about the mean change, so that a few large changes cannot look sure."""
+        old, new = self.estimate(sides.old), self.estimate(sides.new)
+        return new.mass.variance((old.values - new.values) / new.mass.weights.sum())
+
+
+class LevelStatistic(ClassifierStatistic):
+    """Whether a class's probabilities add up to as many rows as it has."""
+
+    def forecast(self, data: Tallies) -> Forecast:
+        return self.scheme.forecast(data, int(self.member_classes[0]))
+
+    def reading(self, data: Tallies) -> Reading:
+        forecast = self.forecast(data)
+        if self.has_one_class(data):
+            return ONE_CLASS
+        if not forecast.mass.weights.any():
+            return WEIGHTLESS
+        value = forecast.mean(bias(forecast))
+        if forecast.at_most is None:
+            return Reading(value)
+        return Reading(value, best=forecast.mean(forecast.at_most - forecast.happened))
+
+    def level(self, data: Tallies) -> float:
+        forecast = self.forecast(data)
+        return max(forecast.mean(forecast.happened), forecast.mean(forecast.probability))
+
+    def estimate(self, data: Tallies, end: BucketEnd = "worst") -> MeanEstimate:
+        if (forecast := self.forecast(data)).at_most is not None:
+            raise NoInfluence
+        return MeanEstimate(bias(forecast), forecast.mass, self.metric.range, 1)
+
+    def variance_of_change(self, sides: Sides) -> float:
+        old, new = self.estimate(sides.old), self.estimate(sides.new)
+        shifts = Moments.of(new.values - old.values, new.mass)
+        return shifts.variance_about(shifts.mean)
+
+    def described(self, *sides: Tallies) -> str:
+        """Of one model; or of the baseline and the candidate."""
+        each = list(map(self.forecast, sides))
+        means = " to ".join(number(one.mean(one.probability)) for one in each)
+        return (
+            f"The mean probability of {self.class_name} {'went from' if each[1:] else 'is'} "
+            f"{means}, and its share of the rows is {number(each[0].mean(each[0].happened))}."
+        )

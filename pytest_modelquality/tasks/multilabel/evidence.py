@@ -18,9 +18,8 @@ from ..classes.count_metrics import f1, precision, recall
 from ..classes.curves import ranking_charts
 from ..classes.evidence import Explainer, cites_false_alarms, found_and_false, of_the_weakest
 from ..classes.statistic import ClassifierStatistic
-from .comparing import changes_of
 from .output import tagger
-from .tallies import Census, Changes, RankingOf, Tagging, TaggingOf
+from .tallies import LabelRankingOf, LabelSetsOf, TagChanges, Tagging, TaggingOf, changes_of
 
 _POINTS = 300
 
@@ -71,7 +70,7 @@ class LabelsExplainer(Explainer):
         if failed.check.drop is None or not have_predictions:
             return Evidence()
         sides, where = sides_of(failed, pair, failed.statistic)
-        changes, names = Changes.of(sides), tagger(pair.new).classes.names
+        changes, names = TagChanges.of(sides), tagger(pair.new).classes.names
         broken, fixed, raised, ended = map(len, changes.kinds)
         summary = (
             f"The candidate misses {counted(broken, 'true label')}{where} that the baseline found, "
@@ -122,7 +121,7 @@ def label_table(
 
 
 def _change_table(
-    changes: Changes, names: Sequence[str], focus: Sequence[int], where: str = ""
+    changes: TagChanges, names: Sequence[str], focus: Sequence[int], where: str = ""
 ) -> TextTable:
     counts = [sets.totals() for sets in changes.kinds]
     broken, fixed, raised, ended = counts
@@ -166,9 +165,9 @@ def draw(
             charts += _label_charts(taggings, classes.names, focus)
         if tagger(shown).can_rank:
             scored = {name: side for name, side in sides.items() if tagger(side).can_rank}
-            counts = shown.tally(Census()).counts
+            counts = shown.tally(LabelSetsOf()).counts
             ranked = np.flatnonzero(counts.positives * counts.negatives).tolist()
-            charts += ranking_charts(scored, RankingOf, ranked, focus, "label")
+            charts += ranking_charts(scored, LabelRankingOf, ranked, focus, "label")
     return Figures(key, charts=charts, tables=[table for table in tables if table.rows])
 
 

@@ -1,39 +1,33 @@
 """Models with no skill, on the real rows."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar, cast
 
 import numpy as np
 
 from ...base.records import record
-from ...base.wording import printable
-from ...core.dataset import ImaginedModel, Tallies, TallySpec, kept
+from ...core.dataset import ImaginedModel, TallySpec, kept
 from ...core.mass import Mass
-from ..classes.level import Forecast
+from ..classes.kinds import Forecast
 from ..classes.ranking import Ranking
-from ..classes.statistic import ClassifierStatistic
-from .output import tagger
 from .sets import LabelSets
-from .tallies import Census, ForecastOf, RankingOf, Tagging, TaggingOf
+from .tallies import ForecastOf, LabelRankingOf, LabelSetsOf, Tagging, TaggingOf
 
 T = TypeVar("T")
 
-_MOST_CELLS = 2_000_000
-
 
 @record
-class ConstantModel(ImaginedModel):
+class ConstantTagger(ImaginedModel):
     """The same labels for every row, and the same scores."""
 
     prediction: range
 
     def tally(self, spec: TallySpec[T]) -> T:
-        census = self.real.tally(Census())
+        census = self.real.tally(LabelSetsOf())
         match spec:
             case TaggingOf():
                 return cast(T, kept(census.memo, self.prediction, lambda: self._tagging(census)))
-            case RankingOf():
+            case LabelRankingOf():
                 return cast(T, self._ranking(census, spec.label))
             case ForecastOf():
                 share = np.full(
@@ -52,13 +46,3 @@ class ConstantModel(ImaginedModel):
             return Ranking.of(census.truth.has(label), np.zeros(census.mass.size), census.mass)
         weights = np.array([census.counts.positives.sum(), census.counts.negatives.sum()])
         return Ranking.of(np.array([True, False]), np.zeros(2), Mass(2, weight=weights))
-
-
-def constant_predictions(data: Tallies, gated: ClassifierStatistic) -> Iterator[tuple[str, range]]:
-    """The ones worth trying on a gate, each with its name."""
-    names, census = tagger(data).classes.names, data.tally(Census())
-    yield "predicting no label", range(0)
-    if data.size * len(names) <= _MOST_CELLS:
-        yield "predicting every label", range(len(names))
-    label = int(census.counts.positives.argmax()) if gated.cls is None else gated.cls
-    yield f"always predicting {printable(names[label])}", range(label, label + 1)

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
+from ...base.arrays import Array
 from ...base.records import record
 from ..classes.counts import Counts
-from ..classes.kinds import ClassifierMetric
+from ..classes.kinds import ClassifierMetric, Forecast
 
 
 @record
@@ -22,3 +25,13 @@ def subset_accuracy(row_counts: Counts) -> Any:
 def hamming_loss(row_counts: Counts) -> Any:
     """The share of all (row, label) pairs that are wrong."""
     return (row_counts.fp + row_counts.fn) / row_counts.total
+
+
+class BrierMetric(ClassifierMetric):
+    needs_scores = True
+
+
+@BrierMetric.define(range=(0, 1), higher_is_better=False, no_skill="constant")
+def brier(forecast: Forecast) -> Array:
+    """The mean squared error of the probabilities, over the rows and the labels."""
+    return np.asarray(np.square(forecast.probability - forecast.happened))

@@ -16,7 +16,7 @@ from ..task import Keywords, Starter, Suggestion
 from .evidence import label_table
 from .metrics import hamming_loss, subset_accuracy
 from .output import tagger
-from .tallies import Census, TaggingOf
+from .tallies import LabelSetsOf, TaggingOf
 
 
 def usual_queries(data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
@@ -44,7 +44,7 @@ def starter(data: Dataset, source: Source, options: Keywords) -> Starter:
 
 
 def _suggestions(data: Dataset) -> Iterator[Suggestion]:
-    output, census = tagger(data), data.tally(Census())
+    output, census = tagger(data), data.tally(LabelSetsOf())
     weights, rows = census.counts.positives, census.unweighted.positives
     # A pinned label that has no rows leaves a macro average undefined.
     average = {"average": "macro" if np.all(weights) else "weighted"}

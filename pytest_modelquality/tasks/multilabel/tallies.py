@@ -1,33 +1,32 @@
 """The tallies that a tagger's statistics can ask for."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import field, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Self, cast
 
 import numpy as np
 
-from ...base.arrays import Array, factorize
+from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.records import record, value_record
 from ...core.dataset import Sides, TallySpec
 from ...core.mass import Mass, Units
+from ...core.pair import Pair
 from ...core.rows import Rows
-from ..classes.counts import Counts
-from ..classes.level import Forecast
+from ..classes.counts import ClassTally, Contributions, Counts, Move, PairedTally
+from ..classes.kinds import Forecast
 from ..classes.ranking import Ranking
 from .output import tagger
 from .sets import LabelSets
 
 
 @record
-class Tagging:
+class Tagging(ClassTally):
     """True and predicted sets, entry by entry."""
 
     truth: LabelSets
     predicted: LabelSets
     mass: Mass
-    memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def width(self) -> int:
@@ -70,7 +69,7 @@ class Tagging:
         return _completed(tp, flagged - tp, actual - tp, self.mass.size)
 
     @cached_property
-    def without_weights(self) -> "Tagging":
+    def without_weights(self) -> Self:
         return replace(self, mass=replace(self.mass, weight=None))
 
     @cached_property
@@ -91,21 +90,19 @@ class Tagging:
         mass = self.mass.take(np.append(self.truth.rows, rows))
         return mass.units_by(np.append(self.truth.labels, labels), self.width + 1)
 
-    def row_slopes(self, slopes: Counts) -> Array:
-        """For each entry, the sum over its labels of the slope in the count that it adds to."""
-        total = np.full(self.mass.size, slopes.tn.sum())
-        for sets, slope in zip(self.outcomes, slopes, strict=False):
-            total += np.bincount(sets.rows, (slope - slopes.tn)[sets.labels], len(total))
-        return total
+    def heaviest_by_class(self) -> tuple[Array, Array]:
+        heaviest = self.units.heaviest_or_any
+        return heaviest[:-1], np.full(self.width, heaviest[-1])
 
-    def variances(self, slopes: Counts) -> Array:
-        """For each label, the variance of a metric of that label alone."""
-        gains = [slope - slopes.tn for slope in slopes[:3]]
-        labels, weights, gained = _by_unit(self.mass, self.outcomes, gains)
-        # Every unit counts as all true negatives first, and those with other cells are put right.
-        plain = slopes.tn[labels] * weights
-        mended = np.bincount(labels, (plain + gained) ** 2 - plain**2, self.width)
-        return np.asarray(np.maximum(slopes.tn**2 * self.units.squares[-1] + mended, 0))
+    @property
+    def contributions(self) -> Contributions:
+        moves = [
+            Move(None, "tn", np.arange(self.mass.size)),
+            _move("tn", "tp", self.found),
+            _move("tn", "fp", self.false_alarms),
+            _move("tn", "fn", self.missed),
+        ]
+        return Contributions(self.mass, moves)
 
     @cached_property
     def _is_found(self) -> Array:
@@ -113,15 +110,14 @@ class Tagging:
 
 
 @record
-class Changes:
+class TagChanges(PairedTally):
     """The cells in which two models differ, on the same entries."""
 
     old: Tagging
     new: Tagging
-    memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(cls, sides: Sides) -> "Changes":
+    def of(cls, sides: Sides) -> "TagChanges":
         old, new = cast(Rows, sides.old), sides.new
         return old.cached("changes", lambda: cls(old.tally(TaggingOf()), new.tally(TaggingOf())))
 
@@ -145,47 +141,23 @@ class Changes:
     def kinds(self) -> tuple[LabelSets, ...]:
         return self.broken, self.fixed, self.new_alarms, self.ended_alarms
 
-    @cached_property
-    def mean(self) -> Counts:
-        """Halfway between the two models' counts."""
-        return Counts(*np.add(self.old.counts, self.new.counts) / 2)
-
-    def variance(self, slopes: Counts) -> float:
-        """Of the change in an average. A row's labels move together, so they are summed first."""
-        mass = self.new.mass
-        change = np.zeros(mass.size)
-        for sets, fall in zip(self.kinds, _falls(slopes), strict=True):
-            change += np.bincount(sets.rows, fall[sets.labels], mass.size)
-        return mass.variance(change)
-
-    def variances(self, slopes: Counts) -> Array:
-        """For each label, of the change in a metric of that label alone."""
-        labels, _, falls = _by_unit(self.new.mass, self.kinds, _falls(slopes))
-        return np.bincount(labels, falls**2, self.new.width)
+    @property
+    def contributions(self) -> Contributions:
+        moves = [
+            _move("tp", "fn", self.broken),
+            _move("fn", "tp", self.fixed),
+            _move("tn", "fp", self.new_alarms),
+            _move("fp", "tn", self.ended_alarms),
+        ]
+        return Contributions(self.new.mass, moves)
 
 
-def _falls(slopes: Counts) -> list[Array]:
-    """How far a metric falls with a cell of each of `Changes.kinds`."""
-    missing, alarming = slopes.tp - slopes.fn, slopes.tn - slopes.fp
-    return [missing, -missing, alarming, -alarming]
+def changes_of(pair: Pair) -> TagChanges:
+    return TagChanges.of(Sides(pair.old, pair.new, aligned=True))
 
 
-def _by_unit(
-    mass: Mass, kinds: Sequence[LabelSets], values: Sequence[Array]
-) -> tuple[Array, Array, Array]:
-    """Sum each kind of cell's value for its label, weighted, within each row or group.
-
-    Returns, for each unit and label that have a cell: the label, the unit's weight and the sum.
-    """
-    rows = np.concatenate([sets.rows for sets in kinds])
-    labels = np.concatenate([sets.labels for sets in kinds])
-    weights, width = mass.weights[rows], kinds[0].width
-    terms = weights * np.concatenate([of[s.labels] for s, of in zip(kinds, values, strict=True)])
-    if mass.groups is None:
-        return labels, weights, terms
-    pairs, codes = factorize(mass.groups[rows].astype(np.int64) * width + labels)
-    groups, labels = np.divmod(pairs, width)
-    return labels, np.bincount(mass.groups, mass.weights)[groups], np.bincount(codes, terms)
+def _move(source: str, target: str, cells: LabelSets) -> Move:
+    return Move(source, target, cells.rows, cells.labels)
 
 
 def _completed(tp: Array, fp: Array, fn: Array, total: int) -> Counts:
@@ -193,7 +165,7 @@ def _completed(tp: Array, fp: Array, fn: Array, total: int) -> Counts:
 
 
 @value_record
-class Census(TallySpec[Tagging]):
+class LabelSetsOf(TallySpec[Tagging]):
     """The labels alone, as a perfect model's tagging."""
 
     def count(self, rows: Rows) -> Tagging:
@@ -204,16 +176,18 @@ class Census(TallySpec[Tagging]):
 @value_record
 class TaggingOf(TallySpec[Tagging]):
     def count(self, rows: Rows) -> Tagging:
-        return replace(rows.tally(Census()), predicted=tagger(rows).predictions.take(rows.index))
+        return replace(
+            rows.tally(LabelSetsOf()), predicted=tagger(rows).predictions.take(rows.index)
+        )
 
 
 @value_record
-class RankingOf(TallySpec[Ranking]):
+class LabelRankingOf(TallySpec[Ranking]):
     label: int | None
     """One label's rows against the rest; or None for every (row, label) pair at once."""
 
     def count(self, rows: Rows) -> Ranking:
-        scores, truth, mass = tagger(rows).scores, rows.tally(Census()).truth, rows.mass
+        scores, truth, mass = tagger(rows).scores, rows.tally(LabelSetsOf()).truth, rows.mass
         if self.label is not None:
             is_positive, score = truth.has(self.label), rows.pick(scores.for_ranking()[self.label])
         else:
@@ -236,7 +210,7 @@ class ForecastOf(TallySpec[Forecast]):
                 'Give probabilities, or pass score_type="logits" if they are logits.'
             )
         chances = scores.to_cutoff(rows.pick(scores.for_ranking()[self.label])).astype(float)
-        return Forecast(chances, rows.tally(Census()).truth.has(self.label), rows.mass)
+        return Forecast(chances, rows.tally(LabelSetsOf()).truth.has(self.label), rows.mass)
 
     def fetch(self, rows: Rows) -> Forecast:
         return self.count(rows)  # Those of all labels together would outweigh the scores.

@@ -1,42 +1,53 @@
 """Multilabel classification, as the rest of the package sees it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
+import numpy as np
+
+from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.results import NoSkill
+from ...base.wording import printable
 from ...core.dataset import Dataset
 from ...core.inputs import Inputs
-from ...core.metric import Metric, Query
+from ...core.metric import Metric
+from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
+from ...gates.rules import Rule
 from ...io.roles import Finder, Peek, Roles
-from ..classes import count_metrics, ranking_metrics
-from ..classes.classes import Classes
-from ..classes.kinds import ClassQuery
+from ...table.coding import objects
+from ..classes.count_metrics import bias, f1, macro_f1, recall
+from ..classes.kinds import ClassifierMetric, CountsMetric, LevelMetric, RankingMetric
 from ..classes.options import Options
+from ..classes.output import refuse_lost_probabilities
+from ..classes.ranking import misranked
+from ..classes.ranking_metrics import average_precision
 from ..classes.statistic import ClassifierStatistic
-from ..task import Imagined, Keywords, Task
-from . import baselines, comparing, evidence, losses, starting
-from .imagined import ConstantModel, constant_predictions
+from ..classes.task import LOSS_TOLERANCE, SQUARED_ERROR_TOLERANCE, ClassifierTask, concerned_rows
+from ..task import Imagined, Keywords, RowLoss
+from . import baselines, evidence, starting
+from .imagined import ConstantTagger
+from .metrics import BrierMetric, RowMetric, brier
 from .naming import OPTIONS, ROLES, find_roles
 from .output import tagger
 from .parsing import parse
-from .statistics.binding import METRIC_KINDS, statistics_of
+from .sets import LabelSets
+from .statistics import BrierMean, LabelSetEach
+from .tallies import LabelRankingOf, LabelSetsOf, TaggingOf
 
-METRIC_MODULES = count_metrics, ranking_metrics
-"""Importing each has registered its metrics."""
-
-_ADVICE = "Add a gate on macro_f1, which needs every label to be found and to be right."
+_MOST_CELLS = 2_000_000
 
 
-class Multilabel(Task):
+class Multilabel(ClassifierTask):
     name = "multilabel"
     roles = ROLES
     options = OPTIONS
-    kinds = METRIC_KINDS
+    kinds = RowMetric, CountsMetric, RankingMetric, BrierMetric, LevelMetric
+    scheme = LabelSetEach()
+    advice = "Add a gate on macro_f1, which needs every label to be found and to be right."
 
     def find_roles(self, finder: Finder, options: Keywords, peek: Peek) -> Roles:
         return find_roles(finder)
@@ -44,9 +55,6 @@ class Multilabel(Task):
     def widest_blank_row(self, keywords: Keywords) -> float:
         """A truth and a prediction may both be empty. Beside other columns, that is no row."""
         return 2 if "label_sep" in keywords else 0
-
-    def declared_names(self, options: Keywords) -> Sequence[str]:
-        return Classes.declare(options["classes"]).names if "classes" in options else ()
 
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
         return parse(inputs, Options(**options))
@@ -65,38 +73,109 @@ class Multilabel(Task):
             )
         return super().metric(asked)
 
-    def bind(self, query: Query, data: Dataset) -> Sequence[Statistic]:
-        return statistics_of(cast(ClassQuery, query), data)
+    def constant_answers(
+        self, data: Dataset, gated: ClassifierStatistic
+    ) -> Iterator[tuple[str, Imagined]]:
+        names = gated.classes.names
+        yield "predicting no label", partial(ConstantTagger, prediction=range(0))
+        if data.size * len(names) <= _MOST_CELLS:
+            yield "predicting every label", partial(ConstantTagger, prediction=range(len(names)))
+        label = int(data.tally(LabelSetsOf()).actual.argmax()) if gated.cls is None else gated.cls
+        always = partial(ConstantTagger, prediction=range(label, label + 1))
+        yield f"always predicting {printable(names[label])}", always
 
-    def no_skill(
-        self, data: Dataset, statistics: Sequence[Statistic], passes: Callable[[Imagined], bool]
-    ) -> NoSkill:
-        gated = cast(ClassifierStatistic, statistics[0])
-        if gated.metric.needs_scores or not gated.metric.needs_predictions:
-            # Whichever labels such a model predicts, this gate sees the same.
-            does_pass = passes(partial(ConstantModel, prediction=range(0)))
-            return NoSkill(["constant scores"] if does_pass else [], _ADVICE, does_pass)
-        tried = constant_predictions(data, gated)
-        names = [name for name, one in tried if passes(partial(ConstantModel, prediction=one))]
-        return NoSkill(names, _ADVICE)
+    def usual_metrics(self, pair: Pair) -> list[ClassifierMetric]:
+        old, new = tagger(pair.old), tagger(pair.new)
+        if old.can_rank and not new.can_rank:
+            raise InputError(
+                "The baseline has scores and the candidate has none, so a fall in average "
+                "precision would go unseen. Give the candidate's y_score; or name the metrics "
+                "with metrics=."
+            )
+        refuse_lost_probabilities(old, new)
+        of_scores: list[ClassifierMetric] = [average_precision] if old.can_rank else []
+        if old.has_probabilities and new.has_probabilities:
+            of_scores += [brier, bias]
+        if old.has_predictions or new.has_predictions or not of_scores:
+            return [macro_f1, *of_scores, recall, f1]
+        return of_scores
+
+    def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
+        """F1 is checked for each label, and first of all over all of them."""
+        if not pair.new.tally(LabelSetsOf()).actual.any():
+            raise InputError("None of the compared rows has a true label. Check the labels.")
+        rules = super().rules(pair, metrics)
+        if any(rule.statistic.metric is f1 for rule in rules):
+            rules.insert(0, self.rule_for(f1.query(average="micro"), pair))
+        return rules
+
+    def rule(self, statistic: Statistic, pair: Pair) -> Rule:
+        """Micro-F1 is to a tagger what accuracy is to a classifier."""
+        is_headline = statistic.metric is f1 and statistic.key.average == "micro"
+        return Rule.headline(statistic) if is_headline else super().rule(statistic, pair)
+
+    def cutoffs_of(self, data: Dataset) -> Sequence[float]:
+        return tagger(data).decided_at
+
+    def row_classes(self, rows: Rows, cls: int | None) -> Array:
+        """With no label named, a code for each row's rarest label, which is 0 if it has none."""
+        truth = rows.tally(LabelSetsOf()).truth
+        if cls is not None:
+            return truth.has(cls)
+        rarity = 1 + np.argsort(np.argsort(-truth.totals(), kind="stable"))
+        codes = np.zeros(truth.size, rarity.dtype)
+        np.maximum.at(codes, truth.rows, rarity[truth.labels])
+        return codes
+
+    def loss_of(self, rows: Rows, statistic: ClassifierStatistic) -> RowLoss:
+        """A metric of one label looks at that label alone, since the others may hide its change."""
+        if isinstance(statistic, BrierMean):
+            return RowLoss(statistic.row_values(rows), SQUARED_ERROR_TOLERANCE, statistic.label)
+        classes = self.row_classes(rows, statistic.cls)
+        tagging = rows.tally(TaggingOf())
+        if statistic.cls is None:
+            # Not the share of all labels: among thousands, no change in that would seem to matter.
+            counts = tagging.by_row
+            return RowLoss(
+                counts.fp + counts.fn, LOSS_TOLERANCE, "wrong labels per row", classes=classes
+            )
+        is_own, is_flagged = tagging.truth.has(statistic.cls), tagging.predicted.has(statistic.cls)
+        return RowLoss(
+            (is_own != is_flagged).view(np.int8),
+            LOSS_TOLERANCE,
+            f"the error rate of {statistic.class_name}",
+            concerned_rows(statistic, is_own, is_flagged),
+            classes=classes,
+        )
+
+    def misranked(self, rows: Rows) -> Array:
+        """The mean over the labels."""
+        labels = len(tagger(rows).classes)
+        return np.asarray(
+            sum(misranked(LabelRankingOf(k).count(rows)) for k in range(labels)) / labels
+        )
+
+    def row_values(self, rows: Rows, entries: Array) -> tuple[Array, Array]:
+        output, index = tagger(rows), rows.entries[entries]
+
+        def named(sets: LabelSets) -> Array:
+            return objects(list(sets.lists(output.classes.names)))
+
+        truth = named(output.truth.take(index))
+        if output.has_predictions:
+            return truth, named(output.predictions.take(index))
+        return truth, objects(output.scores.values[:, index].T.tolist())
 
     store = staticmethod(baselines.store)
     restore = staticmethod(baselines.restore)
-    rules = staticmethod(comparing.rules)
     usual_queries = staticmethod(starting.usual_queries)
     starter = staticmethod(starting.starter)
     align = staticmethod(baselines.align)
-    safeguarded = staticmethod(comparing.safeguarded)
-    unseen = staticmethod(comparing.unseen)
-    notes = staticmethod(comparing.notes)
-    row_loss = staticmethod(losses.row_loss)
-    row_values = staticmethod(losses.row_values)
     explain_limit = staticmethod(evidence.EXPLAINER.explain_limit)
     explain_drop = staticmethod(evidence.EXPLAINER.explain_drop)
     draw = staticmethod(evidence.draw)
     is_drawn = staticmethod(evidence.is_drawn)
     overview = staticmethod(starting.overview)
-    rule = staticmethod(comparing.rule)
 
 
 TASK = Multilabel()

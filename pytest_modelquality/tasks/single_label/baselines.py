@@ -24,7 +24,7 @@ from .confusion import INVALID
 from .output import RowOutput, row_output
 from .parsing import parse
 from .prevalence import factors_to_match
-from .tallies import Census
+from .tallies import LabelsOf
 
 
 def store(rows: Rows) -> Stored:
@@ -59,7 +59,7 @@ def align(old: Rows, new: Rows) -> RowPair:
     overlap = match.overlap(differs, strata=list(_strata(match, classes, translation, was)))
     shared = match.shared
     if shared is not new and after.is_reweighted:
-        shared = after.reweighted(shared, factors_to_match(shared, new.tally(Census()).actual))
+        shared = after.reweighted(shared, factors_to_match(shared, new.tally(LabelsOf()).actual))
     baseline = _with_answers(shared, before, match.moved, classes, translation)
     today = _in_classes(shared, classes)
 
@@ -81,7 +81,7 @@ def _strata(match: Match, classes: Classes, translation: Array, was: Array) -> I
     entries = slice(None) if match.source is None else match.source >= 0
     if not len(match.removed) and np.array_equal(was[entries], now[entries]):
         return
-    had = np.bincount(translation[:-1], match.old.tally(Census()).rows)
+    had = np.bincount(translation[:-1], match.old.tally(LabelsOf()).rows)
     yield strata_of_labels(classes, had, was[entries], now[entries])
     if match.new.is_slice:
         was, now = match.shared.pick(was), match.shared.pick(now)
@@ -144,7 +144,7 @@ def _align_counts(old: Rows, new: Rows, classes: Classes, translation: Array) ->
         _with_answers(old, before, np.asarray, classes, translation),
         _in_classes(new, classes),
     )
-    if not np.array_equal(old.tally(Census()).rows, now.tally(Census()).rows):
+    if not np.array_equal(old.tally(LabelsOf()).rows, now.tally(LabelsOf()).rows):
         raise InputError(
             "The baseline and the candidate have different numbers of rows in some class, so "
             "they were not measured on the same test set. Measure both on one."
@@ -157,7 +157,7 @@ def _weighted_as(new: Rows, old: Rows) -> Rows:
     mass = Mass(old.all_mass.size, old.all_mass.count)
     if new.mass.weight is None:
         return replace(old, all_mass=mass)
-    census = new.tally(Census())
+    census = new.tally(LabelsOf())
     factors = census.actual / np.maximum(census.rows, 1)
     evenly = factors[new.pick(row_output(new).truth)] * new.mass.counts
     if not np.allclose(new.mass.weight, evenly, rtol=1e-6, atol=0):

@@ -1,17 +1,17 @@
 """The confusion matrix, kept as its occupied cells so that many classes cost little."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from ...base.arrays import Array, combine, count_bit_pairs
+from ...base.arrays import Array, count_bit_pairs
 from ...base.errors import InputError
 from ...base.records import record
 from ...core.mass import Mass, Units
-from ..classes.counts import Counts
+from ..classes.counts import ClassTally, Contributions, Counts, Move, PairedTally
 
 INVALID = -1
 """The code of a blank or off-list prediction."""
@@ -19,7 +19,7 @@ MAX_DENSE_CLASSES = 5000
 
 
 @record
-class Confusion:
+class Confusion(ClassTally):
     """Entries of (true class, predicted class), with their mass."""
 
     classes: Sequence[str]
@@ -50,7 +50,6 @@ class Confusion:
 
     @cached_property
     def actual(self) -> Array:
-        """The weight of each true class."""
         return self._sum_by(self.truth, self.truth != INVALID)
 
     @cached_property
@@ -74,7 +73,6 @@ class Confusion:
 
     @cached_property
     def rows(self) -> Array:
-        """The number of rows of each true class, whatever their weights."""
         return np.bincount(self.truth, self.mass.counts, len(self.classes))
 
     @cached_property
@@ -105,13 +103,34 @@ class Confusion:
         return self.mass.units_by(self.truth, len(self.classes))
 
     @cached_property
-    def memo(self) -> dict[Hashable, Any]:
-        """What has been worked out for every class at once, for each class's statistic to find."""
-        return {}
-
-    @cached_property
-    def unweighted(self) -> "Confusion":
+    def without_weights(self) -> Self:
+        if self.mass.weight is None:
+            return self
         return replace(self, mass=Mass(self.mass.size, self.mass.count))
+
+    @property
+    def contributions(self) -> Contributions:
+        every = np.arange(self.mass.size)
+        unanswered = [Move(None, "tn", every), Move("tn", "fn", every, self.truth)]
+        return Contributions(self.mass, [*unanswered, *self.moves(every)])
+
+    def moves(self, entries: Array) -> list[Move]:
+        """What some entries' answers do to the counts of a model that flags nothing."""
+        truth, prediction = self.truth[entries], self.prediction[entries]
+        is_right, is_void = truth == prediction, prediction == INVALID
+        is_false = ~(is_right | is_void)
+        return [
+            Move("fn", "tp", entries[is_right], truth[is_right]),
+            Move("tn", "fp", entries[is_false], prediction[is_false]),
+            # An invalid answer is void for every class but its own.
+            Move("tn", "void", entries[is_void]),
+            Move("void", "tn", entries[is_void], truth[is_void]),
+        ]
+
+    def heaviest_by_class(self) -> tuple[Array, Array]:
+        own = self.units.heaviest_or_any
+        second, first = np.sort(np.append(own, 0))[-2:]
+        return own, np.asarray(np.where(own == first, second, first))
 
     @property
     def pooled(self) -> "Confusion":
@@ -140,39 +159,6 @@ class Confusion:
         np.add.at(cells, (row_of[self.truth], column_of[self.prediction]), self.mass.weights)
         return cells[:-1]
 
-    def variances(self, slopes: Counts) -> Array:
-        """Each class's variance, given its slope in each of its counts.
-
-        A row is a true negative, or void, for every class but the one or two that it touches. So
-        all rows are first summed as that, and each class is then corrected for its own few.
-        """
-        mass, truth, prediction = self.mass, self.truth, self.prediction
-        if mass.groups is None:
-            unit, weights = np.arange(mass.size), np.sqrt(mass.squares)
-        else:
-            unit, weights = mass.groups, mass.weights
-        is_void, is_right = prediction == INVALID, truth == prediction
-        valid, void = (np.bincount(unit, weights * among) for among in (~is_void, is_void))
-        as_own = np.where(is_right, slopes.tp[truth], slopes.fn[truth])
-        as_own -= np.where(is_void, slopes.void[truth], slopes.tn[truth])
-        flagged = ~(is_void | is_right)
-        as_flagged = (slopes.fp - slopes.tn)[prediction[flagged]]
-        (classes, units), touched = combine(
-            np.append(truth, prediction[flagged]), np.append(unit, unit[flagged])
-        )
-        pulls = np.append(weights * as_own, weights[flagged] * as_flagged)
-        extra = np.bincount(touched, pulls, len(classes))
-        usual = slopes.tn[classes] * valid[units] + slopes.void[classes] * void[units]
-        # A combination that no row has, whose class may be -1, adds nothing anywhere.
-        corrections = np.bincount(
-            np.maximum(classes, 0), extra * (2 * usual + extra), len(self.classes)
-        )
-        tn, voids = slopes.tn, slopes.void
-        everywhere = (
-            tn**2 * (valid @ valid) + 2 * tn * voids * (valid @ void) + voids**2 * (void @ void)
-        )
-        return np.asarray(np.maximum(everywhere + corrections, 0))
-
     def _sum_by(self, codes: Array, among: Array) -> Array:
         weights = self.mass.weights
         if weights.ndim == 1:
@@ -182,7 +168,7 @@ class Confusion:
 
 
 @record
-class Joint:
+class Joint(PairedTally):
     """Two models' predictions on the same rows, as confusions whose entries line up."""
 
     old: Confusion
@@ -206,11 +192,71 @@ class Joint:
             Mass(len(halves), weight=halves),
         )
 
-    def changes(self) -> tuple[Array, Array]:
-        """The rows of each class that the new model broke, and those that it fixed."""
-        truth, rows = self.old.truth, self.old.mass.counts
-        was, now = self.old.prediction == truth, self.new.prediction == truth
-        size = len(self.old.classes)
-        return np.bincount(truth, rows * (was > now), size), np.bincount(
-            truth, rows * (now > was), size
+    @cached_property
+    def contributions(self) -> Contributions:
+        changed = np.flatnonzero(self.old.prediction != self.new.prediction)
+        undone = [move.reversed() for move in self.old.moves(changed)]
+        return Contributions(self.new.mass, [*undone, *self.new.moves(changed)])
+
+
+def _nothing() -> Array:
+    return np.empty(0, np.intp)
+
+
+@record
+class CellValues:
+    """A number for every cell, such as a cost or a slope, without the K x K array.
+
+    An error is worth `by_truth[true] + by_prediction[predicted]`, unless its cell is among
+    `pairs` (sorted, as `true * K + predicted`). Right and invalid answers go by the true class.
+    """
+
+    right: Array
+    by_truth: Array
+    by_prediction: Array
+    invalid: Array
+    pairs: Array = field(default_factory=_nothing)
+    pair_values: Array = field(default_factory=_nothing)
+
+    @classmethod
+    def of(cls, slopes: Counts) -> "CellValues":
+        """The gradient of a function of counts, from its slope in each."""
+        tp, fp, fn, tn, void = slopes
+        # A row is a true negative for every class but the one or two that it touches.
+        return cls(tp - tn + tn.sum(), fn - tn + tn.sum(), fp - tn, fn - void + void.sum())
+
+    def at(self, truth: Array, prediction: Array) -> Array:
+        values = self.by_truth[truth] + self.by_prediction[prediction]
+        if len(self.pairs):
+            cells = truth * len(self.right) + prediction
+            nearest = np.minimum(np.searchsorted(self.pairs, cells), len(self.pairs) - 1)
+            values = np.where(self.pairs[nearest] == cells, self.pair_values[nearest], values)
+        values = np.where(truth == prediction, self.right[truth], values)
+        return np.where(prediction == INVALID, self.invalid[truth], values)
+
+    def shifted(self, shift: float | Array, divisor: float = 1.0) -> "CellValues":
+        """`(value + shift) / divisor`, with one shift, or one for each true class."""
+        shifts = np.broadcast_to(shift, self.right.shape)
+        return replace(
+            self,
+            right=(self.right + shifts) / divisor,
+            by_truth=(self.by_truth + shifts) / divisor,
+            by_prediction=self.by_prediction / divisor,
+            invalid=(self.invalid + shifts) / divisor,
+            pair_values=(self.pair_values + shifts[self.pairs // len(shifts)]) / divisor,
         )
+
+    def extremes(self) -> tuple[Array, Array]:
+        """A few cells for each true class, among which are its lowest and its highest."""
+        size = len(self.right)
+        classes = np.arange(size)
+        order = np.argsort(self.by_prediction, kind="stable")
+        columns = np.unique(np.concatenate([order[:2], order[-2:]]))
+        truth = [classes, np.repeat(classes, len(columns)), self.pairs // size]
+        prediction = [classes, np.tile(columns, size), self.pairs % size]
+        # Next to a named pair, or at the edge, lies an unnamed cell if its row has any.
+        for step in (1, 2):
+            truth.append(self.pairs // size)
+            prediction.append((self.pairs + step) % size)
+        cells = np.unique(np.concatenate(truth) * size + np.concatenate(prediction))
+        return cells // size, cells % size

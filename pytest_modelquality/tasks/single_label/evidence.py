@@ -19,22 +19,19 @@ from ...core.rows import Rows
 from ...evidence import Evidence, sides_of
 from ...gates.findings import Finding
 from ...inference.bounds import bound
+from ..classes.collapse import ClassChanges
 from ..classes.counts import Counts
 from ..classes.evidence import NAMED, Explainer, cites_false_alarms, found_and_false, of_the_weakest
 from ..classes.kinds import CountsMetric
-from ..classes.statistic import ClassifierStatistic
-from .comparing import class_changes
+from ..classes.statistic import ClassifierStatistic, LabelStatistic
 from .confusion import INVALID, Confusion
+from .costs import CostMetric
 from .figures import change_matrix, classes_to_show, matrix_of, weakest_classes
 from .imagined import PerfectModel
-from .metrics.agreement import accuracy, error_rate, invalid_rate
-from .metrics.costs import CostMetric
-from .metrics.probabilities import calibration_bins
+from .metrics import accuracy, calibration_bins, error_rate, invalid_rate
 from .output import row_output
-from .statistics.binding import statistics_of
-from .statistics.matrix import LabelStatistic
-from .statistics.scores import ScoredStatistic
-from .tallies import Census, ConfusionOf, ScoredOf
+from .statistics import ONE_CLASS_EACH, ScoredStatistic, statistics_of
+from .tallies import ConfusionOf, LabelsOf, ScoredOf
 
 _CLASSES_LISTED = 5
 _MOST_GROWTH = 10_000
@@ -53,7 +50,7 @@ class MatrixExplainer(Explainer):
         )
 
     def errors(self, check: Check, statistic: ClassifierStatistic, part: Tallies) -> Iterator[str]:
-        confusion = cast(LabelStatistic, statistic).tally(part)
+        confusion = cast(Confusion, cast(LabelStatistic, statistic).tally(part))
         if not confusion.total:
             return
         if not statistic.metric.needs_predictions:
@@ -74,7 +71,7 @@ class MatrixExplainer(Explainer):
     def focus(self, statistic: ClassifierStatistic, part: Tallies) -> list[int]:
         if statistic.cls is not None or statistic.metric.needs_scores:
             return super().focus(statistic, part)
-        confusion = cast(LabelStatistic, statistic).tally(part)
+        confusion = cast(Confusion, cast(LabelStatistic, statistic).tally(part))
         if isinstance(statistic.metric, CostMetric) and confusion.total:
             costs = statistic.parameters["costs"].by_entry(confusion)
             return [int(confusion.truth[costs.argmax()])]
@@ -201,7 +198,7 @@ def _name(confusion: Confusion, cls: int) -> str:
 
 def _changed_rows(focus: Sequence[int], sides: Sides, where: str) -> Evidence:
     old, new = sides.old.tally(ConfusionOf()), sides.new.tally(ConfusionOf())
-    changes = class_changes(sides)
+    changes = ClassChanges.of(ONE_CLASS_EACH, sides)
     broken, fixed = changes.broken, changes.fixed
     summary = (
         f"{counted(broken.sum(), 'row')}{where} that the baseline got right went wrong, "
@@ -256,7 +253,7 @@ def _beyond_reach(check: Check, statistic: ClassifierStatistic, part: Tallies) -
     yield (
         f"Even a perfect model could not pass on these rows: its bound would be {number(best(1))}."
     )
-    census = part.tally(Census(keep_groups=True))
+    census = part.tally(LabelsOf(keep_groups=True))
     if census.mass.groups is not None or sign * (best(_MOST_GROWTH) - limit) < 0:
         return
     rows, which = int(census.rows.sum()), ""

@@ -16,11 +16,10 @@ from ...core.statistic import Statistic
 from ..classes.count_metrics import f1, precision, recall
 from ..classes.curves import POINTS, curve, ranking_charts, titled
 from .confusion import Confusion
-from .metrics.agreement import accuracy
-from .metrics.costs import CostMetric
-from .metrics.probabilities import calibration_bins
+from .costs import CostMetric
+from .metrics import accuracy, calibration_bins
 from .output import classifier
-from .tallies import Census, ConfusionOf, RankingOf, ScoredOf
+from .tallies import ConfusionOf, LabelsOf, RankingOf, ScoredOf
 from .thresholds import sweep
 
 _CLASSES_IN_TEXT = 10
@@ -166,7 +165,7 @@ def _matrices(sides: Mapping[str, Dataset], failing: Sequence[int]) -> list[Matr
 
 def _ranking_charts(sides: Mapping[str, Dataset], failing: Sequence[int]) -> Iterator[Chart]:
     data = _candidate(sides)
-    actual, layout = data.tally(Census()).actual, classifier(data).layout
+    actual, layout = data.tally(LabelsOf()).actual, classifier(data).layout
     ranked = [cls for cls in layout.owners if 0 < actual[cls] < actual.sum()]
     if len(actual) == 2 and ranked and layout.default_class is not None:
         ranked = [layout.default_class]

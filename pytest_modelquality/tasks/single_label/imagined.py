@@ -12,8 +12,8 @@ from ...core.dataset import ImaginedModel, TallySpec
 from ...core.mass import Mass
 from ..classes.ranking import Ranking
 from .confusion import Confusion
-from .scores.scored import Scored, ScoreForm
-from .tallies import Census, ConfusionOf, RankingOf, ScoredOf
+from .scored import Scored, ScoreForm
+from .tallies import ConfusionOf, LabelsOf, RankingOf, ScoredOf
 
 T = TypeVar("T")
 
@@ -23,7 +23,7 @@ _MOST_STEPS = 1000
 class _Imagined(ImaginedModel):
     def tally(self, spec: TallySpec[T]) -> T:
         match spec:
-            case Census():
+            case LabelsOf():
                 return cast(T, self.census(spec.keep_groups))
             case ConfusionOf():
                 return cast(T, self.confusion(spec))
@@ -34,7 +34,7 @@ class _Imagined(ImaginedModel):
         raise NotImplementedError(spec)
 
     def census(self, keep_groups: bool) -> Confusion:
-        return self.real.tally(Census(keep_groups=keep_groups))
+        return self.real.tally(LabelsOf(keep_groups=keep_groups))
 
     @abstractmethod
     def confusion(self, spec: ConfusionOf) -> Confusion: ...
@@ -47,7 +47,7 @@ class _Imagined(ImaginedModel):
 
 
 @record
-class ConstantModel(_Imagined):
+class ConstantClassifier(_Imagined):
     """Always one class, and the same scores for every row: the classes' shares."""
 
     prediction: int

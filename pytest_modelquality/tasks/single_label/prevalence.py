@@ -11,12 +11,12 @@ from ...base.errors import InputError
 from ...base.wording import listing, quoted
 from ...core.dataset import Dataset
 from .output import classifier
-from .tallies import Census
+from .tallies import LabelsOf
 
 
 def class_factors(data: Dataset, prevalence: float | Mapping[Any, float]) -> Array:
     """Each class's factor. Classes that are not named share what is left, in proportion."""
-    classes, actual = classifier(data).classes, data.tally(Census()).actual
+    classes, actual = classifier(data).classes, data.tally(LabelsOf()).actual
     if not isinstance(prevalence, Mapping):
         if classes.positive is None:
             raise InputError(
@@ -45,6 +45,6 @@ def class_factors(data: Dataset, prevalence: float | Mapping[Any, float]) -> Arr
 
 def factors_to_match(data: Dataset, weights: Array) -> Array:
     """The factors that put the classes in proportion to some weights, and keep the total."""
-    actual = data.tally(Census()).actual
+    actual = data.tally(LabelsOf()).actual
     shares = np.append(weights / weights.sum(), np.zeros(len(actual) - len(weights)))
     return np.asarray(shares * actual.sum() / np.where(actual > 0, actual, 1))

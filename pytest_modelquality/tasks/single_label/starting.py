@@ -16,11 +16,10 @@ from ..classes.ranking_metrics import auc, average_precision
 from ..classes.suggestions import pinned_options, rarest_first, recall_gates, support_gates
 from ..task import Keywords, Starter, Suggestion
 from .figures import classes_to_show, matrix_of
-from .metrics.agreement import accuracy, invalid_rate, kappa, mcc
-from .metrics.probabilities import brier, calibration_error, log_loss
+from .metrics import accuracy, brier, calibration_error, invalid_rate, kappa, log_loss, mcc
 from .output import classifier
-from .statistics.binding import statistics_of
-from .tallies import Census, ConfusionOf
+from .statistics import statistics_of
+from .tallies import ConfusionOf, LabelsOf
 
 _MOST_STRAY_ANSWERS = 5
 _IMBALANCE = 3
@@ -68,14 +67,14 @@ def starter(data: Dataset, source: Source, options: Keywords) -> Starter:
         remarks.append("No gate on the scores: `modelquality show` says what they lack.")
         if "y_pred" in pinned and "y_score" not in options:
             pinned["y_score"] = False  # Scores that cannot be used cannot be stored either.
-    if not data.tally(Census()).actual.all():  # A class with no rows leaves averages undefined.
+    if not data.tally(LabelsOf()).actual.all():  # A class with no rows leaves averages undefined.
         compared = ["accuracy", "recall", "f1"]
     gates = list(_suggestions(data, bool(options.get("allow_invalid"))))
     return Starter(pinned, gates, remarks, compared, skills)
 
 
 def _suggestions(data: Dataset, allows_invalid: bool) -> Iterator[Suggestion]:
-    census, names = data.tally(Census()), classifier(data).classes.names
+    census, names = data.tally(LabelsOf()), classifier(data).classes.names
     present = rarest_first(census.actual)
     is_balanced = census.actual.max() <= _IMBALANCE * census.actual[present[0]]
     scores = _score_scope(data)
@@ -117,6 +116,6 @@ def _score_scope(data: Dataset) -> dict[str, str] | None:
         classifier(data).layout.trust()
         if (cls := classifier(data).layout.default_class) is not None:
             return {"cls": classifier(data).classes.names[cls]}
-        if classifier(data).layout.owners and data.tally(Census()).actual.all():
+        if classifier(data).layout.owners and data.tally(LabelsOf()).actual.all():
             return {"average": "macro"}
     return None

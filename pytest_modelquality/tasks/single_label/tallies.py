@@ -2,7 +2,6 @@
 
 from dataclasses import field, replace
 from functools import lru_cache
-from typing import Literal
 
 import numpy as np
 
@@ -11,10 +10,11 @@ from ...core.dataset import Sides, TallySpec
 from ...core.rows import Amounts, Rows
 from ...core.statistic import BucketEnd
 from ..classes.ranking import Ranking
+from ..classes.statistic import Entries
+from . import scored as from_scores
 from .confusion import Confusion, Joint
 from .output import row_output
-from .scores import tallies as from_scores
-from .scores.scored import Scored, ScoreForm
+from .scored import Scored, ScoreForm
 
 _MANY_CLASSES = 200
 
@@ -38,7 +38,7 @@ def _working_copy(confusion: Confusion) -> Confusion:
 
 
 @value_record
-class Census(_MatrixSpec):
+class LabelsOf(_MatrixSpec):
     """The labels alone, as the confusion of a perfect model."""
 
     def count(self, rows: Rows) -> Confusion:
@@ -57,10 +57,6 @@ class ConfusionOf(_MatrixSpec):
         return Confusion.of(output.classes.names, truth, predictions, mass, self.keep_groups)
 
 
-Entries = Literal["any", "groups", "rows"]
-"""What an engine must keep apart, for influences: the groups, or also every class's score."""
-
-
 @value_record
 class RankingOf(TallySpec[Ranking]):
     cls: int | None
@@ -74,7 +70,7 @@ class RankingOf(TallySpec[Ranking]):
         output, mass = row_output(rows), rows.mass
         truth = rows.pick(output.truth)
         if self.balanced:
-            mass = mass.scaled(1 / np.maximum(rows.tally(Census()).actual, 1e-300)[truth])
+            mass = mass.scaled(1 / np.maximum(rows.tally(LabelsOf()).actual, 1e-300)[truth])
         return from_scores.ranking(output.scores, rows.pick, truth, mass, self.cls, self.end)
 
 

@@ -1,39 +1,42 @@
 """Single-label classification, as the rest of the package sees it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...base.arguments import finite
+from ...base.arrays import Array, distinct
 from ...base.errors import InputError
-from ...base.results import NoSkill
 from ...base.wording import printable
 from ...core.dataset import Dataset
 from ...core.inputs import Inputs
 from ...core.metric import Query
 from ...core.pair import Pair
 from ...core.rows import Rows
-from ...core.statistic import Statistic
+from ...gates.findings import Finding
+from ...gates.rules import Rule
 from ...io.roles import Finder, Peek, Roles
-from ..classes import count_metrics, ranking_metrics
-from ..classes.classes import Classes
-from ..classes.kinds import ClassQuery
+from ..classes.count_metrics import bias, f1, macro_f1, recall
+from ..classes.kinds import ClassifierMetric, RankingMetric
 from ..classes.options import Options
-from ..classes.rules import rule
+from ..classes.output import refuse_lost_probabilities
+from ..classes.ranking import misranked
+from ..classes.ranking_metrics import auc, average_precision
 from ..classes.statistic import ClassifierStatistic
-from ..task import Imagined, Keywords, Task
-from . import baselines, comparing, figures, losses, starting
+from ..classes.task import LOSS_TOLERANCE, SQUARED_ERROR_TOLERANCE, ClassifierTask, concerned_rows
+from ..task import Imagined, Keywords, RowLoss
+from . import baselines, costs, figures, starting
 from .evidence import EXPLAINER
-from .imagined import ConstantModel
-from .metrics import agreement, costs, probabilities
-from .output import classifier, row_output
+from .imagined import ConstantClassifier
+from .metrics import accuracy, brier
+from .output import Classifier, classifier, row_output
 from .parsing import parse
 from .roles import OPTIONS, ROLES, RoleSearch
-from .statistics.binding import METRIC_KINDS, statistics_of
-from .tallies import Census
+from .statistics import ONE_CLASS_EACH, STATISTICS, ScoredStatistic
+from .tallies import LabelsOf, RankingOf, ScoredOf
 from .thresholds import TunedThreshold
 
 if TYPE_CHECKING:
@@ -42,24 +45,22 @@ if TYPE_CHECKING:
     from ...engines.table import EngineTable
 
 
-METRIC_MODULES = count_metrics, ranking_metrics, agreement, costs, probabilities
-"""Importing each has registered its metrics."""
+METRIC_MODULES = (costs,)
+"""Importing it has registered its metric."""
 
 _MOST_CLASSES_TRIED = 20
-_ADVICE = "Add a gate on the rarest class, or on macro_f1."
 
 
-class SingleLabel(Task):
+class SingleLabel(ClassifierTask):
     name = "classification"
     roles = ROLES
     options = OPTIONS
-    kinds = METRIC_KINDS
+    kinds = tuple(STATISTICS)
+    scheme = ONE_CLASS_EACH
+    advice = "Add a gate on the rarest class, or on macro_f1."
 
     def find_roles(self, finder: Finder, options: Keywords, peek: Peek) -> Roles:
         return RoleSearch(finder, Options(**options), peek).roles()
-
-    def declared_names(self, options: Keywords) -> Sequence[str]:
-        return Classes.declare(options["classes"]).names if "classes" in options else ()
 
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
         return parse(inputs, Options(**options))
@@ -77,48 +78,108 @@ class SingleLabel(Task):
         output = row_output(data)
         if not output.has_scores or len(output.classes) <= 2:
             return data
-        left = np.flatnonzero(data.tally(Census()).rows).tolist()
+        left = np.flatnonzero(data.tally(LabelsOf()).rows).tolist()
         return replace(data, output=replace(output, two_left=left)) if len(left) == 2 else data
 
-    def bind(self, query: Query, data: Dataset) -> Sequence[Statistic]:
-        if cast(ClassQuery, query).average == "samples":
-            raise InputError('average="samples" is for task="multilabel". Here, use "micro".')
-        return statistics_of(cast(ClassQuery, query), data)
-
-    def no_skill(
-        self, data: Dataset, statistics: Sequence[Statistic], passes: Callable[[Imagined], bool]
-    ) -> NoSkill:
-        gated = cast(ClassifierStatistic, statistics[0])
-        commonest = np.argsort(-data.tally(Census()).actual, kind="stable").tolist()
-        if gated.metric.needs_scores or not gated.metric.needs_predictions:
-            # Whichever class such a model predicts, this gate sees the same.
-            does_pass = passes(partial(ConstantModel, prediction=commonest[0]))
-            return NoSkill(["constant scores"] if does_pass else [], _ADVICE, does_pass)
+    def constant_answers(
+        self, data: Dataset, gated: ClassifierStatistic
+    ) -> Iterator[tuple[str, Imagined]]:
+        commonest = np.argsort(-data.tally(LabelsOf()).actual, kind="stable").tolist()
         tried = commonest if len(commonest) <= _MOST_CLASSES_TRIED else commonest[:3]
         if gated.cls is not None and gated.cls not in tried:
             tried.append(gated.cls)
-        names = [
-            gated.classes.names[k] for k in tried if passes(partial(ConstantModel, prediction=k))
-        ]
-        return NoSkill([f"always predicting {printable(name)}" for name in names], _ADVICE)
+        for cls in tried:
+            name = printable(gated.classes.names[cls])
+            yield f"always predicting {name}", partial(ConstantClassifier, prediction=cls)
+
+    def usual_metrics(self, pair: Pair) -> list[ClassifierMetric]:
+        old, new = classifier(pair.old), classifier(pair.new)
+        was_ranked, is_ranked = (
+            side.has_scores and bool(side.layout.owners) for side in (old, new)
+        )
+        if was_ranked and (not is_ranked or _ranks_fewer_classes(old, new)):
+            left = "them for only one class" if is_ranked else "none"
+            raise InputError(
+                f"The baseline has scores and the candidate has {left}, so a fall in AUC would go "
+                "unseen. Give the candidate's y_score; or name the metrics to compare with "
+                "metrics=."
+            )
+        refuse_lost_probabilities(old, new)
+        of_scores: list[ClassifierMetric] = [auc, average_precision] if was_ranked else []
+        if was_ranked and self._can_compare_probabilities(pair):
+            of_scores += [brier, bias]
+        if old.has_predictions or new.has_predictions or not of_scores:
+            return [accuracy, macro_f1, *of_scores, recall, f1]
+        return of_scores
+
+    def rules_of(self, metric: ClassifierMetric, pair: Pair, is_named: bool) -> list[Rule]:
+        actual = pair.new.tally(LabelsOf()).actual
+        if metric is bias and np.count_nonzero(actual) == 2:  # The other's is its opposite.
+            rarer = min(np.flatnonzero(actual).tolist(), key=actual.__getitem__)
+            return [self.rule_for(bias.query(cls=classifier(pair.new).classes.names[rarer]), pair)]
+        if isinstance(metric, RankingMetric) and _has_one_ranking(pair):
+            return [self.rule_for(metric.query(), pair)]
+        return super().rules_of(metric, pair, is_named)
+
+    def unseen(self, pair: Pair, query: Query | None) -> Iterator[Finding]:
+        if pair.overlap.added:
+            yield from super().unseen(pair, query)
+
+    def cutoffs_of(self, data: Dataset) -> Sequence[float]:
+        cutoff = classifier(data).cutoff
+        return () if cutoff is None else [cutoff]
+
+    def _can_compare_probabilities(self, pair: Pair) -> bool:
+        """Not if a class has no score, or an engine holds too many to give every class's."""
+        if not all(classifier(side).has_probabilities for side in (pair.old, pair.new)):
+            return False
+        (statistic,) = self.bind(brier.query(), pair.new)
+        try:
+            statistic.read_both(pair.sides((), statistic)[()])
+        except InputError:
+            return False
+        return True
+
+    def row_classes(self, rows: Rows, cls: int | None) -> Array:
+        truth = rows.pick(row_output(rows).truth)
+        return truth if cls is None else np.asarray(truth == cls)
+
+    def loss_of(self, rows: Rows, statistic: ClassifierStatistic) -> RowLoss:
+        if isinstance(statistic, ScoredStatistic):
+            return _loss_of_scores(rows, statistic)
+        output = row_output(rows)
+        truth, predictions = rows.pick(output.truth), rows.pick(output.predictions)
+        is_wrong, concerned = (truth != predictions).view(np.int8), None
+        if (cls := statistic.cls) is not None:
+            concerned = concerned_rows(statistic, truth == cls, predictions == cls)
+        return RowLoss(is_wrong, LOSS_TOLERANCE, "error_rate", concerned, classes=truth)
+
+    def misranked(self, rows: Rows) -> Array:
+        """A row is ranked for its own class."""
+        truth, loss = rows.pick(row_output(rows).truth), np.zeros(rows.size)
+        for one in distinct(truth).tolist():
+            # Not kept, since the entries' places in every class's ranking outweigh the scores.
+            np.copyto(loss, misranked(RankingOf(one).count(rows)), where=truth == one)
+        return loss
+
+    def row_values(self, rows: Rows, entries: Array) -> tuple[Array, Array]:
+        output, chosen = row_output(rows), rows.take(entries)
+        names = np.array([*output.classes.names, "<invalid>"], object)
+        truth = names[chosen.pick(output.truth)]
+        if output.has_predictions:
+            return truth, names[chosen.pick(output.predictions)]
+        return truth, chosen.pick(output.scores.values[0])
 
     store = staticmethod(baselines.store)
     restore = staticmethod(baselines.restore)
-    rules = staticmethod(comparing.rules)
     usual_queries = staticmethod(starting.usual_queries)
     starter = staticmethod(starting.starter)
     align = staticmethod(baselines.align)
-    safeguarded = staticmethod(comparing.safeguarded)
-    unseen = staticmethod(comparing.unseen)
-    notes = staticmethod(comparing.notes)
-    row_loss = staticmethod(losses.row_loss)
-    row_values = staticmethod(losses.row_values)
     explain_limit = staticmethod(EXPLAINER.explain_limit)
     explain_drop = staticmethod(EXPLAINER.explain_drop)
     draw = staticmethod(figures.draw)
     is_drawn = staticmethod(figures.is_drawn)
     overview = staticmethod(starting.overview)
-    rule = staticmethod(rule)
 
     def survey(self, table: "EngineTable", finder: Finder, options: Keywords) -> "EngineDataset":
         from .engine.opening import survey
@@ -131,6 +192,28 @@ class SingleLabel(Task):
         from .engine.pairing import align
 
         return align(old, new, join)
+
+
+def _ranks_fewer_classes(old: Classifier, new: Classifier) -> bool:
+    """Of two classes, one score ranks both."""
+    return len(new.classes) > 2 and len(old.layout.owners) > len(new.layout.owners) == 1
+
+
+def _has_one_ranking(pair: Pair) -> bool:
+    new = classifier(pair.new).layout
+    if new.default_class is None:
+        return False
+    return len(new.classes) == 2 or 1 in (len(new.owners), len(classifier(pair.old).layout.owners))
+
+
+def _loss_of_scores(rows: Rows, statistic: ScoredStatistic) -> RowLoss:
+    scored = rows.tally(ScoredOf(statistic.metric.form))
+    if statistic.metric.form == "order":
+        outranking = (scored.values > scored.of_truth).mean(0)
+        name = "the share of classes above the true one"
+        return RowLoss(outranking, LOSS_TOLERANCE, name, classes=scored.own)
+    # The true probabilities have the least squared error, but not if the classes are reweighted.
+    return RowLoss(brier(scored), SQUARED_ERROR_TOLERANCE, "the squared error")
 
 
 TASK = SingleLabel()

@@ -20,13 +20,13 @@ from ..classes.counts import Counts
 from ..classes.kinds import ClassQuery, CountsMetric
 from ..classes.ranking import Ranking
 from ..classes.ranking_metrics import auc
+from ..classes.statistic import LabelStatistic
 from ..subject import BasePredictions, unwrap
 from .confusion import Confusion
-from .metrics.kinds import ConfusionMetric
+from .metrics import ConfusionMetric
 from .output import classifier, row_output
-from .statistics.binding import class_of, statistics_of
-from .statistics.matrix import LabelStatistic
-from .tallies import Census, ConfusionOf, CurveOf, RankingOf
+from .statistics import class_of, statistics_of
+from .tallies import ConfusionOf, CurveOf, LabelsOf, RankingOf
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,7 +64,7 @@ def choose_threshold(
     data = unwrap(validation).data
     statistic = _objective(data, maximize or minimize or "recall", parameters)
     _need_exact(data.tally(RankingOf(classifier(data).layout.cut_class)))
-    if not data.tally(Census()).actual.all():
+    if not data.tally(LabelsOf()).actual.all():
         raise InputError(
             "A cut-off cannot be chosen on rows that are all of one class. Add the other."
         )

@@ -5,8 +5,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from pytest_modelquality.core.mass import Mass
-from pytest_modelquality.tasks.classes.losses import misranked
-from pytest_modelquality.tasks.classes.ranking import Ranking
+from pytest_modelquality.tasks.classes.ranking import Ranking, misranked
 
 
 def losses(keys, is_own, weights=None):

@@ -22,10 +22,10 @@ from ....engines.dataset import EngineDataset, Scope
 from ....engines.engine import Frame
 from ....engines.joins import BaselineJoin
 from ...classes.baselines import shared_classes, strata_of_labels
+from ...classes.statistic import ClassifierStatistic
 from ..labels import Labels
 from ..prevalence import factors_to_match
-from ..statistics.base import SingleLabelStatistic
-from ..tallies import Census, RankingOf
+from ..tallies import LabelsOf, RankingOf
 from .model import Model
 from .queries import MAX_EXACT, EngineQueries, score_keys
 
@@ -36,7 +36,7 @@ class ClassifierPair(Pair):
     new: EngineQueries
 
     def sides(self, by: By, statistic: Statistic) -> Mapping[SliceKey, Sides]:
-        gated = cast(SingleLabelStatistic, statistic)
+        gated = cast(ClassifierStatistic, statistic)
         with self.new.table.engine.answering():
             if gated.metric.needs_scores:
                 return self.old.cached(("scores", by), partial(self._scores, by))
@@ -110,7 +110,7 @@ def align(old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> Classif
         )
 
     was, now, rows = labels_in(join.shared)
-    had = np.bincount(translation[:-1], old.tally(Census()).rows)
+    had = np.bincount(translation[:-1], old.tally(LabelsOf()).rows)
     strata = []
     if new.is_slice:  # It is judged with its whole table too, since it may hide what moved.
         strata.append(strata_of_labels(classes, had, *labels_in(join.all_shared)))
@@ -120,7 +120,7 @@ def align(old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> Classif
     if overlap.added:
         shared = replace(shared, scope=replace(shared.scope, is_filtered=True))
         if after.factors is not None:
-            factors = factors_to_match(shared, new.tally(Census()).actual)
+            factors = factors_to_match(shared, new.tally(LabelsOf()).actual)
             shared = cast(EngineQueries, shared.output.reweighted(shared, factors))
     moved = replace(before, table=join.old_table, factors=shared.output.factors)
     baseline = replace(shared, output=moved.among(classes, translation))

@@ -23,7 +23,7 @@ from ...classes.score_layout import ScoreFacts
 from ...classes.scores import Scores
 from ..labels import Labels
 from ..output import RowOutput, row_output
-from ..tallies import Census, ConfusionOf, CurveOf, RankingOf, ScoredOf
+from ..tallies import ConfusionOf, CurveOf, LabelsOf, RankingOf, ScoredOf
 from .buckets import Buckets, fine_enough
 from .model import Model
 
@@ -61,7 +61,7 @@ class EngineQueries(EngineDataset):
 
     def _rows_for(self, spec: TallySpec[Any], by: By) -> Rows:
         match spec:
-            case Census():
+            case LabelsOf():
                 return self.with_labels(by, spec.keep_groups)
             case ConfusionOf():
                 return self.with_predictions(by, spec.keep_groups, spec.amounts)

@@ -1,19 +1,41 @@
-"""The tallies that are made from scores."""
+"""The tallies that are made from scores: rankings, and every class's score for each entry."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
-from ....base.arrays import Array
-from ....core.mass import Mass
-from ....core.statistic import BucketEnd
-from ...classes.ranking import Ranking
-from ...classes.scores import Scores, argmax
-from .scored import Scored, ScoreForm
+from ...base.arrays import Array
+from ...base.records import record
+from ...core.mass import Mass
+from ...core.statistic import BucketEnd
+from ..classes.ranking import Ranking
+from ..classes.scores import Scores, argmax
+
+ScoreForm = Literal["order", "probabilities", "confidence"]
+"""Scores as given; as probabilities; or as the two-class question "is the claim right?"."""
+
 
 Pick = Callable[[Array], Array]
+
+
+@record
+class Scored:
+    values: Array
+    """One row for each class that has a score, and one column for each entry."""
+    own: Array
+    """The row of `values` that belongs to each entry's true class."""
+    mass: Mass
+    epsilon: float = float(np.finfo(float).eps)
+    """The precision in which the model gave its scores."""
+    bucketed: bool = False
+
+    @property
+    def of_truth(self) -> Array:
+        """The score that each entry gave to its true class."""
+        return np.asarray(self.values[self.own, np.arange(len(self.own))])
 
 
 def ranking(

@@ -8,18 +8,17 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from ....base.arguments import finite, flag
-from ....base.arrays import Array
-from ....base.errors import InputError
-from ....base.records import record
-from ....base.wording import listing, quoted
-from ....core.metric import parameters_of
-from ....core.rows import Amounts
-from ....table.containers import library_of
-from ...classes.classes import Classes
-from ..cells import CellValues
-from ..confusion import Confusion
-from .kinds import ConfusionMetric
+from ...base.arguments import finite, flag
+from ...base.arrays import Array
+from ...base.errors import InputError
+from ...base.records import record
+from ...base.wording import listing, quoted
+from ...core.metric import parameters_of
+from ...core.rows import Amounts
+from ...table.containers import library_of
+from ..classes.classes import Classes
+from .confusion import CellValues, Confusion
+from .metrics import ConfusionMetric
 
 
 @record

@@ -1,0 +1,207 @@
+"""What every task with classes does alike: binding, comparing, and the loss of a row."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import ClassVar, cast
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.results import NoSkill
+from ...core.dataset import Dataset
+from ...core.metric import Metric, Query
+from ...core.pair import Pair
+from ...core.rows import Rows
+from ...core.statistic import Statistic
+from ...gates.allowance import Allowance
+from ...gates.comparison import without_baseline
+from ...gates.findings import WHOLE, Finding
+from ...gates.gate import ComparisonGate
+from ...gates.rules import DETAIL_TOLERANCE, Rule
+from ..task import Caveat, Imagined, Keywords, Review, RowLoss, Task
+from .classes import Classes
+from .collapse import ClassChanges, class_notes, with_lost_classes
+from .count_metrics import bias, recall, support
+from .kinds import ClassifierMetric, ClassQuery, CountsMetric
+from .of_rankings import RankingStatistic
+from .output import classes_output
+from .ranking import misranked
+from .ranking_metrics import auc
+from .statistic import ClassifierStatistic, LevelStatistic, Scheme
+
+LOSS_TOLERANCE = Allowance(DETAIL_TOLERANCE)
+SQUARED_ERROR_TOLERANCE = Allowance(0.10, is_relative=True)
+"""A share, since where a class is rare, even a useless model has a small squared error."""
+_AUC_TOLERANCE = 0.01
+
+
+class ClassifierTask(Task):
+    scheme: ClassVar[Scheme]
+    advice: ClassVar[str]
+    """What to gate as well, where a useless model would pass."""
+
+    def declared_names(self, options: Keywords) -> Sequence[str]:
+        return Classes.declare(options["classes"]).names if "classes" in options else ()
+
+    def bind(self, query: Query, data: Dataset) -> Sequence[ClassifierStatistic]:
+        return self.scheme.statistics(cast(ClassQuery, query), data)
+
+    @abstractmethod
+    def constant_answers(
+        self, data: Dataset, gated: ClassifierStatistic
+    ) -> Iterable[tuple[str, Imagined]]:
+        """The useless models that are worth trying on a gate, each with its name."""
+
+    def no_skill(
+        self, data: Dataset, statistics: Sequence[Statistic], passes: Callable[[Imagined], bool]
+    ) -> NoSkill:
+        gated = cast(ClassifierStatistic, statistics[0])
+        tried = self.constant_answers(data, gated)
+        if gated.metric.reads_answers:
+            return NoSkill([name for name, model in tried if passes(model)], self.advice)
+        # Whatever such a model predicts, this gate sees the same.
+        does_pass = passes(next(iter(tried))[1])
+        return NoSkill(["constant scores"] if does_pass else [], self.advice, does_pass)
+
+    # Comparing
+
+    @abstractmethod
+    def usual_metrics(self, pair: Pair) -> Sequence[ClassifierMetric]: ...
+
+    def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
+        chosen = cast(Sequence[ClassifierMetric], metrics) or self.usual_metrics(pair)
+        return [rule for one in chosen for rule in self.rules_of(one, pair, bool(metrics))]
+
+    def rules_of(self, metric: ClassifierMetric, pair: Pair, is_named: bool) -> list[Rule]:
+        """A metric of one class's counts or level is checked for every class; any other, once."""
+        if not (metric is bias or (isinstance(metric, CountsMetric) and metric.has_class)):
+            return [
+                self.rule_for(metric.query(average="macro" if metric.has_class else None), pair)
+            ]
+        actual = self.scheme.labels(pair.new).actual
+        in_slices = is_named or metric is recall
+        return [
+            replace(self.rule(one, pair), is_detail=True, in_slices=in_slices)
+            for one in self.bind(metric.query(per_class=True), pair.new)
+            if actual[one.cls]
+        ]
+
+    def rule_for(self, query: ClassQuery, pair: Pair) -> Rule:
+        return self.rule(self.bind(query, pair.new)[0], pair)
+
+    def rule(self, statistic: Statistic, pair: Pair) -> Rule:
+        metric = statistic.metric
+        if isinstance(metric, CountsMetric) and statistic.key.cls is not None:
+            return Rule.detail(statistic, in_slices=True)
+        if metric.name == "brier":
+            return Rule(statistic, SQUARED_ERROR_TOLERANCE)
+        if metric.has_outliers:
+            return Rule.loss(statistic, pair.new.size)
+        return Rule.overall(statistic, _AUC_TOLERANCE) if metric is auc else Rule.overall(statistic)
+
+    def safeguarded(self, findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
+        if not _protects_classes(findings, review):
+            return findings
+        return with_lost_classes(findings, list(map(self._class_changes, review.pairs)))
+
+    def unseen(self, pair: Pair, query: Query | None) -> Iterator[Finding]:
+        if isinstance(query, ClassQuery) and query.cls is not None:
+            return
+        if not (isinstance(query, ClassQuery) and query.per_class):
+            metric = recall if classes_output(pair.candidate).has_predictions else support
+            query = metric.query(per_class=True)
+        rows, compared = (self.scheme.labels(side).rows for side in (pair.candidate, pair.new))
+        if not rows[compared == 0].any():
+            return
+        for statistic in self.bind(query, pair.candidate):
+            if (cls := statistic.cls) is not None and rows[cls] and not compared[cls]:
+                yield without_baseline(statistic, WHOLE, pair.candidate, rows[cls])
+
+    def cutoffs_of(self, data: Dataset) -> Sequence[float]:
+        """Those that decided a side's predictions; none if they are the model's own."""
+        return ()
+
+    def notes(self, findings: Sequence[Finding], review: Review) -> Iterator[str]:
+        pair = review.pairs[0]
+        metrics = {cast(ClassifierMetric, finding.statistic.metric) for finding in findings}
+        if any(metric.reads_answers for metric in metrics):
+            was, now = self.cutoffs_of(pair.old), self.cutoffs_of(pair.new)
+            if was or now:
+                before, after = _cutoffs(was), _cutoffs(now)
+                yield f"cut-off: {before} for the baseline, {after} for the candidate"
+            names, changes = classes_output(pair.new).classes.names, self._class_changes(pair)
+            yield from class_notes(names, changes, _protects_classes(findings, review))
+        if isinstance(review.gate, ComparisonGate) and not review.gate.metrics:
+            yield from self._uncompared_scores(pair, {metric.name for metric in metrics})
+
+    def _uncompared_scores(self, pair: Pair, compared: set[str]) -> Iterator[str]:
+        """What the usual metrics had to leave out, because only one side has it."""
+        old, new = classes_output(pair.old), classes_output(pair.new)
+        if "average_precision" not in compared:
+            if new.can_rank or (new.has_scores and self.scheme.is_exclusive):
+                yield Caveat(
+                    "the scores were not compared, since the baseline has none that rank a class. "
+                    "Renew it with scores"
+                )
+        elif "brier" not in compared and old.has_probabilities:
+            yield Caveat(
+                "the baseline's probabilities were compared by their order alone, not by brier"
+            )
+
+    def _class_changes(self, pair: Pair) -> ClassChanges:
+        (of_answers,) = self.bind(recall.query(average="micro"), pair.new)
+        return ClassChanges.of(self.scheme, pair.sides((), of_answers)[()])
+
+    # Searching
+
+    @abstractmethod
+    def row_classes(self, rows: Rows, cls: int | None) -> Array:
+        """Whether each row is of a class; or with none named, a code for its class."""
+
+    @abstractmethod
+    def loss_of(self, rows: Rows, statistic: ClassifierStatistic) -> RowLoss:
+        """For a statistic that is neither a level nor of a ranking."""
+
+    def misranked(self, rows: Rows) -> Array:
+        """Each row's share of misranked pairs, where no class is named."""
+        raise NotImplementedError
+
+    def row_loss(self, rows: Rows, compared: Statistic) -> RowLoss:
+        statistic = cast(ClassifierStatistic, compared)
+        if isinstance(statistic, LevelStatistic):  # A wrong level costs squared error.
+            forecast, name = statistic.forecast(rows), statistic.class_name
+            errors = np.square(forecast.probability - forecast.happened)
+            return RowLoss(errors, SQUARED_ERROR_TOLERANCE, f"the squared error of {name}")
+        if not isinstance(statistic, RankingStatistic):
+            return self.loss_of(rows, statistic)
+        cls = statistic.cls
+        shares = self.misranked(rows) if cls is None else misranked(self.scheme.ranking(rows, cls))
+        classes = self.row_classes(rows, cls)
+        return RowLoss(shares, LOSS_TOLERANCE, "the share of misranked pairs", classes=classes)
+
+
+def concerned_rows(
+    statistic: ClassifierStatistic, is_own: Array, is_flagged: Array
+) -> Array | None:
+    """The rows whose errors a metric of one class counts."""
+    metric = statistic.metric
+    if statistic.cls is None or not isinstance(metric, CountsMetric):
+        return None
+    if not metric.minds("fp", statistic.parameters):
+        return is_own
+    is_alarm: Array = is_flagged & ~is_own
+    return is_alarm | is_own if metric.minds("fn", statistic.parameters) else is_alarm
+
+
+def _protects_classes(findings: Sequence[Finding], review: Review) -> bool:
+    """Whether the rules for lost classes apply. One metric's plain `max_drop` has none."""
+    is_tested = isinstance(review.gate, ComparisonGate) or not review.gate.max_drop
+    return is_tested and any(finding.statistic.metric is recall for finding in findings)
+
+
+def _cutoffs(by_label: Sequence[float]) -> str:
+    if not by_label:
+        return "its own predictions"
+    lowest, highest = min(by_label), max(by_label)
+    return f"{lowest:g}" if lowest == highest else f"{lowest:g} to {highest:g} by label"

@@ -1,1 +1,0 @@
-"""Metrics bound to a tagger's labels: their values, and their influences."""

@@ -1,1 +1,0 @@
-"""One short definition for each metric. Importing a module registers its metrics."""

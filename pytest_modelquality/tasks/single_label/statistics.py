@@ -1,0 +1,268 @@
+"""A classifier's metrics bound to its classes: their values, and their influences."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self, cast
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.errors import InputError
+from ...base.records import record
+from ...base.wording import listing, name_list
+from ...core.dataset import Sides, Tallies
+from ...core.estimate import Estimate, ImaginedRow, MeanEstimate, NoInfluence
+from ...core.mass import Mass
+from ...core.metric import Metric
+from ...core.rows import Amounts
+from ...core.statistic import WEIGHTLESS, BucketEnd, Reading
+from ..classes.kinds import ClassQuery, CountsMetric, Forecast, LevelMetric, RankingMetric
+from ..classes.of_counts import CountsEstimate, CountsStatistic
+from ..classes.of_rankings import RankingStatistic
+from ..classes.ranking import Ranking
+from ..classes.statistic import (
+    ONE_CLASS,
+    ClassifierStatistic,
+    Entries,
+    LabelStatistic,
+    LevelStatistic,
+    RowMeanStatistic,
+    Scheme,
+)
+from .confusion import INVALID, CellValues, Confusion, Joint
+from .imagined import ConstantClassifier
+from .metrics import ConfusionMetric, ScoredMetric
+from .output import classifier
+from .scored import Scored
+from .tallies import ConfusionOf, LabelsOf, RankingOf, ScoredOf, joint_of
+
+_CELLS_TRIED = 8
+
+
+class OneClassEach(Scheme):
+    is_exclusive = True
+
+    def statistics(self, query: ClassQuery, data: Tallies) -> Sequence[ClassifierStatistic]:
+        metric, classes = query.metric, classifier(data).classes
+        if query.average == "samples":
+            raise InputError('average="samples" is for task="multilabel". Here, use "micro".')
+        targets: list[int | None] = [None]
+        if query.per_class:
+            every = np.ones(len(classes)) if classes.declared else data.tally(LabelsOf()).rows
+            targets = list(np.flatnonzero(every).tolist())
+        elif query.cls is not None or (
+            metric.has_class and not (query.average or metric.usual_average)
+        ):
+            targets = [class_of(query, data)]
+        kind = next(kind for reads, kind in STATISTICS.items() if isinstance(metric, reads))
+        return kind.of(self, query, data, targets)
+
+    def labels(self, data: Tallies, keep_groups: bool = False) -> Confusion:
+        return data.tally(LabelsOf(keep_groups=keep_groups))
+
+    def answers(self, data: Tallies, keep_groups: bool = False, amounts: Amounts = ()) -> Confusion:
+        return data.tally(ConfusionOf(amounts, keep_groups=keep_groups))
+
+    def paired(self, sides: Sides) -> Joint | None:
+        return joint_of(sides)
+
+    def ranking(
+        self,
+        data: Tallies,
+        cls: int | None,
+        end: BucketEnd = "worst",
+        balanced: bool = False,
+        entries: Entries = "any",
+    ) -> Ranking:
+        return data.tally(RankingOf(cls, end, balanced, entries))
+
+    def forecast(self, data: Tallies, cls: int) -> Forecast:
+        scored = data.tally(ScoredOf("probabilities", entries="groups"))
+        layout = classifier(data).layout
+        place, is_reversed = layout.place_of(cls)
+        row = place if len(layout.owners) > 1 else int(not is_reversed)
+        if not scored.bucketed:
+            return Forecast(scored.values[row], scored.own == row, scored.mass)
+        best = data.tally(ScoredOf("probabilities", "best", "groups"))
+        ends = scored.values[row], best.values[row]
+        return Forecast(np.minimum(*ends), scored.own == row, scored.mass, np.maximum(*ends))
+
+    def constant_model(self, data: Tallies) -> Tallies:
+        return ConstantClassifier(data, int(self.labels(data).actual.argmax()))
+
+    def members(self, statistic: ClassifierStatistic, sides: Sequence[Tallies]) -> Array:
+        is_whole = len(sides) == 1 and not sides[0].is_slice
+        if is_whole and statistic.classes.declared:
+            return np.arange(len(statistic.classes))
+        if is_whole and statistic.metric.needs_scores and classifier(sides[0]).has_predictions:
+            return np.flatnonzero(self.answers(sides[0]).present)
+        return statistic.covered(sides)
+
+    def missing_class(self, statistic: ClassifierStatistic, data: Tallies) -> str:
+        classes, cls = statistic.classes, statistic.cls
+        if cls is not None:
+            wanted = [] if cls == classes.positive else [cls]
+        else:
+            every = statistic.average and classes.declared and statistic.members is None
+            wanted = list(range(len(classes))) if every else []
+        if not wanted:
+            return ""
+        actual = statistic.margins(data).actual
+        absent = [classes.names[k] for k in wanted if not actual[k]]
+        if not absent:
+            return ""
+        present = statistic.names_of(np.flatnonzero(actual)[:13])
+        shown = name_list(present[:12]) + (", ..." if len(present) > 12 else "")
+        return f"no row is of class {name_list(absent, 5)}; the classes present are {shown}"
+
+    def strata(self, statistic: ClassifierStatistic) -> Iterable[int]:
+        size = len(statistic.classes)
+        return range(size) if statistic.cls is None or size == 2 else [statistic.cls]
+
+    def worst_row(self, estimate: CountsEstimate, sign: int, heaviest: Array) -> ImaginedRow:
+        def as_counts(row: ImaginedRow) -> ImaginedRow:
+            truth, prediction = np.array([[row.stratum], [row.outcome]])
+            alone = Confusion(statistic.classes.names, truth, prediction, Mass(1))
+            return row._replace(outcome=np.array(alone.counts))
+
+        statistic = estimate.statistic
+        gradient = CellValues.of(statistic.slopes(estimate.counts))
+        rows = _steepest_cells(statistic, gradient, estimate.tally.total, sign, heaviest)
+        return max(map(as_counts, rows), key=lambda row: sign * estimate.plus(row).value)
+
+
+class MatrixStatistic(LabelStatistic):
+    """A metric of the whole matrix."""
+
+    metric: ConfusionMetric
+
+    def reading(self, data: Tallies) -> Reading:
+        confusion = self.tally(data)
+        return self.defined_or(self.values(confusion)) if confusion.total else WEIGHTLESS
+
+    def values(self, tally: Any) -> Any:
+        return self.metric(tally, **self.parameters)
+
+    def gradient(self, confusion: Confusion) -> CellValues:
+        influence = self.metric.influence
+        if influence is None or (slopes := influence(confusion, **self.parameters)) is None:
+            raise NoInfluence
+        return cast(CellValues, slopes)
+
+    def estimate_of(self, tally: Confusion) -> "MatrixEstimate":
+        return MatrixEstimate(self, tally)
+
+    def variance_of_change(self, sides: Sides) -> float:
+        """With the gradient taken between the two models, which makes it McNemar's for a rate."""
+        if (joint := joint_of(sides)) is None:
+            raise NoInfluence
+        old, new, gradient = joint.old, joint.new, self.gradient(joint.mean)
+        change = gradient.at(old.truth, old.prediction) - gradient.at(new.truth, new.prediction)
+        return new.mass.variance(change)
+
+
+@record
+class MatrixEstimate(Estimate):
+    statistic: MatrixStatistic
+    confusion: Confusion
+
+    @cached_property
+    def value(self) -> float:
+        return float(self.statistic.values(self.confusion))
+
+    @property
+    def mass(self) -> Mass:
+        return self.confusion.mass
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        return self.statistic.metric.scale(self.confusion, **self.statistic.parameters)
+
+    def slopes(self) -> Array:
+        confusion = self.confusion
+        return self.statistic.gradient(confusion).at(confusion.truth, confusion.prediction)
+
+    def extreme_rows(self, sign: int, heaviest: Array) -> Sequence[ImaginedRow]:
+        gradient = self.statistic.gradient(self.confusion)
+        rows = _steepest_cells(self.statistic, gradient, self.confusion.total, sign, heaviest)
+        pooled = replace(self, confusion=self.confusion.pooled)
+        return [max(rows, key=lambda row: sign * pooled.plus(row).value)]
+
+    def corrected(self, row: ImaginedRow) -> ImaginedRow:
+        return row._replace(outcome=row.stratum)
+
+    def plus(self, row: ImaginedRow) -> Self:
+        return replace(self, confusion=self.confusion.plus(row.stratum, row.outcome, row.weight))
+
+
+class ScoredStatistic(RowMeanStatistic):
+    """A metric of every class's score. One that gives no value for each row has no bound."""
+
+    metric: ScoredMetric
+
+    def reading(self, data: Tallies) -> Reading:
+        scored = data.tally(ScoredOf(self.metric.form))
+        if self.has_one_class(data):
+            return ONE_CLASS
+        if not scored.bucketed:
+            return self._mean(scored)
+        best = ScoredOf(self.metric.form, "best")
+        return self.from_buckets(self._mean(scored), lambda: self._mean(data.tally(best)))
+
+    def estimate(self, data: Tallies, end: BucketEnd = "worst") -> MeanEstimate:
+        scored = data.tally(ScoredOf(self.metric.form, end, "groups"))
+        values = self.metric(scored, **self.parameters)
+        if not np.ndim(values):
+            raise NoInfluence
+        scale = self.metric.scale(scored, **self.parameters)
+        return MeanEstimate(values, scored.mass, scale, self.metric.direction)
+
+    def _mean(self, scored: Scored) -> Reading:
+        values, mass = self.metric(scored, **self.parameters), scored.mass
+        if np.ndim(values):
+            values = np.average(values, weights=None if mass.is_plain else mass.weights)
+        return self.defined_or(values)
+
+
+STATISTICS: Mapping[type[Metric], type[ClassifierStatistic]] = {
+    CountsMetric: CountsStatistic,
+    ConfusionMetric: MatrixStatistic,
+    RankingMetric: RankingStatistic,
+    ScoredMetric: ScoredStatistic,
+    LevelMetric: LevelStatistic,
+}
+ONE_CLASS_EACH = OneClassEach()
+statistics_of = ONE_CLASS_EACH.statistics
+
+
+def class_of(query: ClassQuery, data: Tallies) -> int:
+    """The class that was named, or else the positive one."""
+    metric, output = query.metric, classifier(data)
+    classes = output.classes
+    if query.cls is not None:
+        return classes.index(query.cls, "cls")
+    default = output.layout.default_class if metric.needs_scores else classes.positive
+    if default is None:
+        positive = ", or give the predictions a pos_label=" if len(classes) == 2 else ""
+        raise InputError(
+            f"{metric.name} needs to know which of {listing(classes.names)} it is about. "
+            f'Pass cls= or average="macro", or to a gate per_class=True{positive}.'
+        )
+    return default
+
+
+def _steepest_cells(
+    statistic: ClassifierStatistic, gradient: CellValues, total: float, sign: int, heaviest: Array
+) -> list[ImaginedRow]:
+    """The gradient picks a few cells for the worst row, and the exact value picks among them."""
+    truth, prediction = gradient.extremes()
+    if not statistic.metric.needs_predictions:
+        truth = prediction = np.arange(len(heaviest))
+    elif np.ptp(gradient.at(truth, prediction)) * total < 1e-12:
+        # No valid answer differs from another: there is one class, or this is invalid_rate.
+        truth = np.append(truth, np.argmax(heaviest))
+        prediction = np.append(prediction, INVALID)
+    pull = sign * heaviest[truth] * gradient.at(truth, prediction)
+    tried = np.argsort(-pull, kind="stable")[:_CELLS_TRIED]
+    return [ImaginedRow(truth[cell], heaviest[truth[cell]], prediction[cell]) for cell in tried]

@@ -13,7 +13,7 @@ from ...base.errors import InputError
 from ...base.records import record
 from ...base.wording import quoted
 from ...core.inputs import Input
-from ...table.coding import Cells, Coded, code, objects, repeats
+from ...table.coding import Cells, Coded, code, objects
 from ...table.column import Column, FailedCell
 from ...table.containers import to_column
 from ...table.lists import printed_items
@@ -27,7 +27,6 @@ from .sets import LabelSets
 _LISTS = list, tuple, set, frozenset, np.ndarray
 _BRACKET = re.compile(r"[\[({]")
 _ROWS_BEYOND_CHANCE = 10
-_ROWS_SAMPLED = 1000
 _SCORES = "Pass scores as y_score=."
 _UNMEASURED = (
     "A label that was not measured is neither there nor absent: fill it in, or gate each label as "
@@ -63,8 +62,6 @@ def read_sets(given: Input, role: str, label_sep: str | None) -> NamedSets:
     if isinstance(first.cells, np.ndarray) and first.cells.ndim == 2:
         return _of_lists(first, first.cells.ravel(), np.full(len(first), first.cells.shape[1]))
     try:
-        if label_sep is not None and not repeats(first.head(_ROWS_SAMPLED).array.tolist()):
-            return _of_cells(first, label_sep)
         distinct = code(first.cells, None)
     except TypeError:
         return _of_cells(first, label_sep)

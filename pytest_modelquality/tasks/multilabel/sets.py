@@ -31,7 +31,7 @@ class LabelSets:
         cells += labels
         if (cells[1:] <= cells[:-1]).any():
             cells.sort(kind="stable")
-            cells = cells[np.diff(cells, prepend=-1) > 0]
+            cells = cells[np.append(True, cells[1:] > cells[:-1])]
         return cls(cells, size, width)
 
     @classmethod

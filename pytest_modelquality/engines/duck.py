@@ -22,7 +22,7 @@ from ..base.errors import InputError, import_extra
 from ..base.files import shown
 from ..base.records import record
 from ..base.wording import printable
-from ..io.formats.arrow import read_parquet
+from ..io.formats.arrow import period_types, read_parquet
 from ..io.formats.bulk import copy_as_parquet
 from ..io.formats.files import Format, Stamp, reading, stamp
 from ..io.formats.text import read_delimited
@@ -67,6 +67,7 @@ def scan(source: Path, files: Sequence[Path], written: Format, prefix: str) -> E
         commas=names if shards[0].decimal == "," else (),
         duplicates={name for shard in shards for name in _duplicates(shard.names)},
         ends=[shard.ends for shard in shards if shard.ends],
+        periods=_shared_periods(shards, source),
     )
     # DuckDB casts the files of one scan to the first one's types, and a union to the widest.
     alike: dict[Any, list[_Shard]] = defaultdict(list)
@@ -97,6 +98,16 @@ def _copy_of(path: Path, name: str, version: Stamp, written: Format) -> _Shard:
     target = _scratch() / f"{uuid4().hex}.parquet"
     schema, ends, decimal = copy_as_parquet(path, name, written, target)
     return _Shard(target, schema, ends, decimal)
+
+
+def _shared_periods(shards: Sequence[_Shard], source: Path) -> dict[str, str]:
+    first, *others = (period_types(shard.schema) for shard in shards)
+    if any(types != first for types in others):
+        raise InputError(
+            f"{printable(shown(source))}: the files do not all have the same kinds of pandas "
+            "periods, and an engine needs one. Write them as text."
+        )
+    return first
 
 
 def _duplicates(names: Sequence[str]) -> set[str]:

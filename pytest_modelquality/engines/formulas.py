@@ -13,13 +13,16 @@ from ..base.errors import InputError
 from ..base.records import record
 
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+_LOGIC = np.bitwise_and, np.bitwise_or, np.invert
 
 
 @record
 class Formula(NDArrayOperatorsMixin):
-    """Stands in for an array of floats. True and false are 1 and 0, and null is undefined."""
+    """Stands in for an array. The engine holds floats: true is 1, and null is undefined."""
 
     expression: nw.Expr
+    dtype: Any = np.float64
+    """The type that the array would have."""
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if method != "__call__":
@@ -47,7 +50,22 @@ class Formula(NDArrayOperatorsMixin):
 def _applied(function: Any, inputs: Any, options: Mapping[str, Any]) -> Formula:
     if function not in _TRANSLATIONS or options:
         _refuse(f"numpy.{function.__name__}")
-    return Formula(_TRANSLATIONS[function](*map(_expression, inputs)).cast(nw.Float64))
+    values = _TRANSLATIONS[function](*map(_expression, inputs)).cast(nw.Float64)
+    dtype = _result_type(function, inputs)
+    if dtype == np.bool_ and function is np.add:  # In numpy, true + true is true.
+        values = (values > 0).cast(nw.Float64)
+    return Formula(values, dtype)
+
+
+def _result_type(function: Any, inputs: Any) -> Any:
+    """numpy is asked, on one row. What it refuses raises the same TypeError here."""
+    ones = [np.ones(1, one.dtype) if isinstance(one, Formula) else one for one in inputs]
+    with np.errstate(all="ignore"):
+        dtype = function(*ones).dtype
+    needs_integers = function in _LOGIC or function is np.power
+    if dtype not in (np.bool_, np.int64, np.float64) or (needs_integers and dtype == np.int64):
+        _refuse(f"numpy.{function.__name__} in {dtype}")
+    return dtype
 
 
 def _expression(value: Any) -> nw.Expr:
@@ -69,6 +87,11 @@ def _where(condition: nw.Expr, one: nw.Expr, other: nw.Expr) -> nw.Expr:
     return nw.when(condition != 0).then(one).otherwise(nw.when(condition == 0).then(other))
 
 
+def _finite(values: nw.Expr) -> nw.Expr:
+    """To an engine NaN is the largest number, where to numpy no comparison with it holds."""
+    return nw.when(values.is_finite()).then(values)
+
+
 def _log(values: nw.Expr) -> nw.Expr:
     return nw.when(values > 0).then(values).log()
 
@@ -85,12 +108,12 @@ _TRANSLATIONS: Mapping[Any, Callable[..., nw.Expr]] = {
     np.subtract: operator.sub,
     np.multiply: operator.mul,
     np.true_divide: lambda a, b: a / nw.when(b != 0).then(b),
-    np.power: operator.pow,
+    np.power: lambda a, b: _finite(a**b),
     np.square: lambda a: a * a,
     np.sqrt: lambda a: nw.when(a >= 0).then(a).sqrt(),
     np.negative: lambda a: 0 - a,
     np.absolute: lambda a: a.abs(),
-    np.exp: lambda a: a.exp(),
+    np.exp: lambda a: _finite(a.exp()),
     np.log: _log,
     np.log1p: _log1p,
     np.maximum: lambda a, b: _where((a > b).cast(nw.Float64), a, b),

@@ -112,6 +112,10 @@ def _joined(
         merged(mine.duplicates, other.duplicates),
         merged(mine.rounded, other.rounded),
         [*mine.ends, *other.ends],
+        {
+            **mine.periods,
+            **{new: other.periods[old] for new, old in theirs.items() if old in other.periods},
+        },
     )
     return EngineTable(by_id.inner, aliases, predictions.engine, origins)
 

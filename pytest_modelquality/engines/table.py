@@ -1,6 +1,7 @@
 """A lazy frame with its columns as expressions, and what is particular to an engine taken out."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import field
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.records import value_record
 from ..base.wording import named, printable
+from ..io.formats.arrow import periods
 from ..table.column import Column
 from ..table.containers import FrameTable
 from ..table.lists import VECTOR_FIELDS
@@ -33,6 +35,8 @@ class Origins:
     """Those that are floats in one file, and in another integers that no float holds."""
     ends: Sequence[Table] = ()
     """The first and last rows of each text file."""
+    periods: Mapping[str, str] = field(default_factory=dict)
+    """The type of each column of pandas' periods, which an engine knows only as counts."""
 
 
 class EngineTable(Table):
@@ -104,7 +108,10 @@ class EngineTable(Table):
 
     def renamed(self, result: Table, alias: str, name: str) -> Column:
         decimal = "," if name in self.origins.commas else "."
-        return Column(name, result.column(alias).cells, self.origin, decimal)
+        cells = result.column(alias).cells
+        if name in self.origins.periods:
+            cells = periods(cells, self.origins.periods[name])
+        return Column(name, cells, self.origin, decimal)
 
     def type_of(self, name: str) -> nw.dtypes.DType:
         return self._types[self.aliases[name]]
@@ -157,6 +164,8 @@ class EngineTable(Table):
     def is_among(self, name: str, values: Sequence[Any]) -> nw.Expr:
         """Never null itself. `values` are as the engine returned them, and may include a blank."""
         column, kind = self.raw(name), self.type_of(name)
+        if name in self.origins.periods:
+            values = [value and value.ordinal for value in values]
         plain = [_plain(value, kind) for value in values]
         known = [value for value in plain if isinstance(value, str) or canonical(value)]
         blank = column.is_null() | column.is_nan() if kind.is_float() else column.is_null()
@@ -197,10 +206,10 @@ def with_plain_columns(frame: Frame) -> Frame:
     native = frame.to_native()
     if frame.implementation.is_spark_like():
         unwrap = import_module("pyspark.sql.functions").unwrap_udt
-        for field in native.schema.fields:
-            if type(field.dataType).__name__ == "VectorUDT":
-                column = native["`" + field.name.replace("`", "``") + "`"]
-                native = native.withColumn(field.name, unwrap(column))
+        for one in native.schema.fields:
+            if type(one.dataType).__name__ == "VectorUDT":
+                column = native["`" + one.name.replace("`", "``") + "`"]
+                native = native.withColumn(one.name, unwrap(column))
     elif frame.implementation.is_dask() and native.index.name not in (None, *native.columns):
         native = native.reset_index()
     return nw.from_native(native)  # type: ignore[no-any-return]
@@ -217,16 +226,16 @@ def renamed(frame: Frame, aliases: Sequence[str]) -> Frame:
 
 
 def is_vector(kind: Any) -> bool:
-    return kind == nw.Struct and {field.name for field in kind.fields} == VECTOR_FIELDS
+    return kind == nw.Struct and {one.name for one in kind.fields} == VECTOR_FIELDS
 
 
 def fields_of(name: str, values: nw.Expr, kind: Any) -> Iterator[tuple[str, nw.Expr]]:
     """Every field inside a column, by its dotted name."""
     if kind == nw.Struct and not is_vector(kind):
-        for field in kind.fields:
-            inner = f"{name}.{field.name}", values.struct.field(field.name)
+        for one in kind.fields:
+            inner = f"{name}.{one.name}", values.struct.field(one.name)
             yield inner
-            yield from fields_of(*inner, field.dtype)
+            yield from fields_of(*inner, one.dtype)
 
 
 def items_of(values: nw.Expr, kind: Any, width: int) -> list[nw.Expr] | None:

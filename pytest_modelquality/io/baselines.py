@@ -3,12 +3,13 @@
 Text that a spreadsheet would run, or git would change, is percent-encoded so that it stays text.
 """
 
+import csv
 import gzip
 import io
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -24,7 +25,7 @@ from ..base.wording import printable
 from ..core.inputs import Input, Inputs
 from ..core.rows import Rows
 from ..core.source import InputFile, Source
-from ..table.coding import Coded, objects
+from ..table.coding import Coded
 from ..table.column import Column
 from ..table.table import Table
 from .formats.compression import extension, is_gzip, open_bytes
@@ -34,7 +35,7 @@ from .formats.text import read_delimited
 FORMAT = 2
 _FORMAT_1_TASK = "classification"
 _MARK = "# modelquality baseline, format "
-_ROWS_AT_ONCE = 1 << 16
+_MANY_ROWS = 1 << 16
 RENEW_RUNS = "Store all the runs at once, with `modelquality renew` or write_baseline(runs, paths)."
 _RENEW = "Restore it from version control, or renew it with --modelquality-update."
 _SIGNS = "=+\\-@\uff1d\uff0b\uff0d\uff20"
@@ -139,7 +140,7 @@ def check_target(path: Path, is_a_run: bool = False) -> None:
 
 def serialize(task: str, rows: Rows, stored: Stored, path: Path) -> bytes:
     try:
-        content = _text(task, rows, stored).encode()
+        content = _content(task, rows, stored)
     except UnicodeEncodeError:
         raise InputError(
             f"{printable(shown(path), 200)} cannot be written: an id or a label is not valid "
@@ -148,7 +149,7 @@ def serialize(task: str, rows: Rows, stored: Stored, path: Path) -> bytes:
     return _gzip(content) if is_gzip(path) else content
 
 
-def _text(task: str, rows: Rows, stored: Stored) -> str:
+def _content(task: str, rows: Rows, stored: Stored) -> bytes:
     """In format 1 if that can hold it: a classifier's output, with no text to escape."""
     ids = rows.ids.texts() if rows.ids else []
     id_columns = {_id_name(at): Coded(np.arange(rows.size), part) for at, part in enumerate(ids)}
@@ -160,7 +161,7 @@ def _text(task: str, rows: Rows, stored: Stored) -> str:
         version, facts = 2, {"task": task, **facts}
         columns = {inert(name): _inert_cells(cells) for name, cells in columns.items()}
     about = "".join(f"; {key}={_fact(value)}" for key, value in facts.items() if value is not None)
-    return "".join([f"{_MARK}{version}{about}\n", *_csv(columns, rows.size)])
+    return f"{_MARK}{version}{about}\n".encode() + _csv(columns, rows.size)
 
 
 def stored_task(path: Path) -> str:
@@ -207,25 +208,20 @@ def _inert_cells(cells: Array | Coded) -> Array | Coded:
     return Coded(cells.codes, all_inert(cells.values)) if isinstance(cells, Coded) else cells
 
 
-def _csv(columns: Mapping[str, Array | Coded], rows: int) -> Iterator[str]:
-    """As `csv.writer` would, which takes twice as long since it looks at every cell."""
-    yield ",".join(_quoted(list(columns))) + "\n"
-    arrays = [
-        objects(_quoted(cells.values))[cells.codes] if isinstance(cells, Coded) else cells
-        for cells in columns.values()
-    ]
-    for start in range(0, rows, _ROWS_AT_ONCE):
-        chunks = (map(str, values[start : start + _ROWS_AT_ONCE].tolist()) for values in arrays)
-        yield "\n".join(map(",".join, zip(*chunks, strict=True))) + "\n"
+def _csv(columns: Mapping[str, Array | Coded], rows: int) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    if rows > _MANY_ROWS:
+        from .formats.bulk import unquoted_csv
 
-
-def _quoted(texts: Sequence[str]) -> Sequence[str]:
-    def has_marks(text: str) -> bool:
-        return any(mark in text for mark in ',"\r\n')
-
-    if not has_marks("".join(texts)):
-        return texts
-    return ['"' + text.replace('"', '""') + '"' if has_marks(text) else text for text in texts]
+        if body := unquoted_csv(list(columns.values())):
+            return text.getvalue().encode() + body
+    arrays = [cells.decoded() if isinstance(cells, Coded) else cells for cells in columns.values()]
+    for start in range(0, rows, _MANY_ROWS):
+        chunks = (values[start : start + _MANY_ROWS].tolist() for values in arrays)
+        writer.writerows(zip(*chunks, strict=True))
+    return text.getvalue().encode()
 
 
 def _gzip(content: bytes) -> bytes:

@@ -44,8 +44,6 @@ class Coded:
         table = np.asarray(new_codes, np.intp)
         if np.array_equal(table, np.arange(len(table))):
             return self.codes
-        if table.tolist() == [1, 0]:  # Two classes, as often as not. A lookup is 20 times slower.
-            return np.subtract(1, self.codes, dtype=np.int8, casting="unsafe")
         return narrow(table, int(table.max())).take(self.codes)
 
 

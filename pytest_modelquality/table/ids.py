@@ -25,12 +25,17 @@ class Ids:
 
     @classmethod
     def of(cls, columns: Sequence[Column]) -> "Ids":
-        return cls([_canonical_ids(column) for column in columns])
+        return cls([_without_blanks(_canonical_ids(column), column) for column in columns])
+
+    @classmethod
+    def of_key(cls, column: Column) -> "Ids":
+        """A column that nobody named as the id, in which a blank is one more value."""
+        return cls([_canonical_ids(column)])
 
     @classmethod
     def unique(cls, columns: Sequence[Column]) -> "Ids":
         ids = cls.of(columns)
-        if repeat := ids._first_repeat():
+        if repeat := ids.first_repeat():
             origin = columns[0].origin
             raise repeated_id(
                 origin.at(repeat[1]), ids.name(repeat[1]), f" (first at {origin.cite(repeat[:1])})"
@@ -70,8 +75,14 @@ class Ids:
             found[row], equal[row] = np.argmax(same), same.any()
         return np.where(equal, found, -1)
 
-    def _first_repeat(self) -> tuple[int, int] | None:
-        if self.parts[0].dtype.kind == "i" and _are_plainly_distinct(self.parts[0]):
+    def equal_to(self, other: "Ids") -> Array:
+        """For each row, whether it has the same id in both."""
+        alike = map(_alike, self.parts, other.parts)
+        return np.asarray(np.logical_and.reduce([a == b for a, b in alike]))
+
+    def first_repeat(self) -> tuple[int, int] | None:
+        first = self.parts[0]
+        if first.dtype.kind == "i" and (first[1:] > first[:-1]).all():
             return None
         ordered = _hashes(self.parts)
         ordered.sort()
@@ -92,18 +103,6 @@ def repeated_id(place: str, name: str, detail: str = "") -> InputError:
     )
 
 
-def _are_plainly_distinct(numbers: Array) -> bool:
-    """Whether they rise, or are close together and each has a place of its own."""
-    if (numbers[1:] > numbers[:-1]).all():
-        return True
-    low = int(numbers.min())
-    if (span := int(numbers.max()) - low + 1) > 8 * len(numbers):
-        return False
-    is_taken = np.zeros(span, bool)
-    is_taken[numbers - low if low else numbers] = True
-    return bool(np.count_nonzero(is_taken) == len(numbers))
-
-
 def _canonical_ids(column: Column) -> Array:
     cells = column.array
     if cells.ndim > 1:
@@ -118,14 +117,18 @@ def _canonical_ids(column: Column) -> Array:
     if cells.dtype.kind in "iu" and cells.max(initial=0) < 2**63:
         return cells.astype(np.int64, copy=False)
     if cells.dtype.kind == "S" and _is_settled_ascii(cells):
-        blank = cells.view(np.uint8)[:: cells.itemsize] == 0
-    else:
-        cells = _canonical_strings(cells.tolist())
-        blank = cells == ""
+        return cells
+    return _canonical_strings(cells.tolist())
+
+
+def _without_blanks(ids: Array, column: Column) -> Array:
+    if ids.dtype.kind == "i":
+        return ids
+    blank = ids == "" if ids.dtype == object else ids.view(np.uint8)[:: ids.itemsize] == 0
     if blank.any():
         problem = f"the id in {column.title} is blank. Give every row an id, or pass ids=False."
         raise column.error(int(np.argmax(blank)), problem)
-    return cells
+    return ids
 
 
 def _refuse_rounded(column: Column, cells: Array) -> None:

@@ -6,6 +6,7 @@ A key is an index, or columns of the same names whose values are distinct.
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import field
 from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -42,12 +43,13 @@ class Span(NamedTuple):
 
     @classmethod
     def of(cls, values: Array) -> "Span":
-        distinct = np.unique(values) if values.dtype != object else np.array([*{*values}], object)
+        """`values` are one part of some `Ids`."""
+        distinct = len(set(values.tolist())) if Ids([values]).first_repeat() else len(values)
         try:
-            numbers = distinct.astype(np.int64)
+            numbers = values.astype(np.int64)
         except (ValueError, OverflowError):
-            return cls(len(values), len(distinct))
-        return cls(len(values), len(distinct), int(numbers.min()), int(numbers.max()))
+            return cls(len(values), distinct)
+        return cls(len(values), distinct, int(numbers.min()), int(numbers.max()))
 
     @property
     def only_counts(self) -> bool:
@@ -62,13 +64,14 @@ def refuse_other_order(one: Table, other: Table, ignoring: Collection[str] = ())
     """
     problem = "in another order, or offset, so pairing their rows by position would mix them up."
     otherwise = "or pass ids=False if the positions are right."
-    every = _shared_names(one, other, ignoring).items()
-    alike = {name: twin for name, twin in every if one.sample(name).width is None}
-    one.expect(alike.keys(), ())
-    other.expect(alike.values(), ())
-    shared = {name: (one.column(name), other.column(twin)) for name, twin in alike.items()}
-    for key in _possible_keys(shared):
-        if is_out_of_step([shared[name][0] for name in key], [shared[name][1] for name in key]):
+    twin_of = {
+        name: twin
+        for name, twin in _shared_names(one, other, ignoring).items()
+        if one.sample(name).width is None
+    }
+    for key in _possible_keys(_read_twins(one, other, twin_of)):
+        mine = [one.column(name) for name in key]
+        if is_out_of_step(mine, [other.column(twin_of[name]) for name in key]):
             names = ", ".join(map(quoted, key))
             noun, ids, them = (
                 ("columns", f"[{names}]", "those") if key[1:] else ("column", names, "it")
@@ -191,27 +194,29 @@ class IdPairs(ABC):
 class IdPairsInMemory(IdPairs):
     tables: Sequence[Table]
     ids: Sequence[Ids]
+    _read: dict[Names, list[Ids]] = field(default_factory=dict)
 
     def agreement(self, names: Names) -> tuple[int, int]:
         rows = np.flatnonzero(self._partners >= 0)
-        mine, theirs = self._twins(names)
-        mine, theirs = mine.take(rows), theirs.take(self._partners[rows])
-        if _is_copy(mine, theirs):
-            return len(rows), len(rows)
-        return len(rows), int(np.count_nonzero(mine.names().decoded() == theirs.names().decoded()))
+        mine, theirs = self._keys(names)
+        same = mine.take(rows).equal_to(theirs.take(self._partners[rows]))
+        return len(rows), int(np.count_nonzero(same))
 
     def spans(self, names: Names) -> Sequence[Span]:
-        return [Span.of(column.names().decoded()) for column in self._twins(names)]
+        return [Span.of(key.parts[0]) for key in self._keys(names)]
 
     def in_both(self, names: Names) -> int:
-        mine, theirs = (column.names().values for column in self._twins(names))
-        return len({*mine} & {*theirs})
+        mine, theirs = self._keys(names)
+        return int(np.count_nonzero(mine.find_in(theirs) >= 0))
 
     def id_spans(self, side: int) -> Iterable[Span]:
         return map(Span.of, self.ids[side].parts)
 
-    def _twins(self, names: Names) -> Twins:
-        return self.tables[0].column(names[0]), self.tables[1].column(names[1])
+    def _keys(self, names: Names) -> list[Ids]:
+        if names not in self._read:
+            columns = (table.column(name) for table, name in zip(self.tables, names, strict=True))
+            self._read[names] = list(map(Ids.of_key, columns))
+        return self._read[names]
 
     @cached_property
     def _partners(self) -> Array:
@@ -253,6 +258,22 @@ def _shared_names(one: Table, other: Table, ignoring: Collection[str]) -> dict[s
     }
 
 
+def _read_twins(one: Table, other: Table, twin_of: Mapping[str, str]) -> dict[str, Twins]:
+    """In one pass over each table. Measurements come as numbers, which shows most to be no key."""
+    numbers = [
+        name
+        for name, twin in twin_of.items()
+        if _is_measured(one.sample(name)) and _is_measured(other.sample(twin))
+    ]
+    text = [name for name in twin_of if name not in numbers]
+    one.expect(text, numbers)
+    other.expect([twin_of[name] for name in text], [twin_of[name] for name in numbers])
+    return {
+        name: (one.column(name, name in numbers), other.column(twin, name in numbers))
+        for name, twin in twin_of.items()
+    }
+
+
 def _possible_keys(shared: Mapping[str, Twins]) -> Iterator[list[str]]:
     """Each column that differs; those that are only reordered; and each with what repeats.
 
@@ -288,7 +309,10 @@ def _is_copy(one: Column, other: Column) -> bool:
 def _have_same_values(one: Column, other: Column) -> bool:
     """As often as each other, and with no blank."""
     if (mine := _in_order(one)) is not None and (theirs := _in_order(other)) is not None:
-        return np.array_equal(mine, theirs)
+        if not np.array_equal(mine, theirs, equal_nan=True):
+            return False
+        if not np.isnan(mine).any():
+            return True
     counts = _counts(one)
     return "" not in counts and counts == _counts(other)
 
@@ -297,7 +321,7 @@ def _in_order(column: Column) -> Array | None:
     """The numbers, if every cell is one. Sorting them is far quicker than spelling them."""
     if column.head(SAMPLE_ROWS).floats() is None or (numbers := column.floats()) is None:
         return None
-    return None if np.isnan(numbers).any() else np.sort(numbers)
+    return np.sort(numbers)
 
 
 def _repeats(one: Column, other: Column) -> bool:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from ...base.errors import InputError
 from ...base.wording import printable
 from ...table.arrow import cells_of, field_of, is_text, is_vector
-from ...table.coding import Coded, code, repeats
+from ...table.coding import Cells, Coded, code, repeats
 from ...table.column import Column
 from ...table.containers import to_column
 from ...table.locator import RowLocator
@@ -71,7 +71,7 @@ class ColumnarFile(files.LargeFile):
     def index(self) -> list[Column]:
         """pandas stores a range in the metadata, and any other index as columns."""
         with files.reading(self.origin.name, Exception):
-            match self._of_pandas.get("index_columns"):
+            match _of_pandas(self._schema).get("index_columns"):
                 case [{"start": start, "stop": stop, "step": step}]:
                     rows = len(self.column_at(0))
                     return [to_column(np.array(range(start, stop, step)[:rows]), "index")]
@@ -93,18 +93,12 @@ class ColumnarFile(files.LargeFile):
             values = field_of(values, name)
         name, cells = self._header[at], cells_of(values)
         if name in self._period_types:
-            cells = _periods(code(cells, None), self._period_types[name])
+            cells = periods(cells, self._period_types[name])
         return to_column(cells, name, self.origin, copy=False)
 
     @cached_property
-    def _of_pandas(self) -> Any:
-        return json.loads((self._schema.metadata or {}).get(b"pandas", b"{}"))
-
-    @cached_property
     def _period_types(self) -> dict[str, str]:
-        columns = self._of_pandas.get("columns", ())
-        types = {canonical(one.get("field_name")): str(one.get("numpy_type")) for one in columns}
-        return {name: kind for name, kind in types.items() if kind.startswith("period[")}
+        return period_types(self._schema)
 
 
 class ParquetFile(ColumnarFile):
@@ -159,7 +153,18 @@ class FeatherFile(ColumnarFile):
             return list(reader.read_all().columns)
 
 
-def _periods(ordinals: Coded, dtype: str) -> Coded:
+def _of_pandas(schema: Any) -> Any:
+    return json.loads((schema.metadata or {}).get(b"pandas", b"{}"))
+
+
+def period_types(schema: Any) -> dict[str, str]:
+    """The columns that hold pandas' periods, each with its type, such as period[M]."""
+    columns = _of_pandas(schema).get("columns", ())
+    types = {canonical(one.get("field_name")): str(one.get("numpy_type")) for one in columns}
+    return {name: kind for name, kind in types.items() if kind.startswith("period[")}
+
+
+def periods(cells: Cells, dtype: str) -> Coded:
     """pandas stores a period as a count from 1970, and only pandas knows its name."""
     try:
         pandas = import_module("pandas")
@@ -167,9 +172,9 @@ def _periods(ordinals: Coded, dtype: str) -> Coded:
         raise InputError(
             f"A column of type {printable(dtype)} needs pandas. Install it, or write text."
         ) from None
-    freq = pandas.api.types.pandas_dtype(dtype).freq
-    periods = [None if n is None else pandas.Period(ordinal=n, freq=freq) for n in ordinals.values]
-    return Coded(ordinals.codes, periods)
+    freq, ordinals = pandas.api.types.pandas_dtype(dtype).freq, code(cells, None)
+    values = [None if n is None else pandas.Period(ordinal=n, freq=freq) for n in ordinals.values]
+    return Coded(ordinals.codes, values)
 
 
 def _open(path: Path) -> Any:

@@ -1,4 +1,4 @@
-"""The body of a large delimited file, parsed by Arrow a piece at a time.
+"""Large delimited files, which Arrow parses a piece at a time, copies to Parquet, and writes.
 
 Arrow takes a piece as it is if each line is one full row. Any other piece is first tidied by the
 rules for small files, so that a file's size never changes what it means.
@@ -222,3 +222,29 @@ def _ends_of(rows: Any) -> Any:
 
 def _ends_of_lines(lines: Sequence[int]) -> list[int]:
     return [*lines[:SAMPLE_ROWS], *lines[SAMPLE_ROWS:][-SAMPLE_ROWS:]]
+
+
+def unquoted_csv(columns: Sequence[Cells]) -> bytes | None:
+    """The rows as the csv module writes them; or None if a cell needs quotes."""
+    table = pa.table({str(at): _as_written(cells) for at, cells in enumerate(columns)})
+    content = io.BytesIO()
+    try:
+        options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+        pyarrow.csv.write_csv(table, content, options)
+    except pa.ArrowInvalid:
+        return None
+    return content.getvalue()
+
+
+def _as_written(cells: Cells) -> Any:
+    if isinstance(cells, Coded):
+        return pa.array(cells.values, pa.large_string()).take(cells.codes)
+    if cells.dtype.kind in "iu":
+        return cells
+    from pyarrow import compute
+
+    # Arrow spells a fraction of ordinary size as Python does, but not 1.0 or 1e-05.
+    is_odd = ~((abs(cells) > 1e-3) & (abs(cells) < 1e9)) | (cells == np.floor(cells))
+    odd = pa.array(map(str, cells[is_odd].tolist()), pa.large_string())
+    spelt = pa.array(cells.astype(float)).cast(pa.large_string())
+    return compute.replace_with_mask(spelt, pa.array(is_odd), odd)

@@ -1,10 +1,13 @@
-"""A large JSON Lines file, parsed by Arrow a piece at a time.
+"""Large JSON files, parsed by Arrow: an array of records whole, and lines a piece at a time.
 
 Arrow is told the types, since it would guess dates from text and floats from large integers. A
 piece that does not have those types goes to the standard parser, and shows the types for the next.
 """
 
+import json
+import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
 from typing import Any
@@ -19,6 +22,7 @@ from ...table.containers import to_column
 from ...table.lists import DEEPEST, Way, dotted, values_by_key
 from ...table.locator import RowLocator
 from ...table.naming import header_key
+from ...table.table import SAMPLE_ROWS, ColumnTable, Table
 from ..roles import ROLE_OF
 from .files import Format, LargeFile, count_lines, open_text, parsed_ahead, pieces
 from .json_records import Records, records_of_lines
@@ -26,6 +30,7 @@ from .json_records import Records, records_of_lines
 _WIDE_TEXT = 100
 _COLUMNS_KEPT = 50
 _SPARSEST = 10
+_BEFORE_RECORD = re.compile(r"\s*[\[,]\s*(?=\{)")
 _PLAIN_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
@@ -99,6 +104,34 @@ class BulkJsonLines(LargeFile):
         return count, None if any(map(_may_be_rounded, columns.values())) else columns
 
 
+def table_of_array(text: str, origin: RowLocator) -> Table | None:
+    """None unless the text is an array of records that all have the shape of the first ones."""
+    head = Records(_first_records(text))
+    if not head.objects or (shape := _type_of(head.objects)) is None:
+        return None
+    # Arrow reads only objects, so the array becomes the one field of one.
+    whole = _parse(f'{{"rows": {text}}}'.encode(), pa.struct({"rows": pa.list_(shape)}))
+    if whole is None or len(whole) != 1 or (rows := whole["rows"].chunk(0).values).null_count:
+        return None
+    table = pa.Table.from_struct_array(rows)
+    cells = {dotted(way): _cells_in_table(table, way) for way in head.ways}
+    if len(cells) < len(head.ways) or any(map(_may_be_rounded, cells.values())):
+        return None
+    records = ColumnTable([to_column(cells[n], n, origin, copy=False) for n in cells], origin)
+    records.nested = {dotted(way) for way in head.ways if len(way) > 1}
+    return records
+
+
+def _first_records(text: str) -> list[Any]:
+    records: list[Any] = []
+    decoder, end = json.JSONDecoder(), 0
+    with suppress(ValueError, RecursionError):  # The standard parser will say what is wrong.
+        while len(records) < SAMPLE_ROWS and (gap := _BEFORE_RECORD.match(text, end)):
+            record, end = decoder.raw_decode(text, gap.end())
+            records.append(record)
+    return records
+
+
 def _parse(content: bytes, shape: Any) -> Any:
     # Older versions of Arrow take a bare null for a row, or crash on it.
     if shape is None or b"\nnull" in content or not content.startswith(b"{"):
@@ -109,7 +142,7 @@ def _parse(content: bytes, shape: Any) -> Any:
             pyarrow.json.ReadOptions(use_threads=False, block_size=len(content) + 1),
             pyarrow.json.ParseOptions(pa.schema(shape), unexpected_field_behavior="error"),
         )
-    except pa.ArrowException:
+    except (pa.ArrowException, OverflowError):  # A block holds up to 2 GB.
         return None
 
 

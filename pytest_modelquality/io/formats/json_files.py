@@ -29,8 +29,13 @@ def read_json(path: Path, name: str, written: Format) -> Table:
     if has_more_lines or is_spark_part:
         return _read_lines(path, name, written)
     with files.open_text(path, written) as stream:
-        document = parse(stream.read(), RowLocator(name, "line", 1), 1)
-    return _filled(_table_of(document, RowLocator(name, "record", 1)))
+        text, origin = stream.read(), RowLocator(name, "record", 1)
+    if len(text) > files.SMALL_FILE:
+        from .json_bulk import table_of_array
+
+        if table := table_of_array(text, origin):
+            return _filled(table)
+    return _filled(_table_of(parse(text, RowLocator(name, "line", 1), 1), origin))
 
 
 def read_json_lines(path: Path, name: str, written: Format) -> Table:

@@ -13,7 +13,6 @@ from ..evaluation.reading import of_arrays, read
 from ..table.containers import library_of
 from ..table.row_order import refuse_shuffled_indexes
 from ..tasks import find_task
-from ..tasks.single_label.parsing import rows_of_confusion
 from ..tasks.subject import BasePredictions, Subject, unwrap
 
 ArrayLike = Any
@@ -128,8 +127,8 @@ class Predictions(BasePredictions):
         cls, matrix: ArrayLike, classes: Iterable[Any], *, pos_label: object = None
     ) -> Self:
         """From counts whose rows are the true classes. They are never expanded into rows."""
-        source = Source("confusion matrix", {"pos_label": pos_label})
-        return cls._of(Subject(find_task(), rows_of_confusion(matrix, classes, pos_label), source))
+        task, source = find_task(), Source("confusion matrix", {"pos_label": pos_label})
+        return cls._of(Subject(task, task.from_confusion(matrix, classes, pos_label), source))
 
     @classmethod
     def from_model(cls, model: Any, X: Any, y: ArrayLike, **options: Any) -> Self:

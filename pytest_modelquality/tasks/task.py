@@ -40,6 +40,8 @@ Keywords = Mapping[str, Any]
 Imagined = Callable[[Tallies], Tallies]
 """Puts another model in the place of the real one, on the same rows."""
 
+_ONE_CLASS_EACH = 'This is for task="classification", in which each row has one class.'
+
 
 class Task(ABC):
     name: ClassVar[str]
@@ -78,10 +80,10 @@ class Task(ABC):
         raise InputError(f'A threshold means nothing for task="{self.name}". Remove it.')
 
     def at_prevalence(self, data: Dataset, prevalence: Any) -> Dataset:
-        from .single_label.output import classifier
-        from .single_label.prevalence import class_factors
+        raise InputError(_ONE_CLASS_EACH)
 
-        return classifier(data).reweighted(data, class_factors(data, prevalence))
+    def from_confusion(self, matrix: Any, classes: Any, pos_label: Any) -> Rows:
+        raise InputError(_ONE_CLASS_EACH)
 
     def narrowed(self, data: Dataset) -> Dataset:
         """Some rows that `where` picked, with whatever those rows alone settle."""

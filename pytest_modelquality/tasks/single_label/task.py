@@ -33,7 +33,8 @@ from .evidence import EXPLAINER
 from .imagined import ConstantClassifier
 from .metrics import accuracy, brier
 from .output import Classifier, classifier, row_output
-from .parsing import parse
+from .parsing import parse, rows_of_confusion
+from .prevalence import class_factors
 from .roles import OPTIONS, ROLES, RoleSearch
 from .statistics import ONE_CLASS_EACH, STATISTICS, ScoredStatistic
 from .tallies import LabelsOf, RankingOf, ScoredOf
@@ -71,6 +72,12 @@ class SingleLabel(ClassifierTask):
         if isinstance(threshold, TunedThreshold):
             threshold.refuse_own_rows(data)
         return replace(data, output=output.at_threshold(cutoff))
+
+    def at_prevalence(self, data: Dataset, prevalence: Any) -> Dataset:
+        return classifier(data).reweighted(data, class_factors(data, prevalence))
+
+    def from_confusion(self, matrix: Any, classes: Any, pos_label: Any) -> Rows:
+        return rows_of_confusion(matrix, classes, pos_label)
 
     def narrowed(self, data: Dataset) -> Dataset:
         if not isinstance(data, Rows):

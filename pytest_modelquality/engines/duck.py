@@ -7,7 +7,7 @@ put together here, so that no file means one thing with the engine and another w
 import atexit
 import glob
 import tempfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -29,7 +29,7 @@ from ..io.formats.text import read_delimited
 from ..io.sources import partitions_of, reader_for, refuse_odd_columns
 from ..table.locator import RowLocator
 from ..table.naming import canonical
-from ..table.table import Table
+from ..table.table import Table, duplicates
 from .engine import Engine, showing_progress
 from .table import EngineTable, Origins
 
@@ -65,7 +65,7 @@ def scan(source: Path, files: Sequence[Path], written: Format, prefix: str) -> E
     names = sorted(columns[0], key=[*shards[0].names, *partitions[0]].index)
     origins = Origins(
         commas=names if shards[0].decimal == "," else (),
-        duplicates={name for shard in shards for name in _duplicates(shard.names)},
+        duplicates={name for shard in shards for name in duplicates(shard.names)},
         ends=[shard.ends for shard in shards if shard.ends],
         periods=_shared_periods(shards, source),
     )
@@ -108,10 +108,6 @@ def _shared_periods(shards: Sequence[_Shard], source: Path) -> dict[str, str]:
             "periods, and an engine needs one. Write them as text."
         )
     return first
-
-
-def _duplicates(names: Sequence[str]) -> set[str]:
-    return {name for name, times in Counter(names).items() if times > 1}
 
 
 def _scan(shards: Sequence[_Shard], partition: Mapping[str, str], names: Sequence[str]) -> Any:

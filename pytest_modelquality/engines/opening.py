@@ -15,13 +15,13 @@ from ..io.joining import Join
 from ..io.roles import Finder, Request
 from ..table.locator import RowLocator
 from ..table.naming import canonical
-from ..table.table import refuse_duplicates
+from ..table.table import duplicate_name, duplicates
 from .counting import GroupBy, check_ids, count, too_many_groups
 from .dataset import EngineDataset
 from .duck import scan
 from .engine import Engine, Frame
 from .joins import IdJoin
-from .table import EngineTable, Origins, with_plain_columns
+from .table import EngineTable, Origins, periods_in, with_plain_columns
 
 _MAX_LABEL_PAIRS = 2_000_000
 
@@ -66,10 +66,13 @@ def _table(
         return scan(source, files, written, prefix)
     runner = Engine(RowLocator("lazy frame" if prefix == "c" else "truth", unit=""))
     with runner.answering():
-        frame = with_plain_columns(_lazy_frame(source))
+        given = _lazy_frame(source)
+        periods = {canonical(name): kind for name, kind in periods_in(given).items()}
+        frame = with_plain_columns(given)
         names = list(map(canonical, frame.collect_schema().names()))
-        refuse_duplicates(names, runner.origin)
-        return EngineTable.of(frame, runner, prefix, names, Origins())
+        if repeated := duplicates(names) - {""}:
+            raise duplicate_name(min(repeated), runner.origin)
+        return EngineTable.of(frame, runner, prefix, names, Origins(periods=periods))
 
 
 def _lazy_frame(source: Any) -> Frame:

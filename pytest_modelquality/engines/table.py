@@ -12,9 +12,8 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.records import value_record
 from ..base.wording import named, printable
-from ..io.formats.arrow import periods
 from ..table.column import Column
-from ..table.containers import FrameTable
+from ..table.containers import FrameTable, period_type, periods
 from ..table.lists import VECTOR_FIELDS
 from ..table.naming import canonical
 from ..table.table import SAMPLE_ROWS, Table, duplicate_name
@@ -202,7 +201,7 @@ def flag(condition: nw.Expr) -> nw.Expr:
 
 
 def with_plain_columns(frame: Frame) -> Frame:
-    """With a named index as a column, as in memory; and Spark ML's vectors as Parquet has them."""
+    """With a named index as a column, as in memory; and vectors and periods as Parquet has them."""
     native = frame.to_native()
     if frame.implementation.is_spark_like():
         unwrap = import_module("pyspark.sql.functions").unwrap_udt
@@ -212,7 +211,17 @@ def with_plain_columns(frame: Frame) -> Frame:
                 native = native.withColumn(one.name, unwrap(column))
     elif frame.implementation.is_dask() and native.index.name not in (None, *native.columns):
         native = native.reset_index()
+    elif names := periods_in(frame):
+        native = native.with_columns(import_module("polars").col(*names).ext.storage())
     return nw.from_native(native)  # type: ignore[no-any-return]
+
+
+def periods_in(frame: Frame) -> dict[str, str]:
+    """Of the engines, only Polars keeps the type of pandas' periods without their names."""
+    if not frame.implementation.is_polars():
+        return {}
+    kinds = frame.to_native().collect_schema().items()
+    return {name: kind for name, dtype in kinds if (kind := period_type(dtype))}
 
 
 def renamed(frame: Frame, aliases: Sequence[str]) -> Frame:

@@ -17,7 +17,7 @@ from ..core.rows import Rows
 from ..core.source import InputFile, Source
 from ..io.formats.files import Format, stamp
 from ..io.joining import Join, JoinedTable
-from ..io.roles import TRUTH_SUFFIX, Finder, Request, Roles
+from ..io.roles import Finder, Request, Roles
 from ..io.sources import files_of, is_path, open_files
 from ..io.stray_rows import refuse_stray_rows, refuse_total_among_numbers
 from ..table.coding import objects
@@ -157,14 +157,15 @@ def _survey(
 ) -> "EngineDataset":
     if table.parts:
         likely = task.find_roles(finder, options, lambda name, _: table.sample(name))
-        _refuse_stray_rows(task, options, table, likely)
+        refuse_stray_rows(table, likely, task.roles[0], task.declared_names(options))
     return task.survey(table, finder, options)
 
 
-def _refuse_stray_rows(task: Task, options: Mapping[str, Any], table: Table, roles: Roles) -> None:
-    truth = [name.removesuffix(TRUTH_SUFFIX) for name in roles.names(task.roles[0].keyword)]
-    for part in () if roles.trust_rows else table.parts:
-        refuse_stray_rows(part, [*truth, *roles.names("y_pred")], task.declared_names(options))
+def _parsed(task: Task, inputs: Inputs, options: Mapping[str, Any]) -> Rows:
+    inputs.check_lengths()
+    rows = task.parse(inputs, options)
+    refuse_total_among_numbers(inputs, task.roles[0])
+    return rows
 
 
 def _in_memory(
@@ -185,13 +186,8 @@ def _in_memory(
     fetch = cache(table.column)
     roles = task.find_roles(finder, options, fetch)
     table.expect(roles.text, roles.numbers)
-    _refuse_stray_rows(task, options, table, roles)
-    inputs = roles.inputs(table, fetch)
-    inputs.check_lengths()
-    rows = task.parse(inputs, options)
-    if task.roles[0].is_numeric and not roles.trust_rows:
-        for column in inputs.columns(task.roles[0].keyword):
-            refuse_total_among_numbers(column)
+    refuse_stray_rows(table, roles, task.roles[0], task.declared_names(options))
+    rows = _parsed(task, roles.inputs(table, fetch), options)
     if join and not roles.names("y_pred"):
         join.refuse_disguised_predictions(table.column)
     return rows, roles
@@ -200,8 +196,7 @@ def _in_memory(
 def of_arrays(task: Task, columns: Any, trust_ids: bool, **keywords: Any) -> Subject:
     options = options_of(task, keywords)
     inputs = _inputs_of_arrays(roles_of(task), keywords, columns)
-    inputs.check_lengths()
-    rows = task.parse(inputs, options)
+    rows = _parsed(task, inputs, options)
     rows = replace(rows, origin=rows.table.origin)
     if values := inputs.columns("values"):  # A baseline in an ordinary file is read for these.
         options["values"] = [column.name for column in values]

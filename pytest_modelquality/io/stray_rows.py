@@ -14,10 +14,12 @@ import numpy as np
 from ..base.arrays import Array, sum_by
 from ..base.errors import InputError
 from ..base.wording import named, quoted
+from ..core.inputs import Inputs, Role
 from ..table.coding import Coded
 from ..table.column import Column
 from ..table.naming import as_number, canonical
 from ..table.table import Table
+from .roles import TRUTH_SUFFIX, Roles
 
 UNLESS_DATA = "Remove it; or, if it is data, pass trust_rows=True."
 
@@ -26,13 +28,18 @@ _FEWEST_SUMMED = 6
 _FAR = 3
 
 
-def refuse_stray_rows(table: Table, truth: Collection[str], declared: Collection[str]) -> None:
-    """What only the order of a file's lines shows. `truth` may name columns of other files."""
-    if table.is_lines:
-        _refuse_table_of_lines(table.sample(table.names[0]), declared)
-    if table.last_row and (name := next((name for name in truth if name in table.names), None)):
-        _refuse_last_row(table, name, declared)
-        _refuse_units(table, name, declared)
+def refuse_stray_rows(table: Table, roles: Roles, main: Role, declared: Collection[str]) -> None:
+    """What only the order of a file's lines shows. An engine keeps each file's ends for this."""
+    if roles.trust_rows:
+        return
+    truths = [name.removesuffix(TRUTH_SUFFIX) for name in roles.names(main.keyword)]
+    for part in table.parts:
+        if part.is_lines:
+            _refuse_table_of_lines(part.sample(part.names[0]), declared)
+        names = [name for name in (*truths, *roles.names("y_pred")) if name in part.names]
+        if part.last_row and names:
+            _refuse_last_row(part, names[0], declared)
+            _refuse_units(part, names[0], declared)
 
 
 def refuse_total_among_classes(truth: Column, names: Coded, count: Array | None) -> None:
@@ -50,10 +57,13 @@ def refuse_total_among_classes(truth: Column, names: Coded, count: Array | None)
         raise sum_of_the_others(truth.origin.at(names.first_row(at)), truth.name)
 
 
-def refuse_total_among_numbers(truth: Column) -> None:
-    values = truth.floats()
-    if values is not None and (row := _place_of_sum(values, None)) is not None:
-        raise sum_of_the_others(truth.origin.at(row), truth.name)
+def refuse_total_among_numbers(inputs: Inputs, main: Role) -> None:
+    if inputs.trust_rows or not main.is_numeric:
+        return
+    for truth in inputs.columns(main.keyword):
+        values = truth.floats()
+        if values is not None and (row := _place_of_sum(values, None)) is not None:
+            raise sum_of_the_others(truth.origin.at(row), truth.name)
 
 
 def holds_its_sum(low: float, high: float, total: float, beyond: Callable[[float], int]) -> bool:

@@ -1,8 +1,10 @@
 """Lists, arrays, series, tensors and frames as columns that their owner can no longer change."""
 
+import json
 import sys
 from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.wording import cause, printable
-from .coding import Cells, Coded, fits_a_float, objects
+from .coding import Cells, Coded, code, fits_a_float, objects
 from .column import Column
 from .lists import Way, dotted, values_at, ways_of
 from .locator import RowLocator
@@ -75,6 +77,28 @@ class FrameTable(StoredTable):
         return to_column(values, self._header[at], self.origin, copy=False)
 
 
+def periods(cells: Cells, dtype: str) -> Coded:
+    """pandas stores a period as a count from 1970, and only pandas knows its name."""
+    try:
+        pandas = import_module("pandas")
+    except ImportError:
+        raise InputError(
+            f"A column of type {printable(dtype)} needs pandas. Install it, or write text."
+        ) from None
+    freq, ordinals = pandas.api.types.pandas_dtype(dtype).freq, code(cells, None)
+    values = [None if n is None else pandas.Period(ordinal=n, freq=freq) for n in ordinals.values]
+    return Coded(ordinals.codes, values)
+
+
+def period_type(dtype: Any) -> str | None:
+    """pandas' name for a Polars or Arrow type, if that holds its periods."""
+    if getattr(dtype, "extension_name", None) == "pandas.period":
+        return f"period[{dtype.freq}]"
+    if hasattr(dtype, "ext_name") and dtype.ext_name() == "pandas.period":
+        return f"period[{json.loads(dtype.ext_metadata())['freq']}]"
+    return None
+
+
 def index_levels(index: Any) -> list[Column]:
     levels = map(index.get_level_values, range(index.nlevels))
     return [to_column(level, "index", copy=False) for level in levels]
@@ -133,20 +157,20 @@ def _cells(values: Any, name: str, copy: bool) -> Cells:
 
     from .arrow import cells_of
 
+    kind = period_type(values.type if library_of(values) == "pyarrow" else values.dtype)
     if library_of(values) == "polars":
-        values = values.to_arrow()
+        values = (values.ext.storage() if kind else values).to_arrow()
     elif library_of(values) == "pandas":
         try:
             converted = pa.array(values)
         except (pa.ArrowException, TypeError, ValueError, OverflowError):  # Mixed types.
             return _array_of_list(list(values))
-        if "extension<pandas." in str(
-            converted.type
-        ):  # Periods and intervals would lose their names.
+        # Periods and intervals would lose their names.
+        if "extension<pandas." in str(converted.type):
             codes, distinct = values.factorize(use_na_sentinel=False)
             return Coded(codes, list(distinct))
         values = converted
-    cells = cells_of(values)
+    cells = periods(cells_of(values), kind) if kind else cells_of(values)
     return cells.copy() if copy and isinstance(cells, np.ndarray) else cells
 
 

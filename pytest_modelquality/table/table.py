@@ -140,10 +140,8 @@ def check_length(title: str, length: int, rows: int) -> None:
         )
 
 
-def refuse_duplicates(names: Sequence[str], origin: RowLocator) -> None:
-    for name, times in Counter(names).items():
-        if name and times > 1:
-            raise duplicate_name(name, origin)
+def duplicates(names: Sequence[str]) -> set[str]:
+    return {name for name, times in Counter(names).items() if times > 1}
 
 
 def duplicate_name(name: str, origin: RowLocator) -> InputError:

@@ -45,7 +45,7 @@ def test_a_damaged_candidate(task, compare, damage, cause):
     assert_refused(compare(task, damage(task, old), old), cause)
 
 
-@for_ways(TABLES)
+@every_way
 def test_a_row_of_totals(task, compare):
     file = task.model(1, rows=60)
     file = with_row(file, file.sum().to_dict())

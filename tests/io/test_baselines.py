@@ -170,3 +170,15 @@ def test_confidence_among_several_classes_is_stored(tmp_path):
     preds = mq.Predictions(list("abc"), list("abb"), y_confidence=[0.9, 0.8, 0.4])
     mq.write_baseline(preds, tmp_path / "b.csv")
     assert passes(mq.assert_calibration_error, preds, baseline=tmp_path / "b.csv", max_drop=0)
+
+
+@pytest.mark.parametrize("last_id", ["plain", 'a,"b', "=1"])
+def test_many_rows_are_written_as_few_are(tmp_path, monkeypatch, last_id):
+    random = np.random.default_rng(0)
+    numbers = random.normal(size=20_000) * 10.0 ** random.integers(-8, 18, 20_000)
+    values = {"wide": numbers, "single": np.float32(numbers), "round": numbers.round(1)}
+    preds = mq.Predictions.from_values(values, ids=[*map(str, range(19_999)), last_id])
+    mq.write_baseline(preds, tmp_path / "few.csv")
+    monkeypatch.setattr("pytest_modelquality.io.baselines._MANY_ROWS", 100)
+    mq.write_baseline(preds, tmp_path / "many.csv")
+    assert (tmp_path / "many.csv").read_bytes() == (tmp_path / "few.csv").read_bytes()

@@ -4,19 +4,16 @@ import json
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ...base.errors import InputError
-from ...base.wording import printable
 from ...table.arrow import cells_of, field_of, is_text, is_vector
-from ...table.coding import Cells, Coded, code, repeats
+from ...table.coding import repeats
 from ...table.column import Column
-from ...table.containers import to_column
+from ...table.containers import periods, to_column
 from ...table.locator import RowLocator
 from ...table.naming import canonical
 from ...table.table import SAMPLE_ROWS, Table
@@ -162,19 +159,6 @@ def period_types(schema: Any) -> dict[str, str]:
     columns = _of_pandas(schema).get("columns", ())
     types = {canonical(one.get("field_name")): str(one.get("numpy_type")) for one in columns}
     return {name: kind for name, kind in types.items() if kind.startswith("period[")}
-
-
-def periods(cells: Cells, dtype: str) -> Coded:
-    """pandas stores a period as a count from 1970, and only pandas knows its name."""
-    try:
-        pandas = import_module("pandas")
-    except ImportError:
-        raise InputError(
-            f"A column of type {printable(dtype)} needs pandas. Install it, or write text."
-        ) from None
-    freq, ordinals = pandas.api.types.pandas_dtype(dtype).freq, code(cells, None)
-    values = [None if n is None else pandas.Period(ordinal=n, freq=freq) for n in ordinals.values]
-    return Coded(ordinals.codes, values)
 
 
 def _open(path: Path) -> Any:

@@ -1,4 +1,4 @@
-"""Large JSON files, parsed by Arrow: an array of records whole, and lines a piece at a time.
+"""Large JSON files, of lines or of one array of records, parsed by Arrow a piece at a time.
 
 Arrow is told the types, since it would guess dates from text and floats from large integers. A
 piece that does not have those types goes to the standard parser, and shows the types for the next.
@@ -6,7 +6,7 @@ piece that does not have those types goes to the standard parser, and shows the 
 
 import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
@@ -24,12 +24,14 @@ from ...table.locator import RowLocator
 from ...table.naming import header_key
 from ...table.table import SAMPLE_ROWS, ColumnTable, Table
 from ..roles import ROLE_OF
+from . import files
 from .files import Format, LargeFile, count_lines, open_text, parsed_ahead, pieces
 from .json_records import Records, records_of_lines
 
 _WIDE_TEXT = 100
 _COLUMNS_KEPT = 50
 _SPARSEST = 10
+_BETWEEN_RECORDS = re.compile(r"(?<=\})\s*,(?=\s*\{)")
 _BEFORE_RECORD = re.compile(r"\s*[\[,]\s*(?=\{)")
 _PLAIN_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
@@ -109,17 +111,36 @@ def table_of_array(text: str, origin: RowLocator) -> Table | None:
     head = Records(_first_records(text))
     if not head.objects or (shape := _type_of(head.objects)) is None:
         return None
+    parts = {way: GrowingCells() for way in head.ways}
+    for _, table in parsed_ahead(_shorter_arrays(text), partial(_parse_array, shape=shape)):
+        if table is None:
+            return None
+        for way, part in parts.items():
+            if _may_be_rounded(cells := _cells_in_table(table, way)):
+                return None
+            part.append(cells)
+    columns = [to_column(parts[way].joined(), dotted(way), origin, copy=False) for way in parts]
+    records = ColumnTable(columns, origin)
+    records.nested = {dotted(way) for way in parts if len(way) > 1}
+    return records
+
+
+def _shorter_arrays(text: str) -> Iterator[str]:
+    """A cut that falls inside a record leaves a piece that is no JSON, so it cannot mislead."""
+    opening, start = "", 0
+    size = files.PIECE // 4  # Arrow takes no object of over a million bytes.
+    while cut := _BETWEEN_RECORDS.search(text, start + size):
+        yield f"{opening}{text[start : cut.start()]}]"
+        opening, start = "[", cut.end()
+    yield opening + text[start:]
+
+
+def _parse_array(text: str, shape: Any) -> Any:
     # Arrow reads only objects, so the array becomes the one field of one.
     whole = _parse(f'{{"rows": {text}}}'.encode(), pa.struct({"rows": pa.list_(shape)}))
     if whole is None or len(whole) != 1 or (rows := whole["rows"].chunk(0).values).null_count:
         return None
-    table = pa.Table.from_struct_array(rows)
-    cells = {dotted(way): _cells_in_table(table, way) for way in head.ways}
-    if len(cells) < len(head.ways) or any(map(_may_be_rounded, cells.values())):
-        return None
-    records = ColumnTable([to_column(cells[n], n, origin, copy=False) for n in cells], origin)
-    records.nested = {dotted(way) for way in head.ways if len(way) > 1}
-    return records
+    return pa.Table.from_struct_array(rows)
 
 
 def _first_records(text: str) -> list[Any]:
@@ -142,7 +163,7 @@ def _parse(content: bytes, shape: Any) -> Any:
             pyarrow.json.ReadOptions(use_threads=False, block_size=len(content) + 1),
             pyarrow.json.ParseOptions(pa.schema(shape), unexpected_field_behavior="error"),
         )
-    except (pa.ArrowException, OverflowError):  # A block holds up to 2 GB.
+    except (pa.ArrowException, OverflowError):  # A block holds under 2 GB.
         return None
 
 

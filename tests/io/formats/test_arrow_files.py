@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from cases import failure, refusal
@@ -79,3 +80,14 @@ def test_periods_keep_their_names(tmp_path, extension):
     getattr(frame, f"to_{extension}")(tmp_path / f"p.{extension}")
     for source in frame, tmp_path / f"p.{extension}":
         assert mq.measure(mq.read_predictions(source).where(month="2020-01"), "accuracy") == 0.5
+
+
+def test_periods_keep_their_names_in_engines_and_other_frames(tmp_path):
+    months = pd.PeriodIndex(["2020-01", "2020-01", "1970-01", None], freq="M")
+    frame = pd.DataFrame({"label": [0, 1, 1, 0], "pred": [0, 0, 1, 0], "month": months})
+    frame.to_parquet(path := tmp_path / "p.parquet")
+    frames = pl.scan_parquet(path), pl.read_parquet(path), pa.table(frame)
+    for preds in mq.read_predictions(path, engine="duckdb"), *map(mq.read_predictions, frames):
+        by_month = dict(mq.measure(preds, "accuracy", by="month"))
+        assert by_month == {"": 1, "1970-01": 1, "2020-01": 0.5}
+        assert len(preds.where(month=["1970-01", ""])) == 2

@@ -9,7 +9,9 @@ from cases import failure, refusal
 import pytest_modelquality as mq
 from pytest_modelquality.io.formats import files
 from pytest_modelquality.io.formats.files import Format
+from pytest_modelquality.io.formats.json_bulk import table_of_array
 from pytest_modelquality.io.sources import open_file
+from pytest_modelquality.table.locator import RowLocator
 
 
 @pytest.mark.parametrize(
@@ -119,3 +121,30 @@ def test_true_beside_1_is_1_at_any_size(read_text):
     preds = read_text("\n".join(map(json.dumps, records)), "p.jsonl")
     assert len(preds.where(paid=1)) == 4
     assert "paid=1" in failure(mq.assert_support, preds, by="paid", min=5)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize(
+    "last",
+    [{}, {"late": 1}, {"n": 2**60 + 1}, {"n": True}, {"note": "},{" * 50}, {"about": None}],
+    ids=str,
+)
+def test_a_large_array_of_records_reads_as_a_small_one(tmp_path, monkeypatch, last, indent):
+    records = [{"n": n / 2, "note": "2020-01-01", "about": {"k": n % 2}} for n in range(1200)]
+    records[-1] |= last
+    (path := tmp_path / "p.json").write_text(json.dumps(records, indent=indent))
+
+    def contents():
+        table = open_file(path, Format())
+        names = [name for name in table.names if name != "about"]
+        return {name: table.column(name).names().decoded().tolist() for name in names}
+
+    small = contents()
+    monkeypatch.setattr(files, "SMALL_FILE", 0)
+    monkeypatch.setattr(files, "PIECE", 100)
+    assert contents() == small
+
+
+def test_arrow_parses_an_array_of_several_megabytes():
+    text = json.dumps([{"id": f"row-{n}", "label": n % 2} for n in range(100_000)])
+    assert table_of_array(text, RowLocator("p.json")).column("label").array.sum() == 50_000

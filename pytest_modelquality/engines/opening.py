@@ -12,7 +12,7 @@ from ..base.errors import InputError
 from ..base.wording import printable
 from ..io.formats.files import Format
 from ..io.joining import Join
-from ..io.roles import Finder, Request
+from ..io.roles import ColumnMatcher, Request
 from ..table.locator import RowLocator
 from ..table.naming import canonical
 from ..table.table import duplicate_name, duplicates
@@ -40,20 +40,20 @@ def open_tables(
 def surveyed(
     tables: Sequence[EngineTable],
     request: Request,
-    survey: Callable[[EngineTable, Finder], EngineDataset],
+    survey: Callable[[EngineTable, ColumnMatcher], EngineDataset],
     is_baseline: bool,
 ) -> EngineDataset:
     """A task's survey of the table, with the checks on its ids."""
     table, *labels = tables
     with table.engine.answering():
         if not labels:
-            data = survey(table, Finder(table, request))
+            data = survey(table, ColumnMatcher(table, request))
             if ids := data.scope.roles.names("ids"):
                 check_ids(data.table, ids, data.size)
             return data
         join = Join(table, labels[0], request)
         table = _joined(join, table, labels[0], is_baseline)
-        data = survey(table, Finder(table, join.request))
+        data = survey(table, ColumnMatcher(table, join.request))
         if not data.scope.roles.names("y_pred"):
             _refuse_disguised_predictions(join, table)
         return data

@@ -17,7 +17,7 @@ from ..core.rows import Rows
 from ..core.source import InputFile, Source
 from ..io.formats.files import Format, stamp
 from ..io.joining import Join, JoinedTable
-from ..io.roles import Finder, Request, Roles
+from ..io.roles import ColumnMatcher, Request, Roles
 from ..io.sources import files_of, is_path, open_files
 from ..io.stray_rows import refuse_stray_rows, refuse_total_among_numbers
 from ..table.coding import objects
@@ -153,12 +153,12 @@ def _open(source: Any, files: Sequence[Path], written: Format) -> Table:
 
 
 def _survey(
-    task: Task, options: Mapping[str, Any], table: "EngineTable", finder: Finder
+    task: Task, options: Mapping[str, Any], table: "EngineTable", matcher: ColumnMatcher
 ) -> "EngineDataset":
     if table.parts:
-        likely = task.find_roles(finder, options, lambda name, _: table.sample(name))
+        likely = task.find_roles(matcher, options, lambda name, _: table.sample(name))
         refuse_stray_rows(table, likely, task.roles[0], task.declared_names(options))
-    return task.survey(table, finder, options)
+    return task.survey(table, matcher, options)
 
 
 def _parsed(task: Task, inputs: Inputs, options: Mapping[str, Any]) -> Rows:
@@ -180,11 +180,11 @@ def _in_memory(
         join = Join(tables[0], tables[1], request)
         # Today's labels may cover rows that an older model never saw.
         table, request = JoinedTable(join, labels_may_be_more=is_baseline), join.request
-    finder = Finder(table, request)
-    likely = task.find_roles(finder, options, lambda name, _: table.sample(name))
+    matcher = ColumnMatcher(table, request)
+    likely = task.find_roles(matcher, options, lambda name, _: table.sample(name))
     table.expect(likely.text, [*likely.numbers, *likely.spare])
     fetch = cache(table.column)
-    roles = task.find_roles(finder, options, fetch)
+    roles = task.find_roles(matcher, options, fetch)
     table.expect(roles.text, roles.numbers)
     refuse_stray_rows(table, roles, task.roles[0], task.declared_names(options))
     rows = _parsed(task, roles.inputs(table, fetch), options)

@@ -14,7 +14,7 @@ from ..table.naming import header_key
 from ..table.row_order import IdPairsInMemory, refuse_other_order
 from ..table.table import Table
 from .formats.files import no_rows
-from .roles import ROLE_OF, TRUTH_SUFFIX, Finder, Request, no_truth
+from .roles import ROLE_OF, TRUTH_SUFFIX, ColumnMatcher, Request, no_truth
 
 
 class Join:
@@ -22,8 +22,8 @@ class Join:
 
     def __init__(self, predictions: Table, labels: Table, request: Request) -> None:
         self.predictions, self.labels = predictions, labels
-        theirs = Finder(labels, request.only("y_true", "ids"))
-        mine = Finder(predictions, request.only("y_pred", "ids"))
+        theirs = ColumnMatcher(labels, request.only("y_true", "ids"))
+        mine = ColumnMatcher(predictions, request.only("y_pred", "ids"))
         self.ids = mine.id_columns(), theirs.id_columns()
         if bool(self.ids[0]) != bool(self.ids[1]):
             has, lacks = (predictions, labels) if self.ids[0] else (labels, predictions)

@@ -130,7 +130,7 @@ class Roles:
         return "; ".join(parts)
 
 
-class Finder:
+class ColumnMatcher:
     """The columns that were named for each role, and those that go by its usual names."""
 
     def __init__(self, table: Table, request: Request) -> None:

@@ -28,7 +28,7 @@ from ..gates.findings import Finding
 from ..gates.gate import ComparisonGate, Gate
 from ..gates.rules import Rule
 from ..io.baselines import Stored, StoredFile
-from ..io.roles import Finder, Peek, Roles
+from ..io.roles import ColumnMatcher, Peek, Roles
 
 if TYPE_CHECKING:
     from ..engines.dataset import EngineDataset
@@ -57,7 +57,7 @@ class Task(ABC):
     # Reading
 
     @abstractmethod
-    def find_roles(self, finder: Finder, options: Keywords, peek: Peek) -> Roles:
+    def find_roles(self, matcher: ColumnMatcher, options: Keywords, peek: Peek) -> Roles:
         """Which column is what, judged by the rows that `peek` shows: first a sample, then all."""
 
     @abstractmethod
@@ -199,7 +199,9 @@ class Task(ABC):
 
     # Engines
 
-    def survey(self, table: EngineTable, finder: Finder, options: Keywords) -> EngineDataset:
+    def survey(
+        self, table: EngineTable, matcher: ColumnMatcher, options: Keywords
+    ) -> EngineDataset:
         """Find the roles and validate a table in an engine, in as few scans as can be."""
         raise InputError(f'task="{self.name}" does not run in an engine. Read it into memory.')
 

@@ -12,7 +12,7 @@ from ...base.errors import InputError
 from ...base.records import value_record
 from ...base.wording import counted, listing, printable, quoted, suggestion
 from ...core.inputs import Input, Role
-from ...io.roles import USUAL_NAMES, Filled, Finder, Roles, no_truth
+from ...io.roles import USUAL_NAMES, ColumnMatcher, Filled, Roles, no_truth
 from ...table.naming import canonical
 from ..classes.binding import PREFIXES as SCORE_PREFIXES
 from ..classes.binding import NameMatcher, after_prefix
@@ -146,28 +146,28 @@ def _without_usual_prefix(naming: LabelNames) -> Sequence[str]:
     return naming.names
 
 
-def find_roles(finder: Finder) -> Roles:
-    truth = finder.fill("y_true") or _family(finder, "y_true")
+def find_roles(matcher: ColumnMatcher) -> Roles:
+    truth = matcher.fill("y_true") or _family(matcher, "y_true")
     if truth is None:
-        raise no_truth(finder.table)
-    prediction = finder.fill("y_pred") or _family(finder, "y_pred")
-    scores = finder.fill("y_score")
+        raise no_truth(matcher.table)
+    prediction = matcher.fill("y_pred") or _family(matcher, "y_pred")
+    scores = matcher.fill("y_score")
     # One number in a row is not a score for each label, whatever its column is called.
-    if scores is None or (scores.found and not finder.table.sample(scores.names[0]).width):
-        scores = _family(finder, "y_score")
-    return finder.roles(y_true=truth, y_pred=prediction, y_score=scores)
+    if scores is None or (scores.found and not matcher.table.sample(scores.names[0]).width):
+        scores = _family(matcher, "y_score")
+    return matcher.roles(y_true=truth, y_pred=prediction, y_score=scores)
 
 
-def _family(finder: Finder, role: str) -> Filled | None:
+def _family(matcher: ColumnMatcher, role: str) -> Filled | None:
     """A column for each label after one usual prefix, as in pred_ant and pred_bee."""
-    if not finder.is_sought(role):
+    if not matcher.is_sought(role):
         return None
     families: list[list[str]] = []
-    free = finder.free
+    free = matcher.free
     for prefix in sorted(PREFIXES[role], key=len, reverse=True):
         if len(family := [name for name in free if after_prefix(prefix, name)]) > 1:
             families.append(family)
             free = [name for name in free if not after_prefix(prefix, name)]
     if len(families) > 1:
-        raise finder.ambiguous(role, [family[0] for family in families])
+        raise matcher.ambiguous(role, [family[0] for family in families])
     return Filled(families[0], found=True) if families else None

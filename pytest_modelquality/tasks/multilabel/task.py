@@ -17,7 +17,7 @@ from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
 from ...gates.rules import Rule
-from ...io.roles import Finder, Peek, Roles
+from ...io.roles import ColumnMatcher, Peek, Roles
 from ...table.coding import objects
 from ..classes.count_metrics import bias, f1, macro_f1, recall
 from ..classes.kinds import ClassifierMetric, CountsMetric, LevelMetric, RankingMetric
@@ -49,8 +49,8 @@ class Multilabel(ClassifierTask):
     scheme = LabelSetEach()
     advice = "Add a gate on macro_f1, which needs every label to be found and to be right."
 
-    def find_roles(self, finder: Finder, options: Keywords, peek: Peek) -> Roles:
-        return find_roles(finder)
+    def find_roles(self, matcher: ColumnMatcher, options: Keywords, peek: Peek) -> Roles:
+        return find_roles(matcher)
 
     def widest_blank_row(self, keywords: Keywords) -> float:
         """A truth and a prediction may both be empty. Beside other columns, that is no row."""

@@ -1,15 +1,15 @@
 """From a table in an engine to a validated regression model, in one scan."""
 
 from ...engines.table import EngineTable, flag
-from ...io.roles import Finder
+from ...io.roles import ColumnMatcher
 from ..means.engine import EngineValues, Survey, formulas
 from ..task import Keywords
 from .output import Regressor
 from .parsing import NOUNS, find_roles, refuse_perfect, refuse_several_outputs
 
 
-def survey(table: EngineTable, finder: Finder, options: Keywords) -> EngineValues:
-    roles = find_roles(finder)
+def survey(table: EngineTable, matcher: ColumnMatcher, options: Keywords) -> EngineValues:
+    roles = find_roles(matcher)
     sources = {role: roles.names(role)[0] for role in NOUNS}
     for name in sources.values():
         if table.type_of(name).is_nested():

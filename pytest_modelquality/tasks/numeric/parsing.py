@@ -7,7 +7,7 @@ from ...base.errors import InputError
 from ...base.wording import listing, printable
 from ...core.inputs import Inputs, Role
 from ...core.rows import Rows
-from ...io.roles import Finder, Roles, no_truth
+from ...io.roles import ColumnMatcher, Roles, no_truth
 from ...table.column import Column
 from ...table.table import Table
 from ..means.values import refuse_durations
@@ -19,17 +19,17 @@ NOUNS = {"y_true": "true value", "y_pred": "prediction"}
 _TOO_MANY_TO_GUESS = 30
 
 
-def find_roles(finder: Finder) -> Roles:
-    table = finder.table
-    if (truth := finder.fill("y_true")) is None:
+def find_roles(matcher: ColumnMatcher) -> Roles:
+    table = matcher.table
+    if (truth := matcher.fill("y_true")) is None:
         raise no_truth(table)
-    if (prediction := finder.fill("y_pred")) is None:
+    if (prediction := matcher.fill("y_pred")) is None:
         raise InputError(
             f"{printable(table.origin.name)}: no column holds the predictions by a usual name "
             f"(y_pred, pred, prediction...). The columns are {listing(table.names, 30)}. "
             "Name it with y_pred=."
         )
-    return finder.roles(y_true=truth, y_pred=prediction)
+    return matcher.roles(y_true=truth, y_pred=prediction)
 
 
 def parse(inputs: Inputs) -> Rows:

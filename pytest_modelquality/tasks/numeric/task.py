@@ -9,7 +9,7 @@ from ...core.metric import Metric, Query
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...gates.rules import Rule
-from ...io.roles import Finder, Peek, Roles
+from ...io.roles import ColumnMatcher, Peek, Roles
 from ..means.statistic import Constants, MeanStatistic, SizeMetric
 from ..means.tallies import MeanOf, MedianOf
 from ..means.task import MeansTask
@@ -29,8 +29,8 @@ class Regression(MeansTask):
     kinds = ErrorsMetric, SizeMetric
     advice = "Tighten the limits, or add a gate on r2."
 
-    def find_roles(self, finder: Finder, options: Keywords, peek: Peek) -> Roles:
-        return parsing.find_roles(finder)
+    def find_roles(self, matcher: ColumnMatcher, options: Keywords, peek: Peek) -> Roles:
+        return parsing.find_roles(matcher)
 
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
         rows = parsing.parse(inputs)
@@ -59,10 +59,12 @@ class Regression(MeansTask):
     explain_drop = staticmethod(evidence.explain_drop)
     draw = staticmethod(evidence.draw)
 
-    def survey(self, table: "EngineTable", finder: Finder, options: Keywords) -> "EngineDataset":
+    def survey(
+        self, table: "EngineTable", matcher: ColumnMatcher, options: Keywords
+    ) -> "EngineDataset":
         from .engine import survey
 
-        return survey(table, finder, options)
+        return survey(table, matcher, options)
 
 
 TASK = Regression()

@@ -8,7 +8,7 @@ from ...base.errors import InputError
 from ...base.wording import printable
 from ...engines.counting import check_ids, id_key
 from ...engines.table import TEXT, EngineTable, flag
-from ...io.roles import Finder, Roles
+from ...io.roles import ColumnMatcher, Roles
 from ..means.engine import EngineValues, Survey, formulas
 from ..task import Keywords
 from .declared import Declared
@@ -17,8 +17,8 @@ from .parsing import find_roles, with_fills
 from .repeats import disagreement, filled, no_ids
 
 
-def survey(table: EngineTable, finder: Finder, options: Keywords) -> EngineValues:
-    roles = find_roles(finder)
+def survey(table: EngineTable, matcher: ColumnMatcher, options: Keywords) -> EngineValues:
+    roles = find_roles(matcher)
     names = list(dict.fromkeys(roles.names("values")))
     nouns, sources = dict.fromkeys(names, "value"), {name: name for name in names}
     table, declared = _with_truth_as_numbers(table, names), Declared.of(options, names)

@@ -10,7 +10,7 @@ from ...base.errors import InputError
 from ...base.wording import listing, named, printable
 from ...core.inputs import Inputs, Role, single_numbers
 from ...core.rows import Rows
-from ...io.roles import Finder, Roles
+from ...io.roles import ColumnMatcher, Roles
 from ...table.coding import Coded
 from ...table.column import Column
 from ...table.naming import TRUTH_VALUES
@@ -26,14 +26,14 @@ ROLES = (
 )
 
 
-def find_roles(finder: Finder) -> Roles:
-    table = finder.table
-    if (values := finder.fill("values")) is None:
+def find_roles(matcher: ColumnMatcher) -> Roles:
+    table = matcher.table
+    if (values := matcher.fill("values")) is None:
         raise InputError(
             f"{printable(table.origin.name)}: name the columns that hold each item's values, as "
             f'values=["correct"]. The columns are {listing(table.names, 30)}.'
         )
-    roles = finder.roles(values=values, repeats=finder.fill("repeats"))
+    roles = matcher.roles(values=values, repeats=matcher.fill("repeats"))
     for name in set(values.names) & {*roles.names("ids"), *roles.names("repeats")}:
         raise InputError(
             f"Column {named(name)} cannot both identify a row and be its value. "

@@ -11,7 +11,7 @@ from ...core.metric import Metric, Query
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...gates.rules import Rule
-from ...io.roles import Finder, Peek, Roles
+from ...io.roles import ColumnMatcher, Peek, Roles
 from ..means.statistic import Constants, MeanStatistic, SizeMetric
 from ..means.task import MeansTask
 from ..task import Keywords
@@ -46,8 +46,8 @@ class PerItem(MeansTask):
         values = keywords.get("values")
         return len(values) if isinstance(values, list | tuple) else 1
 
-    def find_roles(self, finder: Finder, options: Keywords, peek: Peek) -> Roles:
-        return parsing.find_roles(finder)
+    def find_roles(self, matcher: ColumnMatcher, options: Keywords, peek: Peek) -> Roles:
+        return parsing.find_roles(matcher)
 
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
         return parsing.parse(inputs, options)
@@ -78,10 +78,12 @@ class PerItem(MeansTask):
     rule = staticmethod(comparing.rule)
     safeguarded = staticmethod(comparing.safeguarded)
 
-    def survey(self, table: "EngineTable", finder: Finder, options: Keywords) -> "EngineDataset":
+    def survey(
+        self, table: "EngineTable", matcher: ColumnMatcher, options: Keywords
+    ) -> "EngineDataset":
         from .engine import survey
 
-        return survey(table, finder, options)
+        return survey(table, matcher, options)
 
 
 TASK = PerItem()

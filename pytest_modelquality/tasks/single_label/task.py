@@ -18,7 +18,7 @@ from ...core.pair import Pair
 from ...core.rows import Rows
 from ...gates.findings import Finding
 from ...gates.rules import Rule
-from ...io.roles import Finder, Peek, Roles
+from ...io.roles import ColumnMatcher, Peek, Roles
 from ..classes.count_metrics import bias, f1, macro_f1, recall
 from ..classes.kinds import ClassifierMetric, RankingMetric
 from ..classes.options import Options
@@ -60,8 +60,8 @@ class SingleLabel(ClassifierTask):
     scheme = ONE_CLASS_EACH
     advice = "Add a gate on the rarest class, or on macro_f1."
 
-    def find_roles(self, finder: Finder, options: Keywords, peek: Peek) -> Roles:
-        return RoleSearch(finder, Options(**options), peek).roles()
+    def find_roles(self, matcher: ColumnMatcher, options: Keywords, peek: Peek) -> Roles:
+        return RoleSearch(matcher, Options(**options), peek).roles()
 
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
         return parse(inputs, Options(**options))
@@ -188,10 +188,12 @@ class SingleLabel(ClassifierTask):
     is_drawn = staticmethod(figures.is_drawn)
     overview = staticmethod(starting.overview)
 
-    def survey(self, table: "EngineTable", finder: Finder, options: Keywords) -> "EngineDataset":
+    def survey(
+        self, table: "EngineTable", matcher: ColumnMatcher, options: Keywords
+    ) -> "EngineDataset":
         from .engine.opening import survey
 
-        return survey(table, finder, options)
+        return survey(table, matcher, options)
 
     def align_in_engine(
         self, old: "EngineDataset", new: "EngineDataset", join: "BaselineJoin"

@@ -23,7 +23,7 @@ from ....engines.counting import (
 )
 from ....engines.dataset import Scope
 from ....engines.table import EngineTable, flag
-from ....io.roles import Finder, Roles
+from ....io.roles import ColumnMatcher, Roles
 from ....table.column import Column
 from ...classes.options import Options
 from ...classes.score_layout import ScoreFacts
@@ -48,11 +48,11 @@ class _Survey(NamedTuple):
     """What the scores are, or why they are unusable."""
 
 
-def survey(given: EngineTable, finder: Finder, options: Keywords) -> EngineQueries:
+def survey(given: EngineTable, matcher: ColumnMatcher, options: Keywords) -> EngineQueries:
     stated = Options(**options)
-    likely = RoleSearch(finder, stated, lambda name, _: given.sample(name)).roles()
+    likely = RoleSearch(matcher, stated, lambda name, _: given.sample(name)).roles()
     first = _survey(given, likely)
-    roles = RoleSearch(finder, stated, partial(_distinct, given, likely, first.counted)).roles()
+    roles = RoleSearch(matcher, stated, partial(_distinct, given, likely, first.counted)).roles()
     table, scores, counted, facts = first if roles == likely else _survey(given, roles)
     inputs = roles.inputs(given, partial(_distinct, given, roles, counted))
     output, source = encode(inputs, stated, counted.mass)

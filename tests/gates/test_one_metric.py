@@ -40,15 +40,24 @@ def test_alpha_sets_the_limit_of_z():
 
 
 @pytest.mark.parametrize(
-    "keywords", [{"normalize": True}, {"by": "half", "reduce": "mean"}], ids=str
+    "keywords", [{"fn": "half"}, {"fn": 5, "by": "half", "reduce": "mean"}], ids=str
 )
 def test_without_a_test_the_tolerance_decides_and_that_is_said(keywords):
-    model = flagging(1, 0.05, columns={"half": np.arange(len(Y)) < 2000})
-    outcome = outcome_of(model, "expected_cost", fn=5, fp=1, baseline=model, **keywords)
+    model = flagging(1, 0.05, columns={"half": np.arange(len(Y)) // 2000})
+    outcome = outcome_of(model, "expected_cost", fp=1, baseline=model, **keywords)
     assert (outcome.failed, "no paired test for expected_cost" in str(outcome.notes)) == (
         False,
         True,
     )
+
+
+def test_normalizing_a_cost_leaves_its_z_as_it_is():
+    new, old = flagging(1, 0.2), flagging(2, 0.05)
+    plain, normalized = (
+        outcome_of(new, "expected_cost", fn=5, fp=1, normalize=flag, baseline=old).checks[0].note
+        for flag in (False, True)
+    )
+    assert plain.partition("(z = ")[2] == normalized.partition("(z = ")[2] != ""
 
 
 def test_a_metrics_own_alpha_stays_its_own(own_metrics):

@@ -113,6 +113,8 @@ class Contributions:
 
     mass: Mass
     moves: Sequence[Move]
+    has_repeats: bool = True
+    """Whether an entry may be in several moves, or twice in one, with the same class."""
 
     def slopes(self, slopes: Counts) -> Array:
         """Each entry's pull on one function of all the counts, given its slope in each."""
@@ -145,8 +147,10 @@ class Contributions:
                 pulls.append(moved * gains[move.classes])
             elif len(owners):
                 common.append((gains, np.bincount(owners, moved, unit.max() + 1)))
-        (touched, by), cells = combine(np.concatenate(classes), np.concatenate(units))
-        own = np.bincount(cells, np.concatenate(pulls), len(touched))
+        touched, by, own = map(np.concatenate, (classes, units, pulls))
+        if self.has_repeats or mass.groups is not None:
+            (touched, by), cells = combine(touched, by)
+            own = np.bincount(cells, own, len(touched))
         usual = sum(gains[touched] * moved[by] for gains, moved in common)
         untouched = sum(g * h * (a @ b) for (g, a), (h, b) in product(common, repeat=2))
         corrections = np.bincount(touched, own * (2 * usual + own), width)

@@ -20,6 +20,8 @@ from .counts import ClassTally, Counts, PairedTally
 from .kinds import CountsMetric
 from .statistic import LabelStatistic
 
+_TN = Counts._fields.index("tn")
+
 
 class CountsStatistic(LabelStatistic):
     metric: CountsMetric
@@ -212,3 +214,31 @@ class CountsEstimate(Estimate):
 
     def plus(self, row: ImaginedRow) -> Self:
         return replace(self, added=row)
+
+    def worst_row_of(self, classes: int, sign: int, heaviest: Array) -> ImaginedRow:
+        """One that touches so many classes, each where it pulls most.
+
+        `heaviest` is the weight of each class's heaviest unit, and last of the heaviest of all.
+        """
+        weight, members = heaviest[-1], self.statistic.member_classes
+        own, every = heaviest[members] / weight, np.ones(len(members))
+        shares = np.array([own, every, own, 0 * every])  # In the order of the counts.
+        pulls = np.array([sign * self._pull(at, weight, one) for at, one in enumerate(shares)])
+        pulls -= pulls[_TN]
+        chosen = np.argsort(-pulls.max(0), kind="stable")[:classes]
+        kinds = pulls.argmax(0)[chosen]
+        outcome = np.zeros((len(Counts._fields), len(self.statistic.classes)))
+        outcome[kinds, members[chosen]] = shares[kinds, chosen]
+        outcome[_TN] = 1 - outcome.sum(0)
+        return ImaginedRow(0, weight, outcome)
+
+    def _pull(self, count: int, weight: float, share: Array) -> Array:
+        """Each member's part of the value, once a share of a new row is in one of its counts."""
+        statistic, metric = self.statistic, self.statistic.metric
+        counts = statistic.selected(self.counts)
+        added = np.zeros((len(counts), len(share)))
+        added[count] += weight * share
+        added[_TN] += weight * (1 - share)
+        values = metric(Counts(*map(np.add, counts, added)), **statistic.parameters)
+        filled = np.where(np.isfinite(values), values, metric.worst)
+        return np.asarray(filled * statistic.count_shares(counts))

@@ -11,7 +11,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.records import record
-from ...base.wording import counted, name_list, named, number, printable
+from ...base.wording import counted, listing, name_list, named, number, printable
 from ...core.dataset import Sides, Tallies
 from ...core.estimate import MIN_GROUPS, Estimate, ImaginedRow, MeanEstimate, NoInfluence
 from ...core.mass import Units
@@ -32,14 +32,17 @@ ONE_CLASS = Reading(math.nan, "it needs rows of two classes, and the labels hold
 
 
 class Scheme(ABC):
-    """How a task's rows have classes: all that the statistics ask of it."""
+    """How a task's rows have classes: all that the statistics ask of it.
+
+    The defaults are for rows that may have any number of classes.
+    """
 
     noun: ClassVar[str] = "class"
     is_exclusive: ClassVar[bool] = False
     """Whether each row is of exactly one class."""
 
     @abstractmethod
-    def statistics(self, query: ClassQuery, data: Tallies) -> Sequence["ClassifierStatistic"]: ...
+    def kind_of(self, query: ClassQuery) -> type["ClassifierStatistic"]: ...
 
     @abstractmethod
     def labels(self, data: Tallies, keep_groups: bool = False) -> ClassTally:
@@ -57,17 +60,61 @@ class Scheme(ABC):
     @abstractmethod
     def constant_model(self, data: Tallies) -> Tallies: ...
 
-    @abstractmethod
+    def statistics(self, query: ClassQuery, data: Tallies) -> list["ClassifierStatistic"]:
+        """One for each class that the query is about, or else one for all of them."""
+        metric, classes, kind = query.metric, classes_output(data).classes, self.kind_of(query)
+        targets: Sequence[int | None] = [None]
+        if query.per_class:
+            is_gated = self.labels(data).rows > 0
+            is_gated[: self.listed(data)] = True
+            # With no class to gate, the gate must not pass for want of checks.
+            targets = np.flatnonzero(is_gated).tolist() or range(len(classes))
+        elif query.cls is not None:
+            targets = [classes.index(query.cls, "cls")]
+        elif metric.has_class and not (query.average or metric.usual_average):
+            targets = [self.default_class(metric, data)]
+        parameters, made = metric.settle(classes, query.parameters), []
+        for cls in targets:
+            name = None if cls is None else classes.names[cls]
+            average = (query.average or metric.usual_average) if cls is None else None
+            key, label = query.key(name, average), query.label(name or query.average)
+            made.append(kind(metric, parameters, key, label, self, classes, cls, average))
+        return made
+
+    def listed(self, data: Tallies) -> int:
+        """The first so many classes are gated even if they have no rows."""
+        classes = classes_output(data).classes
+        return len(classes) if classes.declared else 0
+
+    def default_class(self, metric: ClassifierMetric, data: Tallies) -> int:
+        names = listing(classes_output(data).classes.names)
+        raise InputError(
+            f"{metric.name} needs to know which of the {self.noun}s {names} it is about. "
+            'Pass cls=, average="micro" or average="macro", or to a gate per_class=True.'
+        )
+
     def members(self, statistic: "ClassifierStatistic", sides: Sequence[Tallies]) -> Array:
         """The classes that an average covers."""
+        if statistic.average in ("macro", "weighted"):
+            return statistic.covered(sides)
+        return np.arange(len(statistic.classes))
 
-    @abstractmethod
     def missing_class(self, statistic: "ClassifierStatistic", data: Tallies) -> str:
         """Why a class that the user named or declared was not measured at all, if so."""
+        actual, cls = statistic.margins(data).actual, statistic.cls
+        if cls is not None:
+            return "" if actual[cls] else f"no row has the {self.noun} {statistic.class_name}"
+        is_wanted = statistic.average == "macro" and statistic.classes.declared
+        if not is_wanted or statistic.members is not None or actual.all():
+            return ""
+        absent = name_list(statistic.names_of(np.flatnonzero(actual == 0)), 5)
+        return f"classes= lists {absent}, which no row has"
 
-    @abstractmethod
     def strata(self, statistic: "ClassifierStatistic") -> Iterable[int | None]:
         """The classes that a bound needs enough groups of. None stands for all the rows."""
+        yield None
+        if statistic.cls is not None or statistic.average in ("macro", "weighted"):
+            yield from statistic.member_classes.tolist()
 
     @abstractmethod
     def worst_row(self, estimate: Any, sign: int, heaviest: Array) -> ImaginedRow:
@@ -97,20 +144,6 @@ class ClassifierStatistic(Statistic):
     average: str | None = None
     members: Array | None = None
     """The classes of an average, once `over` has settled them."""
-
-    @classmethod
-    def of(
-        kind, scheme: Scheme, query: ClassQuery, data: Tallies, targets: Iterable[int | None]
-    ) -> list[Self]:
-        """One for each target, which is a class, or None for the query's average if it has one."""
-        metric, classes, made = query.metric, classes_output(data).classes, []
-        parameters = metric.settle(classes, query.parameters)
-        for cls in targets:
-            name = None if cls is None else classes.names[cls]
-            average = (query.average or metric.usual_average) if cls is None else None
-            key, label = query.key(name, average), query.label(name or query.average)
-            made.append(kind(metric, parameters, key, label, scheme, classes, cls, average))
-        return made
 
     @abstractmethod
     def reading(self, data: Tallies) -> Reading:

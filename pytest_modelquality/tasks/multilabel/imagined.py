@@ -23,26 +23,26 @@ class ConstantTagger(ImaginedModel):
     prediction: range
 
     def tally(self, spec: TallySpec[T]) -> T:
-        census = self.real.tally(LabelSetsOf())
+        labels = self.real.tally(LabelSetsOf())
         match spec:
             case TaggingOf():
-                return cast(T, kept(census.memo, self.prediction, lambda: self._tagging(census)))
+                return cast(T, kept(labels.memo, self.prediction, lambda: self._tagging(labels)))
             case LabelRankingOf():
-                return cast(T, self._ranking(census, spec.label))
+                return cast(T, self._ranking(labels, spec.label))
             case ForecastOf():
                 share = np.full(
-                    census.mass.size, census.counts.positives[spec.label] / census.total
+                    labels.mass.size, labels.counts.positives[spec.label] / labels.total
                 )
-                return cast(T, Forecast(share, census.truth.has(spec.label), census.mass))
+                return cast(T, Forecast(share, labels.truth.has(spec.label), labels.mass))
         return self.real.tally(spec)
 
-    def _tagging(self, census: Tagging) -> Tagging:
-        size, width = census.mass.size, census.width
+    def _tagging(self, labels: Tagging) -> Tagging:
+        size, width = labels.mass.size, labels.width
         cells = np.add.outer(np.arange(size) * width, np.array(self.prediction, np.int64))
-        return replace(census, predicted=LabelSets(cells.ravel(), size, width))
+        return replace(labels, predicted=LabelSets(cells.ravel(), size, width))
 
-    def _ranking(self, census: Tagging, label: int | None) -> Ranking:
+    def _ranking(self, labels: Tagging, label: int | None) -> Ranking:
         if label is not None:
-            return Ranking.of(census.truth.has(label), np.zeros(census.mass.size), census.mass)
-        weights = np.array([census.counts.positives.sum(), census.counts.negatives.sum()])
+            return Ranking.of(labels.truth.has(label), np.zeros(labels.mass.size), labels.mass)
+        weights = np.array([labels.counts.positives.sum(), labels.counts.negatives.sum()])
         return Ranking.of(np.array([True, False]), np.zeros(2), Mass(2, weight=weights))

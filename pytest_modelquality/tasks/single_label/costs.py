@@ -41,15 +41,15 @@ class Costs:
             costs[paying] = mass.amounts[name][paying]
         return costs
 
-    def of_best_constant(self, confusion: Confusion) -> Any:
-        """The total cost of the cheapest model that always predicts one class."""
+    def of_constants(self, confusion: Confusion) -> Array:
+        """For each class, the total cost of always predicting it."""
         cells, size = self.cells, len(confusion.classes)
         if size == 2:
-            return np.minimum(*(self.by_entry(confusion.always(k)).sum(0) for k in range(2)))
+            return np.array([self.by_entry(confusion.always(k)).sum(0) for k in range(2)])
         actual, (truth, prediction) = confusion.actual, np.divmod(cells.pairs, size)
         named = actual[truth] * (cells.pair_values - cells.by_truth[truth])
         own = actual * (cells.right - cells.by_truth)
-        return (actual @ cells.by_truth + own + np.bincount(prediction, named, size)).min()
+        return np.asarray(actual @ cells.by_truth + own + np.bincount(prediction, named, size))
 
 
 def _state_costs(
@@ -141,9 +141,14 @@ def _cost(value: Any, what: str, is_right: bool) -> float:
 
 
 def _cost_slopes(confusion: Confusion, costs: Costs, normalize: bool) -> CellValues | None:
-    if normalize or costs.columns:
+    if costs.columns:
         return None
-    return costs.cells.shifted(-expected_cost(confusion, costs, False), confusion.total)
+    value = expected_cost(confusion, costs, normalize)
+    if not normalize:
+        return costs.cells.shifted(-value, confusion.total)
+    totals, classes = costs.of_constants(confusion), np.arange(len(confusion.classes))
+    of_best = costs.cells.at(classes, np.full_like(classes, totals.argmin()))
+    return costs.cells.shifted(-value * of_best, totals.min())
 
 
 class CostMetric(ConfusionMetric):
@@ -159,6 +164,8 @@ class CostMetric(ConfusionMetric):
         return costs.amounts
 
     def scale(self, tally: Any, **parameters: Any) -> tuple[float, float]:
+        if parameters["normalize"]:  # A ratio of costs has no ceiling, and so no bound.
+            return self.range
         cells = parameters["costs"].cells
         values = np.append(cells.at(*cells.extremes()), cells.invalid)
         return values.min(), values.max()
@@ -176,4 +183,4 @@ def expected_cost(confusion: Confusion, costs: Costs, normalize: bool) -> Any:
     total = costs.by_entry(confusion).sum(0)
     if not normalize:
         return total / confusion.total
-    return total / np.maximum(costs.of_best_constant(confusion), 0)
+    return total / np.maximum(costs.of_constants(confusion).min(0), 0)

@@ -21,7 +21,7 @@ from ..classes.classes import Classes
 from ..classes.counts import Counts, over_classes
 from ..classes.kinds import ClassifierMetric
 from .confusion import CellValues, Confusion
-from .scored import Scored, ScoreForm
+from .tallies import Scored, ScoreForm
 
 _POWERS = {"linear": 1, "quadratic": 2}
 _MAX_CLASSES = 1000

@@ -17,7 +17,14 @@ from ...core.mass import Mass
 from ...core.metric import Metric
 from ...core.rows import Amounts
 from ...core.statistic import WEIGHTLESS, BucketEnd, Reading
-from ..classes.kinds import ClassQuery, CountsMetric, Forecast, LevelMetric, RankingMetric
+from ..classes.kinds import (
+    ClassifierMetric,
+    ClassQuery,
+    CountsMetric,
+    Forecast,
+    LevelMetric,
+    RankingMetric,
+)
 from ..classes.of_counts import CountsEstimate, CountsStatistic
 from ..classes.of_rankings import RankingStatistic
 from ..classes.ranking import Ranking
@@ -34,8 +41,7 @@ from .confusion import INVALID, CellValues, Confusion, Joint
 from .imagined import ConstantClassifier
 from .metrics import ConfusionMetric, ScoredMetric
 from .output import classifier
-from .scored import Scored
-from .tallies import ConfusionOf, LabelsOf, RankingOf, ScoredOf, joint_of
+from .tallies import ConfusionOf, LabelsOf, RankingOf, Scored, ScoredOf, joint_of
 
 _CELLS_TRIED = 8
 
@@ -43,20 +49,13 @@ _CELLS_TRIED = 8
 class OneClassEach(Scheme):
     is_exclusive = True
 
-    def statistics(self, query: ClassQuery, data: Tallies) -> Sequence[ClassifierStatistic]:
-        metric, classes = query.metric, classifier(data).classes
+    def kind_of(self, query: ClassQuery) -> type[ClassifierStatistic]:
         if query.average == "samples":
             raise InputError('average="samples" is for task="multilabel". Here, use "micro".')
-        targets: list[int | None] = [None]
-        if query.per_class:
-            every = np.ones(len(classes)) if classes.declared else data.tally(LabelsOf()).rows
-            targets = list(np.flatnonzero(every).tolist())
-        elif query.cls is not None or (
-            metric.has_class and not (query.average or metric.usual_average)
-        ):
-            targets = [class_of(query, data)]
-        kind = next(kind for reads, kind in STATISTICS.items() if isinstance(metric, reads))
-        return kind.of(self, query, data, targets)
+        return next(kind for reads, kind in STATISTICS.items() if isinstance(query.metric, reads))
+
+    def default_class(self, metric: ClassifierMetric, data: Tallies) -> int:
+        return class_of(ClassQuery(metric, {}), data)
 
     def labels(self, data: Tallies, keep_groups: bool = False) -> Confusion:
         return data.tally(LabelsOf(keep_groups=keep_groups))

@@ -1,20 +1,26 @@
 """The tallies that a classifier's statistics can ask for."""
 
 from dataclasses import field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Literal
 
 import numpy as np
 
-from ...base.records import value_record
+from ...base.arrays import Array
+from ...base.records import record, value_record
 from ...core.dataset import Sides, TallySpec
+from ...core.mass import Mass
 from ...core.rows import Amounts, Rows
 from ...core.statistic import BucketEnd
 from ..classes.ranking import Ranking
+from ..classes.scores import argmax
 from ..classes.statistic import Entries
-from . import scored as from_scores
 from .confusion import Confusion, Joint
 from .output import row_output
-from .scored import Scored, ScoreForm
+
+ScoreForm = Literal["order", "probabilities", "confidence"]
+"""Scores as given; as probabilities; or as the two-class question "is the claim right?"."""
+
 
 _MANY_CLASSES = 200
 
@@ -68,25 +74,73 @@ class RankingOf(TallySpec[Ranking]):
 
     def count(self, rows: Rows) -> Ranking:
         output, mass = row_output(rows), rows.mass
-        truth = rows.pick(output.truth)
+        scores, truth = output.scores, rows.pick(output.truth)
         if self.balanced:
             mass = mass.scaled(1 / np.maximum(rows.tally(LabelsOf()).actual, 1e-300)[truth])
-        return from_scores.ranking(output.scores, rows.pick, truth, mass, self.cls, self.end)
+        scores.layout.trust()
+        if self.cls is None:
+            every = ScoredOf("order", self.end).count(rows)
+            is_own = np.arange(len(every.values))[:, None] == every.own
+            entries = np.tile(np.arange(len(truth)), len(every.values))
+            pooled = Mass(len(entries)) if mass.is_plain else mass.take(entries)
+            tally = Ranking.of(is_own.ravel(), every.values.ravel(), pooled)
+            return replace(tally, to_cutoff=scores.to_cutoff)
+        place, reverse = scores.layout.place_of(self.cls)
+        is_positive = truth == self.cls
+        keys = _leaning(rows, place, is_positive != reverse, self.end)
+        tally = Ranking.of(is_positive, -keys if reverse else keys, mass)
+        tally = replace(tally, to_cutoff=partial(scores.to_cutoff, reverse=reverse))
+        if scores.upper is None:
+            return tally
+        spread = np.zeros(len(tally.scores), bool)
+        if self.end == "worst":
+            spread[
+                tally.entries.cells[is_positive & rows.pick(scores.upper > scores.values[0])]
+            ] = True
+        return replace(tally, bucketed=True, spread=spread)
 
 
 @value_record
 class CurveOf(TallySpec[Ranking]):
-    """A ranking with a step at every score, on the scale of thresholds."""
+    """A ranking with a step at every score, on the scale of thresholds.
+
+    Where scores are bucketed, the counts are still exact at each bucket's lowest score.
+    """
 
     cls: int
     amounts: Amounts = ()
 
     def count(self, rows: Rows) -> Ranking:
         output, mass = row_output(rows), rows.mass_with(self.amounts)
-        return from_scores.curve(output.scores, rows.pick, rows.pick(output.truth), mass, self.cls)
+        scores, truth = output.scores, rows.pick(output.truth)
+        scores.layout.trust()
+        place, reverse = scores.layout.place_of(self.cls)
+        keys = rows.pick(scores.keys[place])
+        cutoffs = scores.to_cutoff(-keys if reverse else keys, reverse)
+        tally = Ranking.of(truth == self.cls, cutoffs, mass, every_score=True)
+        return replace(tally, bucketed=scores.upper is not None)
 
     def fetch(self, rows: Rows) -> Ranking:
         return self.count(rows)  # It is as large as the rows, and is used once.
+
+
+@record
+class Scored:
+    """Every class's score for each entry, for the metrics that need more than an order."""
+
+    values: Array
+    """One row for each class that has a score, and one column for each entry."""
+    own: Array
+    """The row of `values` that belongs to each entry's true class."""
+    mass: Mass
+    epsilon: float = float(np.finfo(float).eps)
+    """The precision in which the model gave its scores."""
+    bucketed: bool = False
+
+    @property
+    def of_truth(self) -> Array:
+        """The score that each entry gave to its true class."""
+        return np.asarray(self.values[self.own, np.arange(len(self.own))])
 
 
 @value_record
@@ -96,12 +150,56 @@ class ScoredOf(TallySpec[Scored]):
     entries: Entries = field(default="any", compare=False)
 
     def count(self, rows: Rows) -> Scored:
-        output = row_output(rows)
-        given = None if output.layout.owners else rows.pick(output.predictions)
-        truth = rows.pick(output.truth)
-        return from_scores.scored(
-            output.scores, rows.pick, truth, rows.mass, given, self.form, self.end
+        output, form = row_output(rows), self.form
+        scores, truth = output.scores, rows.pick(output.truth)
+        layout = scores.layout
+        if form == "order":
+            layout.trust()
+        else:
+            layout.need_probabilities()
+        tally = partial(
+            Scored,
+            mass=rows.mass,
+            epsilon=float(np.finfo(float if layout.kind == "logits" else scores.values.dtype).eps),
+            bucketed=scores.upper is not None,
         )
+        if form == "confidence" and not layout.owners:
+            is_right = truth == rows.pick(output.predictions)
+            return tally(*_yes_or_no(scores.probabilities(rows.pick(scores.keys[0])), is_right))
+        places = np.zeros(len(layout.classes), np.intp)
+        for cls in np.flatnonzero(np.bincount(truth)):
+            places[cls] = layout.place_of(int(cls))[0]
+        if len(layout.owners) == 1:
+            is_owner = truth == layout.owners[0]
+            keys = _leaning(rows, 0, is_owner, self.end)
+            if form == "order" and layout.kind != "probabilities":
+                return tally(np.stack([-keys, keys]), is_owner.astype(np.intp))
+            return tally(*_yes_or_no(scores.probabilities(keys), is_owner))
+        keys, own = rows.pick(scores.keys), places[truth]
+        if form == "order":
+            return tally(keys, own)
+        if form == "probabilities":
+            return tally(scores.probabilities(keys), own)
+        if len(layout.classes) == 2:
+            claim = np.full(len(own), 0 if layout.classes.positive == 0 else 1)
+        else:
+            claim = argmax(keys)
+        return tally(
+            *_yes_or_no(scores.probabilities(keys[claim, np.arange(len(own))]), claim == own)
+        )
+
+
+def _yes_or_no(probability: Array, happened: Array) -> tuple[Array, Array]:
+    return np.stack([1 - probability, probability]), happened.astype(np.intp)
+
+
+def _leaning(rows: Rows, place: int, should_be_high: Array, end: BucketEnd) -> Array:
+    """One score. A bucket's rows go to whichever of its ends is worst, or best, for the model."""
+    scores = row_output(rows).scores
+    keys = rows.pick(scores.keys[place])
+    if scores.upper is None:
+        return keys
+    return np.where(should_be_high == (end == "worst"), keys, rows.pick(scores.upper))
 
 
 def joint_of(sides: Sides) -> Joint | None:

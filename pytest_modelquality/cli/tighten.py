@@ -23,7 +23,7 @@ from ..tasks.subject import Subject
 from .renew import paths_of_runs
 
 
-class Move(NamedTuple):
+class Tightening(NamedTuple):
     gate: str
     side: Side
     node: Node
@@ -77,7 +77,7 @@ def _failure(gate: FileGate, preds: Subject, context: Context) -> Iterator[str]:
         yield f"{gate.node.file}:{gate.node.line}: {failure_text(outcome).splitlines()[0]}"
 
 
-def _move(gate: FileGate, preds: Subject, runs: Sequence[Subject]) -> Iterator[Move]:
+def _move(gate: FileGate, preds: Subject, runs: Sequence[Subject]) -> Iterator[Tightening]:
     """A band around a rate, or a ceiling against leaks, is a decision and not a record to beat."""
     if not isinstance(gate.gate, Gate):
         return
@@ -92,12 +92,12 @@ def _move(gate: FileGate, preds: Subject, runs: Sequence[Subject]) -> Iterator[M
     except InputError:
         print(f"{gate.node.file}:{gate.node.line}: {gate.name} stays: it has no confidence bound")
     else:
-        yield Move(gate.name, side, keys[side], getattr(gate.gate, side), limit)
+        yield Tightening(gate.name, side, keys[side], getattr(gate.gate, side), limit)
 
 
-def _agreed(moves: Sequence[Move], used: Mapping[Span, int]) -> list[Move]:
+def _agreed(moves: Sequence[Tightening], used: Mapping[Span, int]) -> list[Tightening]:
     """A value that gates share through an anchor moves only as far as suits all that use it."""
-    by_value: dict[Span, list[Move]] = defaultdict(list)
+    by_value: dict[Span, list[Tightening]] = defaultdict(list)
     for move in moves:
         by_value[move.node.span].append(move)
     least = [

@@ -20,8 +20,8 @@ from ...table.column import Column
 from ..classes.baselines import shared_classes, stored, stored_inputs, strata_of
 from ..classes.classes import Classes
 from ..classes.options import Options
-from ..classes.scores import score_values
-from .output import LabelScores, TaggerOutput, label_scores, tagger
+from ..classes.scores import Scores, score_values
+from .output import TaggerOutput, label_scores, tagger
 from .sets import LabelSets
 
 
@@ -111,14 +111,14 @@ def _laid_out(
         truth=moved(output.truth),
         given=moved(output.predictions) if output.has_predictions else None,
         given_scores=scores and _scores_laid_out(scores, classes, positions, entries),
-        cutoffs=None,
+        threshold=None,
         decided_at=output.thresholds if output.has_predictions else (),
     )
 
 
 def _scores_laid_out(
-    scores: LabelScores, classes: Classes, positions: Array, entries: Array | None
-) -> LabelScores:
+    scores: Scores, classes: Classes, positions: Array, entries: Array | None
+) -> Scores:
     """A label that the model never knew gets a constant score."""
     values = scores.values if entries is None else scores.values[:, entries]
     if not np.array_equal(positions, np.arange(len(classes))):

@@ -1,8 +1,9 @@
 """A tagger's output: its labels, predictions and scores for each entry of a table."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -20,19 +21,6 @@ from ..classes.scores import Scores, facts_of
 from .sets import LabelSets
 
 
-class LabelScores(Scores):
-    @property
-    def kind(self) -> str:
-        return self.layout.kind
-
-    @property
-    def subject(self) -> str:
-        return self.layout.title
-
-    def cutoffs(self, threshold: Any, classes: Classes) -> list[float]:
-        return _cutoffs(self.layout, threshold)
-
-
 @record
 class TaggerOutput(HasClasses):
     table: Table
@@ -42,8 +30,8 @@ class TaggerOutput(HasClasses):
     truth: LabelSets
     given: LabelSets | None = None
     """The predictions that came with the data."""
-    given_scores: LabelScores | None = None
-    cutoffs: Sequence[float] | None = None
+    given_scores: Scores | None = None
+    threshold: Sequence[float] | None = None
     """Each label's threshold, if one was asked for."""
     decided_at: Sequence[float] = ()
     """The thresholds from which `given` was made, if they are known."""
@@ -57,7 +45,7 @@ class TaggerOutput(HasClasses):
         return self.given is not None
 
     @property
-    def scores(self) -> LabelScores:
+    def scores(self) -> Scores:
         if self.given_scores is None:
             raise no_scores(self.table.origin.name)
         return self.given_scores
@@ -72,8 +60,10 @@ class TaggerOutput(HasClasses):
             return self.given
         if not self.has_scores:
             raise no_predictions(self.table)
-        reached = [self.scores.reach(label, at) for label, at in enumerate(self.thresholds)]
-        return LabelSets.of_mask(np.stack(reached).T)
+        reached = np.empty(self.scores.values.shape, bool)
+        for label, cutoff in enumerate(self.thresholds):
+            reached[label] = self.scores.reach(label, cutoff)
+        return LabelSets.of_mask(reached.T)
 
     @property
     def thresholds(self) -> Sequence[float]:
@@ -82,13 +72,8 @@ class TaggerOutput(HasClasses):
             return self.decided_at
         return self.threshold or _cutoffs(self.layout, None)
 
-    @property
-    def threshold(self) -> Sequence[float] | None:
-        return self.cutoffs
-
-    @property
-    def has_chances(self) -> bool:
-        return self.has_probabilities
+    def at_threshold(self, threshold: Any) -> Self:
+        return replace(self, threshold=_cutoffs(self.layout, threshold))
 
     def only_predicted(self) -> list[int]:
         if self.given is None:
@@ -107,11 +92,11 @@ class TaggerOutput(HasClasses):
         return f"labels {name_list(self.classes.names, 5)}"
 
 
-def label_scores(title: str, classes: Classes, values: Array, options: Options) -> LabelScores:
+def label_scores(title: str, classes: Classes, values: Array, options: Options) -> Scores:
     """From a row of values for each label, in the labels' order."""
     facts, labels = facts_of(values, are_exclusive=False), range(len(classes))
     layout = judge(title, classes, labels, facts, options, values.shape[1], are_exclusive=False)
-    return LabelScores(layout, values)
+    return Scores(layout, values)
 
 
 def _cutoffs(layout: ScoreLayout, threshold: Any) -> list[float]:

@@ -7,7 +7,6 @@ from typing import Self, cast
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.errors import InputError
 from ...base.records import record, value_record
 from ...core.dataset import Sides, TallySpec
 from ...core.mass import Mass, Units
@@ -204,11 +203,8 @@ class ForecastOf(TallySpec[Forecast]):
     label: int
 
     def count(self, rows: Rows) -> Forecast:
-        if (scores := tagger(rows).scores).kind == "raw":
-            raise InputError(
-                f"{scores.subject}: this metric needs probabilities, and these scores are not. "
-                'Give probabilities, or pass score_type="logits" if they are logits.'
-            )
+        scores = tagger(rows).scores
+        scores.layout.need_probabilities()
         chances = scores.to_cutoff(rows.pick(scores.for_ranking()[self.label])).astype(float)
         return Forecast(chances, rows.tally(LabelSetsOf()).truth.has(self.label), rows.mass)
 

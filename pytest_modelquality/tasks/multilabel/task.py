@@ -60,9 +60,7 @@ class Multilabel(ClassifierTask):
         return parse(inputs, Options(**options))
 
     def at_threshold(self, data: Dataset, threshold: Any) -> Dataset:
-        output = tagger(data)
-        cutoffs = output.scores.cutoffs(threshold, output.classes)
-        return replace(data, output=replace(output, cutoffs=cutoffs))
+        return replace(data, output=tagger(data).at_threshold(threshold))
 
     def metric(self, asked: Metric) -> Metric:
         if asked.name in ("accuracy", "error_rate") and not isinstance(asked, self.kinds):

@@ -52,7 +52,7 @@ def test_without_a_test_the_tolerance_decides_and_that_is_said(keywords):
 
 
 def test_normalizing_a_cost_leaves_its_z_as_it_is():
-    new, old = flagging(1, 0.2), flagging(2, 0.05)
+    new, old = flagging(1, 0.07), flagging(2, 0.05)
     plain, normalized = (
         outcome_of(new, "expected_cost", fn=5, fp=1, normalize=flag, baseline=old).checks[0].note
         for flag in (False, True)

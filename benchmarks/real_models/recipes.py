@@ -42,36 +42,6 @@ def tuning():
         "delays", "openintro/nycflights", "arr_delay", keep="month day carrier origin dest distance"
     )
     digits = Data("digits", "sklearn/digits", "target")
-    return [
-        Classifier(cancelled, "boosting"),
-        Classifier(churn, "forest"),
-        Classifier(loans, "boosting"),
-        Classifier(jobs, "forest"),
-        Classifier(churn, "network"),
-        Classifier(districts, "forest"),
-        Tagger(risks, "linear"),
-        Tagger(moods, "network"),
-        Regressor(spend, "Poisson boosting"),
-        Regressor(visits, "Poisson boosting"),
-        Regressor(diamonds, "boosting"),
-        Regressor(delays, "boosting"),
-        Regressor(diamonds, "network"),
-        Hits(cancelled, "boosting"),
-        Hits(cancelled, "boosting", unit=100),
-        Grades(diamonds, "boosting"),
-        Costs(diamonds, "boosting", unit=0.1),
-        Costs(diamonds, "boosting", unit=1000),
-        Classifier(churn, "forest", rows=200),
-        Classifier(digits, "network", rows=300),
-        Tagger(moods, "network", rows=250),
-        Regressor(diamonds, "network", rows=100),
-        Regressor(visits, "Poisson boosting", rows=500),
-        Answers(jobs, "forest", rows=150),
-        Costs(diamonds, "boosting", rows=100),
-    ]
-
-
-def held_out():
     deaths = Data(
         "crash deaths",
         "DAAG/nassCDS",
@@ -107,33 +77,146 @@ def held_out():
     concrete = Data("concrete", "modeldata/concrete", "compressive_strength")
     deliveries = Data("deliveries", "modeldata/deliveries", "time_to_delivery")
     return [
+        Classifier(cancelled, "boosting"),
+        Classifier(churn, "forest"),
+        Classifier(loans, "boosting"),
+        Classifier(jobs, "forest"),
+        Classifier(churn, "network"),
+        Classifier(districts, "forest"),
         Classifier(deaths, "boosting"),
         Classifier(caravans, "forest"),
         Classifier(spam, "network"),
         Classifier(credit, "linear"),
         Classifier(storms, "boosting"),
         Classifier(species, "forest"),
+        Tagger(risks, "linear"),
+        Tagger(moods, "network"),
         Tagger(genres, "boosting"),
         Tagger(roles, "linear"),
+        Regressor(spend, "Poisson boosting"),
+        Regressor(visits, "Poisson boosting"),
+        Regressor(diamonds, "boosting"),
+        Regressor(delays, "boosting"),
+        Regressor(diamonds, "network"),
         Regressor(checks, "forest", unit=1000),
         Regressor(assets, "boosting", unit=1000),
         Regressor(gifts, "Poisson boosting"),
         Regressor(exams, "linear", unit=0.01),
         Regressor(wages, "network", unit=0.001),
+        Hits(cancelled, "boosting"),
+        Hits(cancelled, "boosting", unit=100),
         Hits(deaths, "boosting"),
         Hits(caravans, "forest", unit=100),
+        Grades(diamonds, "boosting"),
         Grades(deliveries, "network", unit=20),
+        Costs(diamonds, "boosting", unit=0.1),
+        Costs(diamonds, "boosting", unit=1000),
         Costs(wages, "network"),
         Costs(checks, "forest", unit=10_000),
+        Classifier(churn, "forest", rows=200),
+        Classifier(digits, "network", rows=300),
         Classifier(credit, "forest", rows=150),
         Classifier(spam, "network", rows=400),
         Classifier(storms, "boosting", rows=500),
+        Tagger(moods, "network", rows=250),
         Tagger(genres, "boosting", rows=300),
+        Regressor(diamonds, "network", rows=100),
+        Regressor(visits, "Poisson boosting", rows=500),
         Regressor(concrete, "forest", rows=100),
         Regressor(assets, "boosting", rows=400),
+        Answers(jobs, "forest", rows=150),
         Answers(species, "forest", rows=100, unit=100),
         Grades(exams, "linear", rows=200),
+        Costs(diamonds, "boosting", rows=100),
         Costs(deliveries, "network", rows=250, unit=0.01),
+    ]
+
+
+def held_out():
+    defaults = Data("card defaults", "ISLR/Default", "default")
+    relapses = Data("relapses", "survival/nwtco", "rel", keep="instit histol stage study age")
+    cells = Data("cell images", "modeldata/cells", "`class`", drop="class case")
+    insured = Data("insured", "AER/HealthInsurance", "insurance")
+    mortgages = Data("mortgage denials", "AER/HMDA", "deny")
+    bookings = Data(
+        "booking channels",
+        "modeldata/hotel_rates",
+        "market_segment",
+        drop="distribution_channel agent company arrival_date",
+    )
+    leaves = Data(
+        "leaves",
+        "modeldata/leaf_id_flavia",
+        "species",
+        drop="apex base shape denate_edge lobed_edge smooth_edge toothed_edge undulate_edge",
+    )
+    services = Data(
+        "add-on services",
+        "modeldata/wa_churn",
+        "online_security == 'Yes', online_backup == 'Yes', device_protection == 'Yes', "
+        "tech_support == 'Yes', streaming_tv == 'Yes', streaming_movies == 'Yes'",
+        keep="senior_citizen partner dependents tenure contract payment_method monthly_charges",
+    )
+    care = Data(
+        "kinds of care",
+        "AER/NMES1988",
+        "visits > 0, nvisits > 0, ovisits > 0, emergency > 0, hospital > 0",
+        drop="visits nvisits ovisits emergency hospital",
+    )
+    sales = Data(
+        "home sales", "ggplot2/txhousing", "volume", keep="city year month listings inventory"
+    )
+    receptors = Data(
+        "hormone receptors",
+        "survival/rotterdam",
+        "pgr",
+        keep="year age meno size grade nodes er",
+    )
+    arrests = Data("arrests", "wooldridge/crime1", "narr86", drop="nfarr86 nparr86")
+    food = Data("food share", "Ecdat/BudgetFood", "wfood")
+    households = Data(
+        "household spend",
+        "Ecdat/VietNamH",
+        "exp(lntotal)",
+        keep="sex age educyr farm urban hhsize commune",
+    )
+    computers = Data("computer prices", "Ecdat/Computers", "price")
+    riders = Data(
+        "train riders",
+        "modeldata/Chicago",
+        "ridership",
+        keep="Austin Quincy_Wells Belmont Clark_Lake Clinton Merchandise_Mart temp wind",
+    )
+    houses = Data("house prices", "mosaicData/SaratogaHouses", "price")
+    marks = Data("college marks", "wooldridge/gpa2", "colgpa")
+    return [
+        Classifier(defaults, "boosting"),
+        Classifier(relapses, "forest"),
+        Classifier(cells, "network"),
+        Classifier(insured, "linear"),
+        Classifier(bookings, "boosting"),
+        Classifier(leaves, "forest"),
+        Tagger(services, "boosting"),
+        Tagger(care, "linear"),
+        Regressor(sales, "forest", unit=1e-6),
+        Regressor(receptors, "boosting", unit=1000),
+        Regressor(arrests, "Poisson boosting"),
+        Regressor(food, "linear", unit=0.01),
+        Regressor(households, "network", unit=100),
+        Hits(defaults, "boosting"),
+        Hits(relapses, "forest", unit=100),
+        Grades(computers, "network", unit=20),
+        Costs(riders, "network"),
+        Costs(sales, "forest", unit=10_000),
+        Classifier(mortgages, "forest", rows=150),
+        Classifier(cells, "network", rows=400),
+        Classifier(bookings, "boosting", rows=500),
+        Tagger(services, "boosting", rows=300),
+        Regressor(houses, "forest", rows=100),
+        Regressor(receptors, "boosting", rows=400),
+        Answers(leaves, "forest", rows=100, unit=100),
+        Grades(marks, "linear", rows=200),
+        Costs(computers, "network", rows=250, unit=0.01),
     ]
 
 

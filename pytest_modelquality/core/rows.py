@@ -12,8 +12,8 @@ from ..base.records import record
 from ..base.results import SliceKey
 from ..base.wording import named
 from ..table.coding import Coded
+from ..table.column import RowLocator
 from ..table.ids import Ids
-from ..table.locator import RowLocator
 from ..table.naming import natural_order
 from ..table.table import MAX_SLICES, check_length, too_many_slices
 from .dataset import Dataset, Output, TallySpec

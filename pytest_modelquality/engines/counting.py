@@ -124,8 +124,8 @@ def sums_for_totals(table: EngineTable, names: Sequence[str]) -> Expressions:
 
 def refuse_totals(table: EngineTable, counted: Groups, at: int, name: str) -> None:
     def beyond(size: float) -> int:
-        rows = table.frame.filter(table.numbers(name).abs() > size).select(rows=nw.len())
-        return int(table.engine.first(rows).column("rows").array[0])
+        rows = table.frame.filter(table.numbers(name).abs() > size)
+        return table.engine.integers(rows, nw.len())[0]
 
     low, high = counted.floats(f"least{at}").min(), counted.floats(f"most{at}").max()
     if holds_its_sum(float(low), float(high), float(counted.floats(f"total{at}").sum()), beyond):
@@ -141,7 +141,7 @@ def has_each_once(table: EngineTable, names: Sequence[str], other: str, times: i
     rows = columns.group_by(*keys, "other").agg(nw.len().alias("rows"))
     items = rows.group_by(*keys).agg(nw.len().alias("count"), nw.col("rows").max())
     odd = items.filter((nw.col("count") != times) | (nw.col("rows") > 1))
-    return not len(table.engine.first(odd).column("count"))
+    return table.engine.is_empty(odd)
 
 
 def fits_int64(kind: nw.dtypes.DType) -> bool:
@@ -211,4 +211,4 @@ def _are_distinct_row_numbers(table: EngineTable, name: str, rows: int) -> bool:
     bits = total - nw.sum_horizontal(*((total / 2**shift).floor() for shift in range(1, _BITS + 6)))
     doubts = nw.col("block").is_null(), nw.col("place") < 0, count > _BITS, bits != count
     doubtful = blocks.filter(nw.any_horizontal(*doubts, ignore_nulls=True))
-    return not len(table.engine.first(doubtful).column("count"))
+    return table.engine.is_empty(doubtful)

@@ -14,8 +14,9 @@ from ..base import recording
 from ..base.errors import InputError
 from ..base.records import record
 from ..base.wording import printable, private
+from ..table.column import RowLocator
 from ..table.containers import FrameTable
-from ..table.locator import RowLocator
+from ..table.naming import canonical
 
 Frame = nw.LazyFrame[Any]
 
@@ -45,6 +46,14 @@ class Engine:
     def first(self, query: Frame, rows: int = 1) -> FrameTable:
         result = self.collect(query.head(rows), rows)
         return result or FrameTable({}, self.origin)
+
+    def is_empty(self, query: Frame) -> bool:
+        return self.collect(query, 0) is not None
+
+    def integers(self, frame: Frame, *totals: nw.Expr) -> list[int]:
+        """Some aggregates of a frame, with 0 for one that has no value."""
+        result = self.first(frame.select(**{f"n{at}": one for at, one in enumerate(totals)}))
+        return [int(float(canonical(result.column(name).array[0]) or 0)) for name in result.names]
 
     @contextmanager
     def answering(self) -> Iterator[None]:

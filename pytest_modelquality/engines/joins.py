@@ -22,12 +22,6 @@ from .table import EngineTable, flag
 _WAS = "was_"  # The two may be views of one table, so the baseline's columns need other aliases.
 
 
-def whole_numbers(table: EngineTable, frame: Frame, *totals: nw.Expr) -> list[int]:
-    """Some aggregates of a frame, with 0 for one that has no value."""
-    result = table.engine.first(frame.select(**{f"n{at}": one for at, one in enumerate(totals)}))
-    return [int(float(canonical(result.column(name).array[0]) or 0)) for name in result.names]
-
-
 @record
 class IdJoin(IdPairs):
     left: Frame
@@ -74,14 +68,13 @@ class IdJoin(IdPairs):
         example = self.table.engine.first(lacking)
         if not len(example.column(self.keys[0])):
             return None
-        total = self.table.engine.first(lacking.select(nw.len().alias("count")))
         name = " / ".join(canonical(example.column(key).array[0]) for key in self.keys)
-        return int(total.column("count").array[0]), name
+        return self.table.engine.integers(lacking, nw.len())[0], name
 
     def agreement(self, names: Names) -> tuple[int, int]:
         mine, theirs = self._as_text(names)
         pairs = self.inner.select(same=flag(mine == theirs))
-        paired, stayed = whole_numbers(self.table, pairs, nw.len(), nw.col("same").sum())
+        paired, stayed = self.table.engine.integers(pairs, nw.len(), nw.col("same").sum())
         return paired, stayed
 
     def spans(self, names: Names) -> Sequence[Span]:
@@ -89,7 +82,7 @@ class IdJoin(IdPairs):
 
     def in_both(self, names: Names) -> int:
         mine, theirs = self._keys(names)
-        return whole_numbers(self.table, mine.join(theirs, on="key"), nw.len())[0]
+        return self.table.engine.integers(mine.join(theirs, on="key"), nw.len())[0]
 
     def id_spans(self, side: int) -> Iterable[Span]:
         return (self._span((self.left, self.right)[side], key) for key in self.keys)
@@ -106,7 +99,7 @@ class IdJoin(IdPairs):
         digits = nw.when(text.str.contains(r"^[0-9]{1,15}$")).then(text).otherwise(nw.lit("-1"))
         numbers = values.select("rows", number=digits.cast(nw.Int64))
         totals = nw.col("rows").sum(), nw.len(), nw.col("number").min(), nw.col("number").max()
-        return Span(*whole_numbers(self.table, numbers, *totals))
+        return Span(*self.table.engine.integers(numbers, *totals))
 
     def _join(self, left: Frame, right: Frame, how: Literal["inner", "anti"]) -> Frame:
         try:
@@ -136,7 +129,7 @@ def agree(one: Dataset, other: Dataset, roles: Sequence[str]) -> bool:
             for own, its in zip(mine, theirs, strict=True)
         )
         differing = shared.filter(reduce(or_, differences))
-        return not whole_numbers(table, differing.head(1), nw.len())[0]
+        return table.engine.is_empty(differing)
 
 
 def _plain_columns(data: EngineDataset, roles: Sequence[str]) -> list[str]:

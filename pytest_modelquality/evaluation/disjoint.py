@@ -10,8 +10,8 @@ from ..base.results import Check, CheckKey, DataSummary, Outcome, Verdict
 from ..base.wording import counted
 from ..core.inputs import IDS
 from ..core.rows import Rows
+from ..table.column import RowLocator
 from ..table.ids import Ids
-from ..table.locator import RowLocator
 from ..tasks.subject import BasePredictions, unwrap
 from .context import Context
 from .outcome import describe

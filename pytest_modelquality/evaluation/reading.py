@@ -21,9 +21,8 @@ from ..io.roles import ColumnMatcher, Request, Roles
 from ..io.sources import files_of, is_path, open_files
 from ..io.stray_rows import refuse_stray_rows, refuse_total_among_numbers
 from ..table.coding import objects
-from ..table.column import Column
+from ..table.column import Column, RowLocator
 from ..table.containers import FrameTable, is_frame, library_of, to_column
-from ..table.locator import RowLocator
 from ..table.naming import THOUSANDS_MARKS
 from ..table.row_order import refuse_shuffled_indexes
 from ..table.table import ColumnTable, Table, check_length

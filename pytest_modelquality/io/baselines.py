@@ -28,8 +28,7 @@ from ..core.source import InputFile, Source
 from ..table.coding import Coded
 from ..table.column import Column
 from ..table.table import Table
-from .formats.compression import extension, is_gzip, open_bytes
-from .formats.files import Format, reading, stamp
+from .formats.files import Format, extension, is_gzip, open_bytes, reading, stamp
 from .formats.text import read_delimited
 
 FORMAT = 2

@@ -13,12 +13,18 @@ from ..base.errors import InputError
 from ..base.files import shown
 from ..base.wording import listing, name_list, named, printable, suggestion
 from ..table.coding import Coded
-from ..table.column import Column, concatenate
-from ..table.locator import RowLocator
+from ..table.column import Column, RowLocator, concatenate
 from ..table.naming import natural_order
 from ..table.table import Table
-from .formats.compression import COMPRESSIONS, compression, extension, open_bytes
-from .formats.files import Format, no_rows, reading
+from .formats.files import (
+    COMPRESSIONS,
+    Format,
+    compression,
+    extension,
+    no_rows,
+    open_bytes,
+    reading,
+)
 
 # From an extension to the function in `formats` that reads it, imported only when it is needed.
 READERS = {

@@ -13,9 +13,8 @@ from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.wording import cause, printable
 from .coding import Cells, Coded, code, fits_a_float, objects
-from .column import Column
+from .column import Column, RowLocator
 from .lists import Way, dotted, values_at, ways_of
-from .locator import RowLocator
 from .naming import canonical
 from .table import SAMPLE_ROWS, StoredTable
 

@@ -8,8 +8,7 @@ from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.wording import listing, name_list, named, printable, quoted, suggestion
 from .coding import Coded, TooManyValues
-from .column import Column
-from .locator import RowLocator
+from .column import Column, RowLocator
 from .naming import canonical, header_key
 
 MAX_SLICES = 100_000

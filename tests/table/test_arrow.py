@@ -8,9 +8,8 @@ import pyarrow as pa
 import pytest
 
 from pytest_modelquality.table.arrow import cells_of
-from pytest_modelquality.table.column import Column
+from pytest_modelquality.table.column import Column, RowLocator
 from pytest_modelquality.table.containers import to_column
-from pytest_modelquality.table.locator import RowLocator
 from pytest_modelquality.table.naming import canonical
 
 COLUMNS = {

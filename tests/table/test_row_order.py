@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from cases import refusal
 
+from pytest_modelquality.table.column import RowLocator
 from pytest_modelquality.table.containers import FrameTable
-from pytest_modelquality.table.locator import RowLocator
 from pytest_modelquality.table.row_order import refuse_other_order
 
 

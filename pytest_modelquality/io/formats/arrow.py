@@ -12,14 +12,12 @@ import pyarrow as pa
 
 from ...table.arrow import cells_of, field_of, is_text, is_vector
 from ...table.coding import repeats
-from ...table.column import Column
+from ...table.column import Column, RowLocator
 from ...table.containers import periods, to_column
-from ...table.locator import RowLocator
 from ...table.naming import canonical
 from ...table.table import SAMPLE_ROWS, Table
 from . import files
-from .compression import compression, open_seekable
-from .files import Format
+from .files import Format, compression, open_seekable
 
 _SMALL_ROWS = 20_000
 _SAMPLED_AT_ONCE = 32

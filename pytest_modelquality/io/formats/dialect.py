@@ -11,7 +11,7 @@ from typing import Any
 from ...base.errors import InputError
 from ...base.records import record
 from ...base.wording import counted
-from ...table.locator import RowLocator
+from ...table.column import RowLocator
 from ...table.table import SAMPLE_ROWS
 from .files import Format, no_rows, open_text, refuse_nul_bytes
 from .grid import (

@@ -8,8 +8,7 @@ import numpy as np
 from ...base.errors import InputError
 from ...base.wording import counted, listing
 from ...table.coding import objects
-from ...table.column import Column
-from ...table.locator import RowLocator
+from ...table.column import Column, RowLocator
 from ...table.naming import canonical, grouped_number, header_key, is_fraction
 from ...table.table import SAMPLE_ROWS, StoredTable
 from ..roles import ROLE_OF

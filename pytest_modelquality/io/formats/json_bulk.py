@@ -17,10 +17,9 @@ import pyarrow.json
 
 from ...table.arrow import cells_of, field_of
 from ...table.coding import Cells, Coded, GrowingCells, code, fits_a_float
-from ...table.column import Column
+from ...table.column import Column, RowLocator
 from ...table.containers import to_column
 from ...table.lists import DEEPEST, Way, dotted, values_by_key
-from ...table.locator import RowLocator
 from ...table.naming import header_key
 from ...table.table import SAMPLE_ROWS, ColumnTable, Table
 from ..roles import ROLE_OF

@@ -6,8 +6,8 @@ from typing import Any
 
 from ...base.errors import InputError
 from ...base.wording import listing, printable
+from ...table.column import RowLocator
 from ...table.containers import to_column
-from ...table.locator import RowLocator
 from ...table.naming import canonical, header_key
 from ...table.table import SAMPLE_ROWS, ColumnTable, Table
 from ..roles import ROLE_OF

@@ -7,10 +7,9 @@ from typing import Any
 from ...base.errors import InputError
 from ...base.wording import quoted
 from ...table.coding import Coded
-from ...table.column import Column
+from ...table.column import Column, RowLocator
 from ...table.containers import to_column
 from ...table.lists import Way, dotted, values_at, ways_of
-from ...table.locator import RowLocator
 from ...table.table import SAMPLE_ROWS, StoredTable
 
 

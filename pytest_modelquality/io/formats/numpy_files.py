@@ -6,11 +6,10 @@ import numpy as np
 
 from ...base.errors import InputError
 from ...base.wording import printable
+from ...table.column import RowLocator
 from ...table.containers import FrameTable, to_column
-from ...table.locator import RowLocator
 from ...table.table import Table
-from .compression import open_seekable
-from .files import Format
+from .files import Format, open_seekable
 from .text import nameless_table
 
 

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from ...base.arrays import Array
 from ...table.coding import objects
-from ...table.column import Column
-from ...table.locator import RowLocator
+from ...table.column import Column, RowLocator
 from ...table.naming import as_number, header_key
 from ...table.table import SAMPLE_ROWS, ColumnTable, Table
 from ..roles import ROLE_OF

@@ -10,11 +10,9 @@ from zipfile import ZipFile
 
 from ...base.errors import InputError, import_extra
 from ...base.wording import listing, printable, quoted
-from ...table.column import FailedCell
-from ...table.locator import RowLocator
+from ...table.column import FailedCell, RowLocator
 from ...table.table import Table
-from .compression import open_seekable
-from .files import Format, no_rows
+from .files import Format, no_rows, open_seekable
 from .grid import (
     Grid,
     Record,

@@ -14,10 +14,9 @@ from ...base.records import record
 from ...base.wording import quoted
 from ...core.inputs import Input
 from ...table.coding import Cells, Coded, code, objects
-from ...table.column import Column, FailedCell
+from ...table.column import Column, FailedCell, RowLocator
 from ...table.containers import to_column
 from ...table.lists import printed_items
-from ...table.locator import RowLocator
 from ...table.naming import TRUTH_VALUES, canonical, is_fraction, may_be_gap
 from ..classes.scores import score_values
 from ..classes.vocabulary import Vocabulary

@@ -11,9 +11,8 @@ from ...base.wording import named, printable
 from ...core.inputs import Input, Inputs
 from ...core.mass import Mass
 from ...core.rows import Rows
-from ...table.column import Column
+from ...table.column import Column, RowLocator
 from ...table.containers import library_of, to_column
-from ...table.locator import RowLocator
 from ...table.naming import canonical
 from ...table.table import ColumnTable
 from ..classes.binding import bind

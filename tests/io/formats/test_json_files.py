@@ -11,7 +11,7 @@ from pytest_modelquality.io.formats import files
 from pytest_modelquality.io.formats.files import Format
 from pytest_modelquality.io.formats.json_bulk import table_of_array
 from pytest_modelquality.io.sources import open_file
-from pytest_modelquality.table.locator import RowLocator
+from pytest_modelquality.table.column import RowLocator
 
 
 @pytest.mark.parametrize(

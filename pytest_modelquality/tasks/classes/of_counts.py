@@ -14,6 +14,7 @@ from ...base.wording import name_list
 from ...core.dataset import Sides, Tallies, kept
 from ...core.estimate import Estimate, ImaginedRow, NoInfluence
 from ...core.mass import Mass
+from ...core.rows import Rows
 from ...core.statistic import WEIGHTLESS, Reading
 from ...inference.bounds import beta_edge
 from .counts import ClassTally, Counts, PairedTally
@@ -27,8 +28,14 @@ class CountsStatistic(LabelStatistic):
     metric: CountsMetric
 
     def tally(self, data: Tallies, keep_groups: bool = False) -> ClassTally:
-        tally = self.margins(data, keep_groups)
-        return tally if self.metric.is_weighted else tally.without_weights
+        def fetch() -> ClassTally:
+            tally = self.margins(data, keep_groups)
+            return tally if self.metric.is_weighted else tally.without_weights
+
+        # Thousands of classes may ask. A slice keeps no arrays as long as the classes.
+        if isinstance(data, Rows) and not data.is_slice:
+            return data.cached((self.metric, keep_groups), fetch)
+        return fetch()
 
     def present(self, data: Tallies) -> Array:
         counts = self.tally(data).counts

@@ -112,7 +112,7 @@ class ClassifierTask(Task):
             metric = recall if classes_output(pair.candidate).has_predictions else support
             query = metric.query(per_class=True)
         rows, compared = (self.scheme.labels(side).rows for side in (pair.candidate, pair.new))
-        if not rows[compared == 0].any():
+        if not rows[compared[: len(rows)] == 0].any():  # The baseline may add classes of its own.
             return
         for statistic in self.bind(query, pair.candidate):
             if (cls := statistic.cls) is not None and rows[cls] and not compared[cls]:

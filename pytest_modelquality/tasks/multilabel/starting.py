@@ -44,8 +44,8 @@ def starter(data: Dataset, source: Source, options: Keywords) -> Starter:
 
 
 def _suggestions(data: Dataset) -> Iterator[Suggestion]:
-    output, census = tagger(data), data.tally(LabelSetsOf())
-    weights, rows = census.counts.positives, census.unweighted.positives
+    output, labelled = tagger(data), data.tally(LabelSetsOf())
+    weights, rows = labelled.counts.positives, labelled.unweighted.positives
     # A pinned label that has no rows leaves a macro average undefined.
     average = {"average": "macro" if np.all(weights) else "weighted"}
     if output.has_predictions or not output.can_rank:

@@ -101,7 +101,7 @@ class Tagging(ClassTally):
             _move("tn", "fp", self.false_alarms),
             _move("tn", "fn", self.missed),
         ]
-        return Contributions(self.mass, moves)
+        return Contributions(self.mass, moves, has_repeats=False)
 
     @cached_property
     def _is_found(self) -> Array:

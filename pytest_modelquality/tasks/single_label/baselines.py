@@ -157,8 +157,8 @@ def _weighted_as(new: Rows, old: Rows) -> Rows:
     mass = Mass(old.all_mass.size, old.all_mass.count)
     if new.mass.weight is None:
         return replace(old, all_mass=mass)
-    census = new.tally(LabelsOf())
-    factors = census.actual / np.maximum(census.rows, 1)
+    labelled = new.tally(LabelsOf())
+    factors = labelled.actual / np.maximum(labelled.rows, 1)
     evenly = factors[new.pick(row_output(new).truth)] * new.mass.counts
     if not np.allclose(new.mass.weight, evenly, rtol=1e-6, atol=0):
         raise InputError(

@@ -253,14 +253,14 @@ def _beyond_reach(check: Check, statistic: ClassifierStatistic, part: Tallies) -
     yield (
         f"Even a perfect model could not pass on these rows: its bound would be {number(best(1))}."
     )
-    census = part.tally(LabelsOf(keep_groups=True))
-    if census.mass.groups is not None or sign * (best(_MOST_GROWTH) - limit) < 0:
+    labelled = part.tally(LabelsOf(keep_groups=True))
+    if labelled.mass.groups is not None or sign * (best(_MOST_GROWTH) - limit) < 0:
         return
-    rows, which = int(census.rows.sum()), ""
+    rows, which = int(labelled.rows.sum()), ""
     if statistic.cls is not None and _needs_only_negatives(statistic):
-        rows, which = rows - int(census.rows[statistic.cls]), " of the other classes"
+        rows, which = rows - int(labelled.rows[statistic.cls]), " of the other classes"
     elif statistic.cls is not None:
-        rows, which = int(census.rows[statistic.cls]), f" of class {statistic.class_name}"
+        rows, which = int(labelled.rows[statistic.cls]), f" of class {statistic.class_name}"
     sizes = range(rows, rows * _MOST_GROWTH)
     needed = rows + bisect_left(
         sizes, True, key=lambda size: sign * (best(size / rows) - limit) >= 0

@@ -74,9 +74,9 @@ def starter(data: Dataset, source: Source, options: Keywords) -> Starter:
 
 
 def _suggestions(data: Dataset, allows_invalid: bool) -> Iterator[Suggestion]:
-    census, names = data.tally(LabelsOf()), classifier(data).classes.names
-    present = rarest_first(census.actual)
-    is_balanced = census.actual.max() <= _IMBALANCE * census.actual[present[0]]
+    labelled, names = data.tally(LabelsOf()), classifier(data).classes.names
+    present = rarest_first(labelled.actual)
+    is_balanced = labelled.actual.max() <= _IMBALANCE * labelled.actual[present[0]]
     scores = _score_scope(data)
     if scores is None or classifier(data).has_predictions:
         if is_balanced:
@@ -86,7 +86,7 @@ def _suggestions(data: Dataset, allows_invalid: bool) -> Iterator[Suggestion]:
         # A listed class that has no rows leaves an average undefined.
         if len(present) == len(names):
             yield Suggestion("macro_f1", "Every class counts alike, so a lost rare class shows.")
-        yield from recall_gates(names, census.actual, census.rows)
+        yield from recall_gates(names, labelled.actual, labelled.rows)
         if len(present) == 2 and not is_balanced:
             reason = "Recall of the rare class must not be bought with false alarms."
             yield Suggestion("precision", reason, {"cls": names[present[0]]})
@@ -100,7 +100,7 @@ def _suggestions(data: Dataset, allows_invalid: bool) -> Iterator[Suggestion]:
             yield Suggestion("average_precision", reason, rare)
         if _has_probabilities(data):
             yield Suggestion("brier", "The probabilities must be right, and not only in order.")
-    yield from support_gates(names, census.actual)
+    yield from support_gates(names, labelled.actual)
 
 
 def _has_probabilities(data: Dataset) -> bool:

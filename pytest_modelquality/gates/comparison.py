@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from ..base.errors import InputError
 from ..base.results import CheckKey
 from ..base.wording import counted
@@ -18,6 +20,9 @@ from .gate import ComparisonGate, Gate
 from .paired_test import PairedTest
 from .rules import DETAIL_TOLERANCE, Rule
 from .slices import Slicing
+
+_FAR = 5
+"""In median distances from the median run."""
 
 Run = tuple[Sequence[Rule], Pair]
 """One of the baseline's runs beside the candidate, and what is checked of the two."""
@@ -96,10 +101,9 @@ def _over_runs(plans: Sequence[Sequence[Planned]]) -> Sequence[Planned]:
     """Each check once, against the mean of the runs, and by the strictest of their rules."""
     if len(plans) == 1:
         return plans[0]
-    by_check: dict[tuple[CheckKey, Slice], list[Planned]] = {}
-    for one in (one for plan in plans for one in plan):
-        by_check.setdefault((one.rule.statistic.key, one.change.where), []).append(one)
-    for each in by_check.values():
+    plans = _without_failed_runs(plans)
+    checks = _by_check(plans)
+    for each in checks:
         if len(each) < len(plans) and each[0].tier == "overall":
             raise InputError(
                 f"Only {len(each)} of the baseline's {len(plans)} runs have "
@@ -111,8 +115,38 @@ def _over_runs(plans: Sequence[Sequence[Planned]]) -> Sequence[Planned]:
             min((one.rule for one in each), key=lambda rule: rule.width),
             Change.over_runs([one.change for one in each]),
         )
-        for each in by_check.values()
+        for each in checks
     ]
+
+
+def _by_check(plans: Sequence[Sequence[Planned]]) -> list[list[Planned]]:
+    by_check: dict[tuple[CheckKey, Slice], list[Planned]] = {}
+    for one in (one for plan in plans for one in plan):
+        by_check.setdefault((one.rule.statistic.key, one.change.where), []).append(one)
+    return list(by_check.values())
+
+
+def _without_failed_runs(plans: Sequence[Sequence[Planned]]) -> Sequence[Sequence[Planned]]:
+    """A run that is far worse than the others would lower their mean and swell their spread."""
+    failed = set[int]()
+    for each in _by_check(plans):
+        if each[0].tier != "overall" or len(each) < len(plans):
+            continue
+        if not all(one.change.defined for one in each):
+            continue
+        # The worse a run is, the less the candidate drops from it.
+        drops = np.array([one.change.worsening for one in each])
+        middle = each[np.argsort(drops)[len(drops) // 2]]
+        behind = middle.change.worsening - drops
+        usual = _FAR * np.median(np.abs(behind))
+        failed.update(np.flatnonzero(behind > max(usual, _large_drop(middle))).tolist())
+    return [plan for at, plan in enumerate(plans) if at not in failed] or plans
+
+
+def _large_drop(planned: Planned) -> float:
+    _, rule, change = planned
+    soft = rule.ceiling_from(change.old.value, change.sides.old if change.sides else None)
+    return min(soft, rule.hard_ceiling.of_value(change.old.value)) if rule.hard_ceiling else soft
 
 
 def _judged(gate: Gate | ComparisonGate, tier: Sequence[Planned]) -> Iterator[Finding]:

@@ -29,6 +29,7 @@ class Scale:
     worst: float
     worst_is_known: bool = True
     """Whether a model with no skill would be there. A cost has no such end."""
+    best_is_known: bool = True
 
     @property
     def width(self) -> float:
@@ -110,6 +111,8 @@ class Rule:
         if data is None:
             return tolerance
         best = self.scale.best if self.scale else self.statistic.metric.best
+        if self.scale and not self.scale.best_is_known:
+            best = math.inf
         return min(tolerance, _SHARE_OF_LEAD * self._lead(start, data), abs(best - start))
 
     def ceiling_from(self, start: float, data: Tallies | None) -> float:

@@ -80,7 +80,7 @@ def test_a_stored_baseline_is_the_model_that_it_was_made_from(task, name, ids):
     assert Path(name).read_bytes() == written
 
 
-@for_tasks(lambda task: not task.amounts)
+@every_task
 def test_a_comparison_that_fails_in_one_slice_shows_that_slices_evidence(task):
     """What follows the verdict must not move with the rows of a slice that passed."""
 

@@ -176,7 +176,7 @@ def test_a_wild_row_is_left_out_in_an_engine_too():
     old = np.random.default_rng(0).gamma(2, 0.2, 1000)
     frames = [pl.LazyFrame({"id": range(1000), "v": v}) for v in (old * 1.2, np.r_[999, old[1:]])]
     new, old = (mq.read_predictions(one, task="per_item", values={"v": "lower"}) for one in frames)
-    assert "one row's change outweighs" in failure(mq.assert_no_regression, new, old)
+    assert "outweigh all the others" in failure(mq.assert_no_regression, new, old)
 
 
 def test_mending_one_wild_error_is_no_fall():

@@ -49,7 +49,7 @@ class CountOf(TermTally[int]):
 @value_record
 class Summary(TermTally[float]):
     def count(self, rows: Rows) -> float:
-        rows = weighty(rows)
+        rows = with_weight(rows)
         with np.errstate(all="ignore"):
             return float(self.summarize(rows)) if rows.size else math.nan
 
@@ -116,7 +116,7 @@ class MomentsOf(TermTally[Moments]):
     """Only for a term whose mean is defined."""
 
     def count(self, rows: Rows) -> Moments:
-        rows = weighty(rows)
+        rows = with_weight(rows)
         return Moments.of(each_row(rows, self.term), rows.mass)
 
 
@@ -124,12 +124,12 @@ def each_row(rows: Rows, term: Term) -> Array:
     return np.asarray(term(_own_values(rows)))
 
 
-def weighty(rows: Rows) -> Rows:
+def with_weight(rows: Rows) -> Rows:
     """Without the rows of weight 0."""
     weights = rows.mass.weight
     if weights is None or weights.all():
         return rows
-    return rows.cached("weighty", lambda: rows.take(np.flatnonzero(weights)))
+    return rows.cached("with_weight", lambda: rows.take(np.flatnonzero(weights)))
 
 
 def _own_values(rows: Rows) -> Values:

@@ -1,22 +1,40 @@
 """The part of the seam that is the same for every task whose metrics are means."""
 
+import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from operator import is_not
+from typing import TYPE_CHECKING, Any, ClassVar, cast
+
+import numpy as np
 
 from ...base.results import NoSkill
-from ...core.dataset import Dataset
+from ...base.wording import counted, number
+from ...core.dataset import Dataset, Tallies
+from ...core.estimate import MIN_GROUPS
 from ...core.metric import Query
 from ...core.pair import Pair
+from ...core.pairing import Match, RowPair
+from ...core.rows import Rows
 from ...core.statistic import Statistic
-from ..task import Imagined, Task
-from . import comparing
+from ...gates.findings import Finding
+from ...gates.rules import Rule
+from ..task import Imagined, Review, RowLoss, Task
 from .statistic import ConstantModel, Constants, MeanStatistic, RowCount, support
+from .tallies import CountOf, HighestOf, MomentsOf, VarianceOf, each_row, with_weight
+from .values import RELABELLED, Term, Values, both_sides, other_weights, values_of
 
 if TYPE_CHECKING:
     from ...engines.dataset import EngineDataset
     from ...engines.joins import BaselineJoin
+    from .engine import EngineValues
+
+_DWARFS = 10
+_FEW_ROWS = 2
+_FEW_OF_ROWS = 0.002
+_ROWS_CITED = 5
 
 
 class MeansTask(Task):
@@ -45,9 +63,49 @@ class MeansTask(Task):
         ]
         return NoSkill(models, self.advice)
 
-    align = staticmethod(comparing.align)
-    rule = staticmethod(comparing.rule)
-    safeguarded = staticmethod(comparing.safeguarded)
+    def align(self, old: Rows, new: Rows) -> RowPair:
+        match = Match.of(old, new)
+        values = values_of(new).beside(values_of(old).mapped(match.moved))
+        shared = replace(match.shared, output=values)
+        strata = values.strata(
+            shared, replace(shared, output=values.as_stored) if new.is_slice else old
+        )
+        doubts, was, now = list(values.doubts()), old.all_mass.weight, shared.mass.weight
+        if not values.truth and was is not None and now is not None:
+            both = now + shared.pick(match.moved(was))
+            parts = now[both > 0] / both[both > 0]
+            doubts += other_weights(parts.min(initial=1), parts.max(initial=0))
+        overlap = match.overlap(RELABELLED(values) if values.truth else None, doubts, strata)
+        return RowPair(
+            *both_sides(shared, values),
+            new,
+            overlap,
+            with_old_labels=lambda: both_sides(shared, values.under_old_truth),
+        )
+
+    def rule(self, statistic: Statistic, pair: Pair) -> Rule:
+        metric, (low, high) = statistic.metric, statistic.metric.range
+        if metric.is_rate or metric.is_best_at_zero:
+            return Rule.overall(statistic)
+        if isinstance(statistic, MeanStatistic) and low < 0 < high:
+            # Its mean may be near 0, and then noise alone is any share of it.
+            spread = math.sqrt(max(pair.old.tally(VarianceOf(statistic.term)), 0))
+            size = max(abs(statistic.read(pair.old).value), 2 * spread)
+            return Rule.loss(statistic, pair.new.size, size)
+        return Rule.loss(statistic, pair.new.size)
+
+    def safeguarded(self, findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
+        """A wild row must not hide a fall: it would swell the tolerance and the standard error."""
+        if review.gate.max_drop:
+            return findings
+        means = [
+            f.statistic for f in findings if f.power and isinstance(f.statistic, MeanStatistic)
+        ]
+        for term in dict.fromkeys(one.term for one in means if not one.metric.is_best_at_zero):
+            tamed = [_without_wild_rows(pair, term) for pair in review.pairs]
+            if any(map(is_not, tamed, review.pairs)) and not any(f.check.failed for f in findings):
+                findings = overruled(findings, review.judge(tamed), _but_for_wild_rows)
+        return findings
 
     def align_in_engine(
         self, old: "EngineDataset", new: "EngineDataset", join: "BaselineJoin"
@@ -55,3 +113,84 @@ class MeansTask(Task):
         from .engine import align
 
         return align(old, new, join)
+
+
+def with_values(pair: Pair, change: Callable[[Any], Values]) -> Pair:
+    """The pair, once the candidate's values (and the baseline's beside them) are changed."""
+    return _pair_around(pair, replace(pair.new, output=change(values_of(pair.new))))
+
+
+def _pair_around(pair: Pair, new: Dataset) -> Pair:
+    return replace(pair, old=replace(new, output=values_of(new).before), new=new)
+
+
+def own_row_loss(rows: Rows, statistic: MeanStatistic) -> RowLoss:
+    """For a statistic that is the plain mean of its rows."""
+    tolerance = Rule.detail(statistic, in_slices=True).tolerance
+    losses, is_negated = each_row(rows, statistic.loss), statistic.metric.direction > 0
+    return RowLoss(losses, tolerance, statistic.label, is_negated=is_negated)
+
+
+def overruled(
+    findings: Sequence[Finding],
+    others: Iterable[Finding],
+    failure: Callable[[Finding, Finding], Finding],
+) -> list[Finding]:
+    """The findings, where each that fails by another reading gives way to `failure(own, other)`."""
+    by_key = {finding.check.key: finding for finding in findings}
+    for other in others:
+        own = by_key.get(other.check.key)
+        if other.check.failed and not (own and own.check.failed):
+            by_key[other.check.key] = failure(own or other, other)
+    return list(by_key.values())
+
+
+def _without_wild_rows(pair: Pair, term: Term) -> Pair:
+    """Without a row whose change outweighs those of all the others together; and without the few
+    that dwarf all the others, on either side, such as the same 999 in both."""
+    if pair.new.size <= MIN_GROUPS:
+        return pair
+    changes = pair.new.tally(MomentsOf(term.change))
+    largest = max(changes.highest, -changes.lowest)
+    if 2 * (largest * changes.heaviest / changes.weight) ** 2 > changes.variance_about(0):
+        pair = _without_a_few(pair, term.change.then(abs).then(np.less, largest))
+    least_wild = pair.new.tally(HighestOf(term.magnitude)) / 3
+    is_tame, is_dwarfed = (term.magnitude.then(np.less, least_wild / gap) for gap in (1, _DWARFS))
+    tamed = _without_a_few(pair, is_dwarfed)
+    return tamed if tamed is pair or tamed.new.size == pair.new.tally(CountOf(is_tame)) else pair
+
+
+def _without_a_few(pair: Pair, is_kept: Term) -> Pair:
+    others = pair.new.size - pair.new.tally(CountOf(is_kept))
+    if not 0 < others <= max(_FEW_ROWS, _FEW_OF_ROWS * pair.new.size):
+        return pair
+    if isinstance(pair.new, Rows):
+        return _pair_around(pair, pair.new.take(np.flatnonzero(each_row(pair.new, is_kept))))
+    return _pair_around(pair, cast("EngineValues", pair.new).only(is_kept))
+
+
+def _but_for_wild_rows(own: Finding, other: Finding) -> Finding:
+    was, now = number(other.check.baseline), number(other.check.value)
+    note = (
+        f"one row, or very few, outweigh all the others, and without them this went from {was} "
+        f"to {now}: {other.check.note}"
+    )
+    return own.amended(verdict="failed", improved=False, note=note)
+
+
+def worst_rows(data: Tallies, loss: Term, title: str, above: float = 0) -> Iterator[str]:
+    """The places of the rows with the largest loss. An engine's rows have none."""
+    if not isinstance(data, Rows):
+        return
+    rows = with_weight(data)
+    losses = np.nan_to_num(each_row(rows, loss).astype(float), nan=np.inf)
+    if len(worst := np.flatnonzero(losses > above)):
+        order = np.argsort(-losses[worst], kind="stable")[:_ROWS_CITED]
+        yield f"{title}: {rows.cite(worst[order])}"
+
+
+def moved_rows(data: Tallies, loss: Term, noun: str, where: str) -> str:
+    worse, better = (data.tally(CountOf(loss.change.then(way, 0))) for way in (np.greater, np.less))
+    same = data.size - worse - better
+    worsened = f"{counted(worse, noun)}{where} got worse"
+    return f"{worsened}, {better:,} better, and {same:,} did not change."

@@ -1,17 +1,21 @@
 """Columns of numbers, and the formulas that make one number for each row of them."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.records import record, value_record
-from ...core.dataset import Output, Tallies
-from ...core.pair import Strata
+from ...core.dataset import Dataset, Output, Tallies
+from ...core.pair import RENEW, Strata
 from ...table.column import Column
+
+D = TypeVar("D", bound=Dataset)
+
+_WEIGHTS_ROUNDING = 1e-3
 
 Numbers = Any
 """An array of floats; or, for a table in an engine, a `Formula` that behaves as one."""
@@ -100,6 +104,15 @@ class Term:
 
         return Term((self.key, "change"), formula, self.is_rowwise)
 
+    @property
+    def magnitude(self) -> "Term":
+        """The larger of the two sides' numbers, without its sign."""
+
+        def formula(values: Values) -> Numbers:
+            return np.maximum(abs(self.formula(values)), abs(self.formula(values.before)))
+
+        return Term((self.key, "magnitude"), formula, self.is_rowwise)
+
     def assuming(self, constants: Mapping[str, float]) -> "Term":
         """As if some columns held one number in every row."""
 
@@ -122,4 +135,22 @@ def refuse_durations(column: Column) -> None:
     if column.head(1).array.dtype.kind == "m":
         raise InputError(
             f"{column.subject} holds durations. Give them as numbers in one unit, such as seconds."
+        )
+
+
+def both_sides(shared: D, values: Values) -> tuple[D, D]:
+    return replace(shared, output=values.before), replace(shared, output=values)
+
+
+def other_weights(lowest: float, highest: float) -> Iterator[InputError]:
+    """Takes the range of the candidate's part in the sum of each item's two weights.
+
+    With no labels, a weight may be the model's own, as the denominator of a precision is.
+    """
+    if highest - lowest > _WEIGHTS_ROUNDING * min(highest, 1 - lowest):
+        yield InputError(
+            "The items' weights are not the baseline's. Both sides are compared under today's, "
+            "so a change that is in the weights would go unseen. If they depend on the model, "
+            "gate the counts behind the ratio as values of their own, such as the errors in each "
+            f"item, with no sample_weight. {RENEW}"
         )

@@ -13,12 +13,12 @@ from ...core.dataset import Dataset, Tallies
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
-from ...evidence import Evidence
+from ...evidence import Evidence, sides_of
 from ...gates.findings import Finding
-from ..means.evidence import moved_rows, worst_rows
 from ..means.statistic import MeanStatistic
-from ..means.tallies import CountOf, MeanOf, each_row, weighty
-from .comparing import loss_of
+from ..means.tallies import CountOf, MeanOf, each_row, with_weight
+from ..means.task import moved_rows, worst_rows
+from .metrics import loss_of
 from .output import ABSOLUTE_ERROR, ERROR, PREDICTION, TRUTH
 
 _PARTS = 10
@@ -36,27 +36,28 @@ def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
     loss = loss_of(statistic) if statistic.metric.direction < 0 else ABSOLUTE_ERROR
     return Evidence(
         [_bias(part)],
-        tables=list(_by_tenth({"": part}, check.slice if check.is_in_a_slice else "")),
+        tables=list(_by_tenth({"": part}, f" in {check.slice}" if check.is_in_a_slice else "")),
         footnotes=list(worst_rows(part, loss, "largest errors")),
     )
 
 
 def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:
-    moved = moved_rows(pair.new, loss_of(failed[0].statistic), "row")
-    was, now = (number(side.tally(MeanOf(ERROR))) for side in (pair.old, pair.new))
+    sides, where = sides_of(failed[0], pair, failed[0].statistic)
+    moved = moved_rows(sides.new, loss_of(failed[0].statistic), "row", where)
+    was, now = (number(side.tally(MeanOf(ERROR))) for side in (sides.old, sides.new))
     return Evidence(
         [f"{moved} The bias went from {was} to {now}."],
-        tables=list(_by_tenth({"old ": pair.old, "new ": pair.new})),
+        tables=list(_by_tenth({"old ": sides.old, "new ": sides.new}, where)),
     )
 
 
 def draw(
     key: str, data: Dataset, pair: Pair | None, gated: Statistic | None, failed: Sequence[Check]
 ) -> Figures:
-    if not isinstance(data, Rows) or not weighty(data).size:
+    if not isinstance(data, Rows) or not with_weight(data).size:
         return Figures(key)
     sides = {"old ": pair.old, "new ": pair.new} if pair else {"": data}
-    charts = list(_predicted_against_true(weighty(data), pair))
+    charts = list(_predicted_against_true(with_weight(data), pair))
     return Figures(key, charts=charts, tables=[] if failed else list(_by_tenth(sides)))
 
 
@@ -70,7 +71,7 @@ def _bias(data: Tallies) -> str:
 
 def _by_tenth(sides: Mapping[str, Tallies], where: str = "") -> Iterator[TextTable]:
     """Each side's error. An engine cannot sort its rows into exact tenths, so it gets no table."""
-    models = [weighty(side) for side in sides.values() if isinstance(side, Rows)]
+    models = [with_weight(side) for side in sides.values() if isinstance(side, Rows)]
     if not models or not models[0].size:
         return
     truth = each_row(models[0], TRUTH)
@@ -85,7 +86,7 @@ def _by_tenth(sides: Mapping[str, Tallies], where: str = "") -> Iterator[TextTab
         span = _span(truth[members], truth, digits)
         rows.append([span, amount(len(members)), *(number(mean, digits) for mean in means)])
     header = ["truth", "rows", *(side + what for what in ("mae", "bias") for side in sides)]
-    yield TextTable(", ".join(filter(None, ["error by tenth of the truth", where])), header, rows)
+    yield TextTable(f"error by tenth of the truth{where}", header, rows)
 
 
 def _span(part: Array, whole: Array, digits: int) -> str:
@@ -104,7 +105,7 @@ def _decimals(error: float) -> int:
 def _predicted_against_true(rows: Rows, pair: Pair | None) -> Iterator[Chart]:
     """Counts on a grid, since a row's own values are cells, which no report may hold."""
     sides: dict[Literal["model", "baseline"], Rows] = {"model": rows}
-    if pair and (old := weighty(cast(Rows, pair.old))).size:
+    if pair and (old := with_weight(cast(Rows, pair.old))).size:
         sides["baseline"] = old
     points = {
         role: np.array([each_row(side, TRUTH), each_row(side, PREDICTION)])

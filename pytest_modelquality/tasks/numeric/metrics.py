@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from functools import partial
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, TypeGuard, cast
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from ...base.records import record
 from ...core.dataset import Sides, Tallies
 from ...core.estimate import NoInfluence
 from ...core.metric import Query
+from ...core.statistic import Statistic
 from ..means.statistic import ConstantModel, MeanMetric, MeanStatistic
 from ..means.tallies import HighestOf, MeanOf, MedianOf, MomentsOf, VarianceOf
-from ..means.values import Numbers
-from .output import PREDICTION, TRUTH, Errors, errors_of
+from ..means.values import Numbers, Term
+from .output import ABSOLUTE_ERROR, PREDICTION, TRUTH, Errors, errors_of
 
 _OUTLIERS = "rare large errors decide it, and a test set may hold none of them"
 _NO_MEAN = "it is no mean"
@@ -151,3 +152,17 @@ def statistic_of(query: Query) -> MeanStatistic:
     metric, key = cast(ErrorsMetric, query.metric), query.key()
     term = metric.term(key, errors_of, query.parameters)
     return ErrorStatistic(metric, query.parameters, key, query.label(), term)
+
+
+_OF_THE_ERRORS_SIZE = mae, mse, rmse, rmsle, r2, wape, median_ae, max_error
+
+
+def loss_of(statistic: Statistic) -> Term:
+    return statistic.loss if has_its_own_loss(statistic) else ABSOLUTE_ERROR
+
+
+def has_its_own_loss(statistic: Statistic) -> TypeGuard[MeanStatistic]:
+    """Whether it is a plain mean that ranks rows as the absolute error does not, as mape does."""
+    if not isinstance(statistic, MeanStatistic) or statistic.metric.higher_is_better is None:
+        return False
+    return statistic.metric not in _OF_THE_ERRORS_SIZE

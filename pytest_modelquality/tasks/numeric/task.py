@@ -1,45 +1,86 @@
 """Regression, as the rest of the package sees it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.errors import InputError
+from ...base.wording import listing, printable
 from ...core.dataset import Dataset
-from ...core.inputs import Inputs
+from ...core.inputs import Input, Inputs, Role
 from ...core.metric import Metric, Query
 from ...core.pair import Pair
 from ...core.rows import Rows
-from ...gates.rules import Rule
-from ...io.roles import ColumnMatcher, Peek, Roles
+from ...core.source import Source
+from ...core.statistic import Statistic
+from ...gates.rules import LOSS_TOLERANCE, Rule
+from ...io.baselines import Stored, StoredFile
+from ...io.roles import ColumnMatcher, Peek, Roles, no_truth
+from ...table.column import Column
+from ...table.table import Table
 from ..means.statistic import Constants, MeanStatistic, SizeMetric
-from ..means.tallies import MeanOf, MedianOf
-from ..means.task import MeansTask
-from ..task import Keywords
-from . import comparing, evidence, parsing, starting, storing
-from .metrics import ErrorsMetric, statistic_of
-from .output import TRUTH
+from ..means.tallies import MeanOf, MedianOf, each_row
+from ..means.task import MeansTask, own_row_loss
+from ..means.values import refuse_durations, values_of
+from ..task import Keywords, RowLoss, Starter, Suggestion
+from . import evidence
+from .metrics import (
+    ErrorsMetric,
+    bias,
+    has_its_own_loss,
+    mae,
+    mape,
+    max_error,
+    median_ae,
+    r2,
+    rmse,
+    statistic_of,
+    wape,
+)
+from .output import ABSOLUTE_ERROR, PREDICTION, TRUTH, Regressor
 
 if TYPE_CHECKING:
     from ...engines.dataset import EngineDataset
     from ...engines.table import EngineTable
 
+NOUNS = {"y_true": "true value", "y_pred": "prediction"}
+
+_TOO_MANY_TO_GUESS = 30
+
 
 class Regression(MeansTask):
     name = "regression"
-    roles = parsing.ROLES
+    roles = Role("y_true", "truth", is_numeric=True), Role("y_pred", "prediction", is_numeric=True)
     kinds = ErrorsMetric, SizeMetric
     advice = "Tighten the limits, or add a gate on r2."
 
-    def find_roles(self, matcher: ColumnMatcher, options: Keywords, peek: Peek) -> Roles:
-        return parsing.find_roles(matcher)
+    def find_roles(
+        self, matcher: ColumnMatcher, options: Keywords, peek: Peek | None = None
+    ) -> Roles:
+        table = matcher.table
+        if (truth := matcher.fill("y_true")) is None:
+            raise no_truth(table)
+        if (prediction := matcher.fill("y_pred")) is None:
+            raise InputError(
+                f"{printable(table.origin.name)}: no column holds the predictions by a usual name "
+                f"(y_pred, pred, prediction...). The columns are {listing(table.names, 30)}. "
+                "Name it with y_pred=."
+            )
+        return matcher.roles(y_true=truth, y_pred=prediction)
 
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
-        rows = parsing.parse(inputs)
-        if inputs.is_of_a_table and not inputs.trust_rows:
-            parsing.refuse_if_copied(inputs, rows)
+        if (answers := inputs.column("y_pred")) is None:
+            raise InputError("y_pred is missing. Give it a value for every row.")
+        columns = {role: _numbers(inputs.columns(role)[0], noun) for role, noun in NOUNS.items()}
+        rows = Rows.of(inputs, Regressor(columns), answers.origin)
+        truth, predicted = columns.values()
+        # In a table, a job may have written one column over the other.
+        is_suspect = inputs.is_of_a_table and not inputs.trust_rows and truth[0] == predicted[0]
+        if is_suspect and np.array_equal(truth, predicted):
+            refuse_perfect(inputs.table, rows.size, inputs.columns("y_true")[0])
         return rows
-
-    def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> Sequence[Rule]:
-        return comparing.rules(self, pair, metrics)
 
     def bind_mean(self, query: Query, data: Dataset) -> MeanStatistic:
         return statistic_of(query)
@@ -49,22 +90,87 @@ class Regression(MeansTask):
         if isinstance(data, Rows):
             yield "always predicting the median", {"y_pred": data.tally(MedianOf(TRUTH))}
 
-    store = staticmethod(storing.store)
-    restore = staticmethod(storing.restore)
-    usual_queries = staticmethod(starting.usual_queries)
-    starter = staticmethod(starting.starter)
-    row_loss = staticmethod(comparing.row_loss)
-    row_values = staticmethod(comparing.row_values)
+    def store(self, rows: Rows) -> Stored:
+        return Stored({}, values_of(rows).mapped(rows.pick).columns)
+
+    def restore(self, file: StoredFile) -> Rows:
+        columns = file.read([], list(NOUNS))
+        inputs = file.inputs(columns, **{role: Input([columns[role]]) for role in NOUNS})
+        return self.parse(inputs, {})
+
+    def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> Sequence[Rule]:
+        queries = (metric.query() for metric in metrics or (mae, rmse, bias))
+        return [self.rule(self.bind(query, pair.new)[0], pair) for query in queries]
+
+    def row_loss(self, rows: Rows, compared: Statistic) -> RowLoss:
+        if has_its_own_loss(compared) and compared.read(rows).defined:
+            return own_row_loss(rows, compared)
+        return RowLoss(each_row(rows, ABSOLUTE_ERROR), LOSS_TOLERANCE, mae.name)
+
+    def row_values(self, rows: Rows, entries: Array) -> tuple[Array, Array]:
+        chosen = rows.take(entries)
+        return each_row(chosen, TRUTH), each_row(chosen, PREDICTION)
+
     explain_limit = staticmethod(evidence.explain_limit)
     explain_drop = staticmethod(evidence.explain_drop)
     draw = staticmethod(evidence.draw)
 
+    def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
+        for metric in (mae, rmse, median_ae, max_error, mape, wape, r2, bias):
+            yield metric.query
+
+    def starter(self, data: Dataset, source: Source, options: Keywords) -> Starter:
+        gates = [
+            Suggestion("mae", "The usual size of an error, in the units of the truth."),
+            Suggestion("bias", "Predictions must not drift up or down as a whole."),
+        ]
+        return Starter(
+            {**options, **source.roles}, gates, skills=[Suggestion("r2"), Suggestion("mae")]
+        )
+
     def survey(
         self, table: "EngineTable", matcher: ColumnMatcher, options: Keywords
     ) -> "EngineDataset":
-        from .engine import survey
+        from ...engines.table import flag
+        from ..means.engine import Survey, formulas
 
-        return survey(table, matcher, options)
+        roles = self.find_roles(matcher, options)
+        sources = {role: roles.names(role)[0] for role in NOUNS}
+        for name in sources.values():
+            if table.type_of(name).is_nested():
+                refuse_several_outputs(table.sample(name))
+        truth, predicted = map(table.numbers, sources.values())
+        nouns = {sources[role]: noun for role, noun in NOUNS.items()}
+        found = Survey.of(table, roles, nouns, {"missed": flag(truth != predicted)})
+        if not found.counted.floats("missed").any() and not roles.trust_rows:
+            refuse_perfect(table, found.counted.mass.rows, table.sample(sources["y_true"]))
+        values = Regressor(formulas(table, sources), surveyed=found.numbers)
+        return found.dataset(table, roles, values, sources)
+
+
+def refuse_perfect(table: Table, rows: int, truth: Column) -> None:
+    """No model hits many fractions to the last digit."""
+    if rows >= _TOO_MANY_TO_GUESS and truth.holds_fractions():
+        raise InputError(
+            f"{printable(table.origin.name)}: all {rows:,} predictions equal the truth to the "
+            "last digit, so one column is a copy of the other. Check the step that writes "
+            "them; or, if the model is that good, pass trust_rows=True."
+        )
+
+
+def refuse_several_outputs(column: Column) -> None:
+    if column.width is not None:
+        raise InputError(
+            f"{column.subject} has {column.width} values in a row, and regression takes one. "
+            "For several outputs, make a long table with a row for each output and a column that "
+            'names it; then gate with by="that column".'
+        )
+
+
+def _numbers(column: Column, noun: str) -> Array:
+    refuse_several_outputs(column)
+    refuse_durations(column)
+    return column.numbers(noun).astype(float, copy=False)
 
 
 TASK = Regression()

@@ -11,10 +11,8 @@ from ...engines.table import TEXT, EngineTable, flag
 from ...io.roles import ColumnMatcher, Roles
 from ..means.engine import EngineValues, Survey, formulas
 from ..task import Keywords
-from .declared import Declared
-from .output import Gaps, Items
-from .parsing import find_roles, with_fills
-from .repeats import disagreement, filled, no_ids
+from .items import Declared, Gaps, Items
+from .parsing import disagreement, filled, find_roles, no_ids, with_fills
 
 
 def survey(table: EngineTable, matcher: ColumnMatcher, options: Keywords) -> EngineValues:

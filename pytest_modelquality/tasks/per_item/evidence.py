@@ -12,15 +12,16 @@ from ...core.dataset import Dataset, Tallies
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
-from ...evidence import Evidence
+from ...evidence import Evidence, sides_of
 from ...gates.findings import Finding
-from ..means.evidence import evenly_spaced, moved_rows, worst_rows
 from ..means.statistic import MeanStatistic
-from ..means.tallies import HighestOf, each_row, weighty
+from ..means.tallies import HighestOf, each_row, with_weight
+from ..means.task import moved_rows, worst_rows
 from ..means.values import Term
-from .output import items_of
+from .items import items_of
 
 _BANDS = 10
+_POINTS_DRAWN = 400
 _VALUES_DRAWN = 6
 
 
@@ -33,13 +34,14 @@ def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
     lowest, highest = -part.tally(HighestOf(value.then(np.negative))), part.tally(HighestOf(value))
     is_too_high = check.max is not None and (check.min is None or check.value > check.max)
     blamed = statistic.term if is_too_high else statistic.term.then(np.negative)
+    where = f" in {check.slice}" if check.is_in_a_slice else ""
     title = f"items that {'raise' if is_too_high else 'lower'} it most"
     return Evidence(
         [
             f"Over {counted(part.size, 'item')}, {printable(name)} runs from {number(lowest)} "
             f"to {number(highest)}."
         ],
-        tables=list(_spread(name, {"items": part})),
+        tables=list(_spread(name, {"items": part}, where)),
         footnotes=list(worst_rows(part, blamed, title, above=-np.inf)),
     )
 
@@ -47,24 +49,24 @@ def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
 def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:
     if not isinstance(statistic := failed[0].statistic, MeanStatistic):
         return Evidence()
-    name = str(statistic.key.cls)
+    name, (sides, where) = str(statistic.key.cls), sides_of(failed[0], pair, statistic)
     return Evidence(
-        [f"In {printable(name)}, {moved_rows(pair.new, statistic.loss, 'item')}"],
-        tables=list(_spread(name, {"baseline": pair.old, "candidate": pair.new})),
+        [f"In {printable(name)}, {moved_rows(sides.new, statistic.loss, 'item', where)}"],
+        tables=list(_spread(name, {"baseline": sides.old, "candidate": sides.new}, where)),
     )
 
 
 def draw(
     key: str, data: Dataset, pair: Pair | None, gated: Statistic | None, failed: Sequence[Check]
 ) -> Figures:
-    if not isinstance(data, Rows) or not weighty(data).size:
+    if not isinstance(data, Rows) or not with_weight(data).size:
         return Figures(key)
     blamed = {check.cls for check in failed}
     names = sorted(items_of(data).columns, key=lambda name: name not in blamed)
     return Figures(key, charts=[_chart(name, data, pair) for name in names[:_VALUES_DRAWN]])
 
 
-def _spread(name: str, sides: Mapping[str, Tallies]) -> Iterator[TextTable]:
+def _spread(name: str, sides: Mapping[str, Tallies], where: str) -> Iterator[TextTable]:
     """The items at each of a few whole values; or else in bands of one width."""
     each = [_sorted(name, side) for side in sides.values() if isinstance(side, Rows)]
     if not each or not len(distinct := np.unique(np.concatenate(each))):
@@ -85,7 +87,7 @@ def _spread(name: str, sides: Mapping[str, Tallies]) -> Iterator[TextTable]:
         for band, *cells in zip(names, *counts, strict=True)
         if any(cells)
     ]
-    yield TextTable(f"items by {printable(name)}", [printable(name), *sides], rows)
+    yield TextTable(f"items by {printable(name)}{where}", [printable(name), *sides], rows)
 
 
 def _chart(name: str, data: Rows, pair: Pair | None) -> Chart:
@@ -102,7 +104,7 @@ def _chart(name: str, data: Rows, pair: Pair | None) -> Chart:
 
 
 def _curve(name: str, values: Array, is_baseline: bool) -> Line:
-    shown = evenly_spaced(len(values))
+    shown = np.linspace(0, len(values) - 1, min(len(values), _POINTS_DRAWN)).round().astype(np.intp)
     shares = (shown + 0.5) / len(values)
     return Line(
         name, shares.tolist(), values[shown].tolist(), "baseline" if is_baseline else "model"
@@ -110,4 +112,4 @@ def _curve(name: str, values: Array, is_baseline: bool) -> Line:
 
 
 def _sorted(name: str, rows: Rows) -> Array:
-    return np.sort(each_row(weighty(rows), Term.column(name)))
+    return np.sort(each_row(with_weight(rows), Term.column(name)))

@@ -9,7 +9,7 @@ from ...base.records import record
 from ...core.metric import Query
 from ..means.statistic import MeanMetric, MeanStatistic
 from ..means.values import Numbers
-from .output import Items
+from .items import Items
 
 
 @record

@@ -1,28 +1,46 @@
 """Per-item values, as the rest of the package sees them."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from ...base.arrays import Array
 from ...base.errors import InputError
-from ...core.dataset import Dataset
-from ...core.inputs import Inputs
+from ...base.wording import name_list, named, printable, private
+from ...core.dataset import Dataset, Tallies
+from ...core.estimate import MIN_GROUPS
+from ...core.inputs import Input, Inputs
 from ...core.metric import Metric, Query
-from ...core.pair import Pair
+from ...core.pair import RENEW, Pair
 from ...core.rows import Rows
-from ...gates.rules import Rule
+from ...core.source import Source
+from ...core.statistic import Statistic
+from ...gates.findings import Finding
+from ...gates.rules import LOSS_TOLERANCE, Rule, Scale
+from ...io.baselines import Stored, StoredFile
 from ...io.roles import ColumnMatcher, Peek, Roles
 from ..means.statistic import Constants, MeanStatistic, SizeMetric
-from ..means.task import MeansTask
-from ..task import Keywords
-from . import comparing, evidence, parsing, starting, storing
-from .declared import OPTIONS
-from .metrics import ValuesMetric, statistic_of
-from .output import items_of
+from ..means.tallies import CountOf, HighestOf, LowestOf, each_row
+from ..means.task import MeansTask, overruled, own_row_loss, with_values
+from ..means.values import Numbers, Term
+from ..task import Keywords, Review, RowLoss, Starter, Suggestion
+from . import evidence, parsing
+from .items import ONE_NAME, OPTIONS, Items, Range, items_of
+from .metrics import PlainMean, ValuesMetric, mean, statistic_of
 
 if TYPE_CHECKING:
     from ...engines.dataset import EngineDataset
     from ...engines.table import EngineTable
+
+_PREFIX = "value_"  # A value may be called "id".
+_WEIGHT = "sample_weight"  # Only to tell whether the candidate's are the same.
+_RESCALED = 2
+_NEARLY_ALL = 0.9
+_GRADES = (0, 5), (1, 5), (0, 10), (1, 10), (0, 100)
 
 
 class PerItem(MeansTask):
@@ -52,9 +70,6 @@ class PerItem(MeansTask):
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
         return parsing.parse(inputs, options)
 
-    def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> Sequence[Rule]:
-        return comparing.rules(self, pair, metrics)
-
     def bind_mean(self, query: Query, data: Dataset) -> MeanStatistic:
         return statistic_of(query, items_of(data))
 
@@ -66,17 +81,144 @@ class PerItem(MeansTask):
             worst[name] = highest if items.better(name) == "lower" else lowest
         yield "the worst value on every item", worst
 
-    store = staticmethod(storing.store)
-    restore = staticmethod(storing.restore)
-    usual_queries = staticmethod(starting.usual_queries)
-    starter = staticmethod(starting.starter)
-    row_loss = staticmethod(comparing.row_loss)
-    row_values = staticmethod(comparing.row_values)
+    def store(self, rows: Rows) -> Stored:
+        items = items_of(rows)
+        names = list(items.columns)
+        facts = {"values": names, "better": list(map(items.better, names))}
+        assumed = [name for name in names if name not in items.declared.better]
+        columns = {_PREFIX + name: rows.pick(items.column(name)) for name in names}
+        if rows.mass.weight is not None:
+            columns[_WEIGHT] = rows.mass.weight
+        return Stored({**facts, "assumed": assumed or None}, columns)
+
+    def restore(self, file: StoredFile) -> Rows:
+        names = file.name_list("values")
+        better = dict(zip(names, file.name_list("better"), strict=True))
+        for name in file.name_list("assumed") if "assumed" in file.facts else ():
+            del better[name]
+        weighted = [_WEIGHT] if _WEIGHT in file.names else []
+        columns = file.read([], [*(_PREFIX + name for name in names), *weighted])
+        weights = Input([columns[_WEIGHT]]) if weighted else None
+        values = Input([replace(columns[_PREFIX + name], name=name) for name in names])
+        return parsing.parse(
+            file.inputs(columns, values=values, sample_weight=weights), {"better": better}
+        )
+
+    def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
+        """Each metric, for every value."""
+        names = list(items_of(pair.new).columns)
+        if lost := [name for name in items_of(pair.old).columns if name not in names]:
+            raise InputError(
+                f"The baseline has {name_list(lost)} and the candidate has not, so a fall there "
+                f"would go unseen. Name it in values=. {ONE_NAME} {RENEW}"
+            )
+        found = []
+        for metric in metrics or [mean]:
+            scopes = [{"of": name} for name in names] if isinstance(metric, ValuesMetric) else [{}]
+            found += [
+                self.rule(self.bind(metric.query(**scope), pair.new)[0], pair) for scope in scopes
+            ]
+        # With an allowance each, many values would block an equal model too often.
+        return found if len(found) == 1 else [replace(one, stands_alone=False) for one in found]
+
+    def rule(self, statistic: Statistic, pair: Pair) -> Rule:
+        """On its own scale, a value takes accuracy's rule. Only a cost has another tolerance."""
+        if not (isinstance(statistic, MeanStatistic) and isinstance(statistic.metric, PlainMean)):
+            is_share = statistic.metric.range == (0, 1)
+            return Rule.headline(statistic) if is_share else super().rule(statistic, pair)
+        scale = _scale(statistic, pair)
+        if abs(scale.best) > LOSS_TOLERANCE.size * scale.width:  # A cost is best at or near 0.
+            return Rule.headline(statistic, scale)
+        # No skill is at the dearest item only if that is declared, or if all others are free.
+        is_between = statistic.term.then(_is_between, scale.worst)
+        is_declared = statistic.key.cls in items_of(pair.new).declared.ranges
+        scale = replace(
+            scale, worst_is_known=is_declared or not pair.old.tally(CountOf(is_between))
+        )
+        return replace(Rule.headline(statistic, scale), tolerance=LOSS_TOLERANCE)
+
+    def safeguarded(self, findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
+        """Nothing is assumed in the model's favour: neither a direction nor a scale."""
+        findings = super().safeguarded(findings, review)
+        declared = items_of(review.pairs[0].new).declared
+        compared = {
+            f.check.cls: f.statistic for f in findings if isinstance(f.statistic.metric, PlainMean)
+        }
+        if undirected := [name for name in compared if name and name not in declared.better]:
+            findings = self._either_way(findings, review, undirected)
+        for name, statistic in compared.items():
+            if name not in declared.ranges and not any(one.check.failed for one in findings):
+                _refuse_a_pass_off_the_scale(_a_mean(review.pairs[0].new, statistic), review)
+        return findings
+
+    def _either_way(
+        self, findings: Sequence[Finding], review: Review, names: Sequence[str]
+    ) -> list[Finding]:
+        """A rise fails too if it would as a drop, or if lower were better."""
+
+        def turned(items: Items) -> Items:
+            better = {**items.declared.better, **dict.fromkeys(names, "lower")}
+            return replace(items, declared=replace(items.declared, better=better))
+
+        def asking(own: Finding, other: Finding) -> Finding:
+            value = named(other.check.cls) if other.check.cls else name_list(names)
+            note = (
+                f"nobody said which way is better for {value}. "
+                'If this rise is good, pass better="higher"'
+            )
+            return other.amended(verdict="failed", improved=False, note=note)
+
+        risen = {f.check.key for f in findings if f.check.improved and f.check.cls in names}
+        turned_review = review._replace(pairs=[with_values(pair, turned) for pair in review.pairs])
+        others = super().safeguarded(review.judge(turned_review.pairs), turned_review)
+        failing = [
+            one.amended(verdict="failed") if one.check.key in risen else one for one in others
+        ]
+        return overruled(findings, failing, asking)
+
+    def row_loss(self, rows: Rows, compared: Statistic) -> RowLoss:
+        statistic = _a_mean(rows, compared)
+        answers = each_row(rows, Term.column(str(statistic.key.cls)))
+        return own_row_loss(rows, statistic)._replace(answers=answers)
+
+    def row_values(self, rows: Rows, entries: Array) -> tuple[None, Array]:
+        return None, next(iter(items_of(rows).columns.values()))[rows.entries[entries]]
+
     explain_limit = staticmethod(evidence.explain_limit)
     explain_drop = staticmethod(evidence.explain_drop)
     draw = staticmethod(evidence.draw)
-    rule = staticmethod(comparing.rule)
-    safeguarded = staticmethod(comparing.safeguarded)
+
+    def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
+        for name in items_of(data).columns:
+            yield partial(mean.query, of=name)
+
+    def starter(self, data: Dataset, source: Source, options: Keywords) -> Starter:
+        items = items_of(data)
+        if undirected := [name for name in items.columns if name not in items.declared.better]:
+            raise InputError(
+                f"Nothing says which way is better for {name_list(undirected)}, and a wrong guess "
+                "would pass a worse model. Pass --better higher or --better lower for all values, "
+                "or a way for each, as in --better correct=higher,seconds=lower."
+            )
+        gates = [
+            Suggestion(
+                "mean",
+                f"The mean of {printable(name)}, where {items.better(name)} is better.",
+                {"of": name},
+            )
+            for name in items.columns
+        ]
+        ranges = {name: ends for name in items.columns if (ends := _plain_range(items, name))}
+        declared = {
+            "better": items.declared.better,
+            "ranges": {**ranges, **items.declared.ranges},
+            "missing": {
+                name: items.declared.fills.get(name, "skip") for name in items.declared.missing
+            },
+        }
+        pinned = {**options, **source.roles, **{key: one for key, one in declared.items() if one}}
+        # Beside the values, an evaluation's log is full of what the model and its judges wrote.
+        return Starter(pinned, gates, skills=gates, guesses_scan=False)
 
     def survey(
         self, table: "EngineTable", matcher: ColumnMatcher, options: Keywords
@@ -84,6 +226,65 @@ class PerItem(MeansTask):
         from .engine import survey
 
         return survey(table, matcher, options)
+
+
+def _scale(statistic: MeanStatistic, pair: Pair) -> Scale:
+    def reach(side: Tallies) -> Range | None:
+        lowest, highest = (side.tally(end(statistic.term)) for end in (LowestOf, HighestOf))
+        return (min(lowest, 0), max(highest, 0)) if lowest or highest else None
+
+    declared = items_of(pair.new).declared.ranges.get(str(statistic.key.cls))
+    low, high = declared or reach(pair.old) or reach(pair.new) or (0, 1)
+    scale = Scale(high, low) if statistic.metric.higher_is_better else Scale(low, high)
+    # The best of a few items, or of one score for a whole corpus, is no sign of perfection.
+    return replace(scale, best_is_known=bool(declared) or pair.old.size >= MIN_GROUPS)
+
+
+def _is_between(values: Numbers, end: float) -> Numbers:
+    return (values != 0) & (values != end)
+
+
+def _refuse_a_pass_off_the_scale(statistic: MeanStatistic, review: Review) -> None:
+    """Such as through percentages in place of fractions, or through one score of 999."""
+    name, pairs, is_higher = str(statistic.key.cls), review.pairs, statistic.metric.higher_is_better
+    bests = [_scale(statistic, pair).best for pair in pairs]
+    best = max(bests) if is_higher else min(bests)
+    furthest = pairs[0].new.tally((HighestOf if is_higher else LowestOf)(statistic.term))
+    if not statistic.metric.direction * (furthest - best) > 0:
+        return
+
+    def cut_back(items: Items) -> Items:
+        values = (np.minimum if is_higher else np.maximum)(items.columns[name], best)
+        return replace(items, columns={**items.columns, name: values})
+
+    # Cut back, values that are all far beyond it would be perfect.
+    is_rescaled = best and statistic.read(pairs[0].new).value / best > _RESCALED
+    cut = [with_values(pair, cut_back) for pair in pairs]
+    if is_rescaled or any(one.check.failed for one in review.judge(cut)):
+        raise InputError(
+            f"This passes only through values of {named(name)} beyond the baseline's best, "
+            f"{private(f'{best:g}')}, such as {private(f'{furthest:g}')}. If the scale has "
+            "changed, or that marks a failure, mend the values. If they are right, declare their "
+            f"range: ranges={{{named(name)}: (lowest, highest)}}."
+        )
+
+
+def _a_mean(rows: Tallies, compared: Statistic) -> MeanStatistic:
+    """The count of rows is about no value, so the first stands in."""
+    if isinstance(compared, MeanStatistic):
+        return compared
+    items = items_of(rows)
+    return statistic_of(mean.query(of=next(iter(items.columns))), items)
+
+
+def _plain_range(items: Items, name: str) -> Range | None:
+    """Of a share or a grade. A cost or a count that happens to end at a round number has none."""
+    lowest, highest = seen = items.seen[name]
+    if items.better(name) == "lower":
+        return (0, 1) if seen == (0, 1) else None
+    if lowest >= 0 and _NEARLY_ALL <= highest <= 1:
+        return 0, 1
+    return next((scale for scale in _GRADES if scale == seen), None)
 
 
 TASK = PerItem()

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping
+from functools import partial
 from numbers import Real
 from typing import Any, NoReturn
 
@@ -53,7 +54,7 @@ def _applied(function: Any, inputs: Any, options: Mapping[str, Any]) -> Formula:
     values = _TRANSLATIONS[function](*map(_expression, inputs)).cast(nw.Float64)
     dtype = _result_type(function, inputs)
     if dtype == np.bool_ and function is np.add:  # In numpy, true + true is true.
-        values = (values > 0).cast(nw.Float64)
+        values = values.clip(0.0, 1.0)
     return Formula(values, dtype)
 
 
@@ -84,7 +85,12 @@ def _refuse(what: str) -> NoReturn:
 
 
 def _where(condition: nw.Expr, one: nw.Expr, other: nw.Expr) -> nw.Expr:
-    return nw.when(condition != 0).then(one).otherwise(nw.when(condition == 0).then(other))
+    return nw.when(condition.abs() > 0).then(one).otherwise(nw.when(condition == 0).then(other))
+
+
+def _compared(holds: Callable[..., nw.Expr], one: nw.Expr, other: nw.Expr) -> nw.Expr:
+    """Null beside a null, which Dask would take for false."""
+    return nw.when(~(one + other).is_null()).then(holds(one, other).cast(nw.Float64))
 
 
 def _finite(values: nw.Expr) -> nw.Expr:
@@ -116,15 +122,15 @@ _TRANSLATIONS: Mapping[Any, Callable[..., nw.Expr]] = {
     np.exp: lambda a: _finite(a.exp()),
     np.log: _log,
     np.log1p: _log1p,
-    np.maximum: lambda a, b: _where((a > b).cast(nw.Float64), a, b),
-    np.minimum: lambda a, b: _where((a < b).cast(nw.Float64), a, b),
+    np.maximum: lambda a, b: _where(_compared(operator.gt, a, b), a, b),
+    np.minimum: lambda a, b: _where(_compared(operator.lt, a, b), a, b),
     np.where: _where,
-    np.less: operator.lt,
-    np.less_equal: operator.le,
-    np.greater: operator.gt,
-    np.greater_equal: operator.ge,
-    np.equal: operator.eq,
-    np.not_equal: operator.ne,
+    np.less: partial(_compared, operator.lt),
+    np.less_equal: partial(_compared, operator.le),
+    np.greater: partial(_compared, operator.gt),
+    np.greater_equal: partial(_compared, operator.ge),
+    np.equal: partial(_compared, operator.eq),
+    np.not_equal: partial(_compared, operator.ne),
     np.bitwise_and: operator.mul,
     np.bitwise_or: lambda a, b: a + b - a * b,
     np.invert: lambda a: 1 - a,

@@ -33,7 +33,7 @@ _CI_COMMITS = (
 _MOST_LINKS_FOLLOWED = 40  # They may form a loop.
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """A file that differs from a commit's: added if it has no old name, deleted if no new."""
 
     old: Path | None
@@ -73,16 +73,18 @@ class Repository:
             raise InputError(f"{named(ref)} and HEAD have no commit in common. {remedy}")
         return base
 
-    def changes(self, commit: str) -> list[Change]:
+    def changes(self, commit: str) -> list[FileChange]:
         """From a commit to the files on disk, whether or not they are committed."""
         listed = _git(self.root, "diff", "--name-status", "--find-renames", "-z", commit, "--")
         fields, changes = iter(_fields(listed)), []
         for status in fields:
             old = self.root / next(fields)
             new = self.root / next(fields) if status.startswith("R") else old
-            changes.append(Change(None if status == "A" else old, new if new.exists() else None))
+            changes.append(
+                FileChange(None if status == "A" else old, new if new.exists() else None)
+            )
         untracked = _fields(_git(self.root, "ls-files", "--others", "--exclude-standard", "-z"))
-        return [*changes, *(Change(None, self.root / name) for name in untracked)]
+        return [*changes, *(FileChange(None, self.root / name) for name in untracked)]
 
     def files(self, commit: str) -> dict[Path, bool]:
         """Those that a commit holds, and whether each is a symbolic link."""
@@ -186,7 +188,7 @@ class MergeBase:
         self._scratch.cleanup()
 
     @cached_property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[FileChange]:
         return self.repository.changes(self.commit)
 
     @cached_property

@@ -12,7 +12,7 @@ from ..base.results import Check, Concession, ConcessionKind, Entry, Outcome
 from ..base.wording import digits_to_separate, number
 from ..gate_files.loosening import WrittenFile, loosenings
 from ..io.baselines import is_stored_baseline
-from ..io.git import Change, MergeBase
+from ..io.git import FileChange, MergeBase
 from ..io.sources import files_of
 from .options import is_gate_file
 from .reporting import report_path
@@ -25,7 +25,7 @@ def concessions(
 ) -> list[Concession]:
     """Of the gates that ran, and of every file under the folders, whether or not it was used."""
 
-    def is_near(change: Change) -> bool:
+    def is_near(change: FileChange) -> bool:
         return any(path.is_relative_to(folder) for path in change if path for folder in folders)
 
     renewed, used = _by_renewed_baseline(entries), _baselines_of(entries)
@@ -104,7 +104,7 @@ def _is_among(path: Path | None, sources: Iterable[Path]) -> bool:
 
 
 def _of_other_baselines(
-    changes: Sequence[Change], base: MergeBase, used: Collection[Path]
+    changes: Sequence[FileChange], base: MergeBase, used: Collection[Path]
 ) -> Iterator[Concession]:
     for old, new in changes:
         is_used = _is_among(old, used)
@@ -153,16 +153,16 @@ def _may_have_been_a_baseline(path: Path, base: MergeBase) -> bool:
         return True
 
 
-def _linked_gate_files(base: MergeBase) -> Iterator[Change]:
+def _linked_gate_files(base: MergeBase) -> Iterator[FileChange]:
     """They change with the file that they lead to, which may have any name."""
     changed = {change.old for change in base.changes}
     for link in filter(is_gate_file, base.links):
         if link not in changed and base.followed(link) in changed:
-            yield Change(link, link if link.exists() else None)
+            yield FileChange(link, link if link.exists() else None)
 
 
 def _of_gate_files(
-    changes: Sequence[Change], base: MergeBase, ran: Collection[tuple[str, int]]
+    changes: Sequence[FileChange], base: MergeBase, ran: Collection[tuple[str, int]]
 ) -> Iterator[Concession]:
     renamed = {old: new for old, new in base.changes if old and new}
     today: dict[Path | None, WrittenFile] = {}

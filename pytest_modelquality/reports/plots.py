@@ -21,7 +21,7 @@ _SUFFIXES = {1e12: "T", 1e9: "G", 1e6: "M", 1e3: "k"}
 
 
 @value_record
-class Scale:
+class Ruler:
     """From the numbers between `low` and `high` to places between `start` and `end`."""
 
     low: float
@@ -65,8 +65,8 @@ class Trace(NamedTuple):
 
 @value_record
 class Plot:
-    x: Scale
-    y: Scale
+    x: Ruler
+    y: Ruler
     x_ticks: dict[float, str]
     is_upright: bool
     """Whether the names under the x axis are turned, to fit."""
@@ -81,9 +81,9 @@ def plot(chart: Chart) -> Plot:
     longest = _LETTER_WIDTH * max(map(width, names.values()), default=0)
     is_upright = longest * len(names) > _ROOM_FOR_NAMES
     depth = round(longest) if is_upright else 0
-    y = Scale.covering(ys).between(_HEIGHT - 40, 8)
+    y = Ruler.covering(ys).between(_HEIGHT - 40, 8)
     left = 26 + _LETTER_WIDTH * max(map(len, y.ticks().values()))
-    x = Scale(-0.5, len(chart.x_names) - 0.5) if names else Scale.covering(xs)
+    x = Ruler(-0.5, len(chart.x_names) - 0.5) if names else Ruler.covering(xs)
     x = x.between(left, WIDTH - 16)
     # A baseline's line has the colour of the candidate's line that it stands beside.
     drawn, traces = Counter[str](), []
@@ -98,10 +98,10 @@ def plot(chart: Chart) -> Plot:
     return Plot(x, y, names or x.ticks(), is_upright, _HEIGHT + depth, traces, description)
 
 
-def slice_scale(checks: Sequence[Check]) -> Scale:
+def slice_scale(checks: Sequence[Check]) -> Ruler:
     """One that holds every value, bound, baseline and limit."""
     marks = [(c.value, c.baseline, c.min, c.max, *(bound_of(c) or ())) for c in checks]
-    return Scale.covering(mark for each in marks for mark in each if mark is not None)
+    return Ruler.covering(mark for each in marks for mark in each if mark is not None)
 
 
 def bound_of(check: Check) -> tuple[float, float] | None:
@@ -122,7 +122,7 @@ def _points(line: Line) -> list[tuple[float, float]]:
     return [(x, y) for x, y in zip(line.x, line.y, strict=True) if math.isfinite(x + y)]
 
 
-def _bubbles(line: Line, x: Scale, y: Scale) -> list[tuple[float, float, float]]:
+def _bubbles(line: Line, x: Ruler, y: Ruler) -> list[tuple[float, float, float]]:
     """Areas go with the counts, but a single row stays large enough to see."""
     most = max(line.counts, default=1)
     radii = (max(_MOST_RADIUS * math.sqrt(count / most), _LEAST_RADIUS) for count in line.counts)

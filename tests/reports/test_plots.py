@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from records import check
 
 from pytest_modelquality.base.results import Chart, Line
-from pytest_modelquality.reports.plots import Scale, bound_of, plot, slice_scale
+from pytest_modelquality.reports.plots import Ruler, bound_of, plot, slice_scale
 
 
 @pytest.mark.parametrize(("values", "labels"), [
@@ -17,13 +17,13 @@ from pytest_modelquality.reports.plots import Scale, bound_of, plot, slice_scale
     ([0], "-1 -0.5 0 0.5 1"),
 ])  # fmt: skip
 def test_ticks_are_round_at_any_magnitude(values, labels):
-    assert " ".join(Scale.covering(values).ticks().values()) == labels
+    assert " ".join(Ruler.covering(values).ticks().values()) == labels
 
 
 @settings(derandomize=True)
 @given(st.lists(st.floats(), max_size=4))
 def test_any_numbers_get_an_axis_with_distinct_labels(values):
-    labels = list(Scale.covering(values).ticks().values())
+    labels = list(Ruler.covering(values).ticks().values())
     assert 2 <= len(set(labels)) == len(labels) <= 8
 
 

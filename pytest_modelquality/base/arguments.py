@@ -13,7 +13,9 @@ from .wording import name_list, named, printable, suggestion
 class Option(NamedTuple):
     """A keyword, as gate files and the command line must know it to read its value from text."""
 
-    kind: Literal["text", "number", "numbers", "amounts", "flag", "names", "columns"]
+    kind: Literal[
+        "text", "flag", "number", "numbers", "amount", "amounts", "names", "columns", "by", "any"
+    ]
     help: str
     choices: tuple[str, ...] = ()
 

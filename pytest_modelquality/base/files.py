@@ -61,7 +61,7 @@ def writing(path: Path) -> Iterator[None]:
             reason = "the disk is full. Free some space, and run again"
         else:
             reason = f"{error.strerror or cause(error)}. Check the path and its permissions"
-        raise InputError(f"{printable(shown(path), 200)} cannot be written: {reason}.") from None
+        raise InputError(f"{path_name(path)} cannot be written: {reason}.") from None
 
 
 def is_same_text(one: bytes, other: bytes) -> bool:
@@ -78,14 +78,13 @@ def install(content: bytes, path: Path) -> None:
 @contextmanager
 def installing(contents: Mapping[Path, bytes]) -> Iterator[None]:
     """Replace all the files or none: if anything raises, the block too, the old ones return."""
-    swaps = [_Swap(path.resolve(), content) for path, content in contents.items()]
     with ExitStack() as cleanup, ExitStack() as rollback:
-        for swap in swaps:
-            cleanup.callback(swap.clean)
-            swap.prepare()
-        for swap in swaps:
-            rollback.callback(swap.undo)
-            swap.commit()
+        # All that needs room on the disk is done before any file changes.
+        swaps = [_prepare(path.resolve(), content, cleanup) for path, content in contents.items()]
+        for path, new, old in swaps:
+            rollback.callback(_undo, path, new, old)
+            with writing(path):
+                new.replace(path)
         yield
         rollback.pop_all()
 
@@ -102,39 +101,29 @@ def _scratch_prefix(path: Path) -> str:
     return f".modelquality-{zlib.crc32(os.fsencode(path.name)):08x}-"
 
 
-class _Swap:
-    """One file's replacement. All that needs room on the disk is done before the file changes."""
+def _prepare(path: Path, content: bytes, cleanup: ExitStack) -> tuple[Path, Path, Path]:
+    """A file, and beside it its new content and a copy of its old."""
+    new = path.with_name(f"{_scratch_prefix(path)}{os.urandom(6).hex()}.new")
+    old = new.with_suffix(".old")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        remove_leftovers(path)
+        with new.open("xb") as stream:
+            cleanup.callback(new.unlink, missing_ok=True)
+            cleanup.callback(old.unlink, missing_ok=True)
+            if path.exists():
+                shutil.copy2(path, old)
+                shutil.copymode(path, new)
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+    return path, new, old
 
-    def __init__(self, path: Path, content: bytes) -> None:
-        self._path, self._content = path, content
-        self._new = path.with_name(f"{_scratch_prefix(path)}{os.urandom(6).hex()}.new")
-        self._old = self._new.with_suffix(".old")
 
-    def prepare(self) -> None:
-        with writing(self._path):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            remove_leftovers(self._path)
-            with self._new.open("xb") as stream:
-                if self._path.exists():
-                    shutil.copy2(self._path, self._old)
-                    shutil.copymode(self._path, self._new)
-                stream.write(self._content)
-                stream.flush()
-                os.fsync(stream.fileno())
-
-    def commit(self) -> None:
-        with writing(self._path):
-            self._new.replace(self._path)
-
-    def undo(self) -> None:
-        if self._new.exists():  # It was never committed.
-            return
-        if self._old.exists():
-            self._old.replace(self._path)
-        else:
-            self._path.unlink()
-
-    def clean(self) -> None:
-        for scratch in (self._new, self._old):
-            if scratch.exists():
-                scratch.unlink()
+def _undo(path: Path, new: Path, old: Path) -> None:
+    if new.exists():  # It never took the file's place.
+        return
+    if old.exists():
+        old.replace(path)
+    else:
+        path.unlink()

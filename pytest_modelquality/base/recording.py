@@ -6,6 +6,7 @@ Every pytest run imports this module, so it imports next to nothing.
 from __future__ import annotations
 
 import threading
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -29,25 +30,17 @@ class Before(Protocol):
     def replaced(self, path: Path) -> Path | None: ...
 
 
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     """What a run asks of its gates."""
 
-    def __init__(
-        self,
-        *,
-        update: bool = False,
-        digests: bool = False,
-        figures: bool = False,
-        terminal: int | None = None,
-        base: Before | None = None,
-    ) -> None:
-        self.update = update
-        self.base = base
-        self.digests = digests
-        self.figures = figures
-        self.drawn: set[object] = set()
-        # A descriptor that still reaches the screen while pytest captures the tests' output.
-        self.terminal = terminal
+    update: bool = False
+    base: Before | None = None
+    digests: bool = False
+    figures: bool = False
+    drawn: set[object] = field(default_factory=set)
+    terminal: int | None = None
+    """A descriptor that still reaches the screen while pytest captures the tests' output."""
 
 
 class Recording:

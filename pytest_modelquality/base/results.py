@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import field, is_dataclass, replace
 from typing import Any, Literal, NamedTuple, get_args
 
 from .records import value_record
@@ -352,23 +352,7 @@ class Run:
         return replace(self, entries=entries)
 
 
-_RECORDS = {
-    kind.__name__: kind
-    for kind in (
-        CheckKey,
-        Check,
-        NoSkill,
-        Matrix,
-        TextTable,
-        Line,
-        Chart,
-        DataSummary,
-        Figures,
-        Renewal,
-        Outcome,
-        Entry,
-    )
-}
+_RECORDS: dict[str, Any] = {name: kind for name, kind in globals().items() if is_dataclass(kind)}
 
 
 def to_json(records: object) -> str:

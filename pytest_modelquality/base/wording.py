@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from difflib import get_close_matches
+from itertools import islice
 
 # CI services obey a log line that starts with `::` or that holds `##[` or `##vso[` anywhere.
 _CI_COMMAND = re.compile(r"^(\s*:):|(#)#(?=\w*\[)")
@@ -57,9 +59,6 @@ def listing(values: Sequence[object], limit: int = 12) -> str:
 
 def suggestion(word: object, options: Iterable[str], quote: Callable[[str], str] = quoted) -> str:
     """A sentence that offers the closest option, or nothing if none is close."""
-    from difflib import get_close_matches
-    from itertools import islice
-
     spellings = {option.casefold(): option for option in options}
     wanted = str(word).casefold()[:100]
     close = [wanted] if wanted in spellings else get_close_matches(wanted, islice(spellings, 2000))

@@ -120,7 +120,7 @@ def _starter(runs: Sequence[Subject], options: Mapping[str, Any]) -> Starter:
 def _check_runs(runs: Sequence[Subject], gate: ComparisonGate) -> None:
     """They are different runs on one test set, and the gates will pass the first."""
     refuse_unlike_runs(runs)
-    findings = check_against_runs(runs, gate.against, gate, runs[0]).findings
+    findings = check_against_runs(runs, gate, runs[0]).findings
     if failed := [finding.check for finding in findings if finding.check.failed]:
         raise InputError(
             f"{runs[0].source.title} would fail {failed[0].title} against the other runs, so they "

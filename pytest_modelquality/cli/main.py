@@ -1,10 +1,10 @@
-"""The command line. Each command's module is imported only when it is run."""
+"""The command line."""
 
-import argparse
 import io
 import json
 import runpy
 import sys
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,12 @@ from ..base.errors import InputError
 from ..base.files import located, path_name
 from ..base.wording import printable
 from ..evaluation.reading import reading_keywords
+from ..gate_files.schema import schema
+from .history import history
+from .init import init
+from .renew import renew
+from .show import show
+from .tighten import tighten
 
 _GATE_FILE = Path("modelquality.yaml")
 _PREDICTIONS = "a predictions file, a glob or a folder"
@@ -23,53 +29,37 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return int(given.run(given) or 0)
+        return _run(given)
     except (InputError, OSError) as error:
         print(f"modelquality: {printable(error, 4000)}", file=sys.stderr)
-        if isinstance(error, InputError) and "=" in str(error) and _reads_by_flags(given):
+        if (
+            isinstance(error, InputError)
+            and "=" in str(error)
+            and given.command in ("show", "init")
+        ):
             print(
                 "On the command line, a keyword such as pos_label= is --pos-label.", file=sys.stderr
             )
         return 2
 
 
-def _show(given: argparse.Namespace) -> None:
-    from .show import show
-
-    show(given.file, _reading_options(given), given.baseline, given.html, given.broken)
-
-
-def _init(given: argparse.Namespace) -> None:
-    from .init import init
-
-    init(given.files, _reading_options(given), _GATE_FILE, given.scan, not given.no_baseline)
-
-
-def _tighten(given: argparse.Namespace) -> int:
-    from .tighten import tighten
-
-    _define_metrics(given.modules)
-    return tighten(_gate_file(given.file), given.predictions)
-
-
-def _renew(given: argparse.Namespace) -> None:
-    from .renew import renew
-
-    _define_metrics(given.modules)
-    renew(_gate_file(given.gates), given.runs)
-
-
-def _history(given: argparse.Namespace) -> None:
-    from .history import history
-
-    history(located(given.baseline).resolve(), given.html)
-
-
-def _schema(given: argparse.Namespace) -> None:
-    from ..gate_files.schema import schema
-
-    _define_metrics(given.modules)
-    print(json.dumps(schema(), indent=1))
+def _run(given: Namespace) -> int:
+    _define_metrics(getattr(given, "modules", ()))
+    match given.command:
+        case "show":
+            show(given.file, _reading_options(given), given.baseline, given.html, given.broken)
+        case "init":
+            options = _reading_options(given)
+            init(given.files, options, _GATE_FILE, given.scan, not given.no_baseline)
+        case "tighten":
+            return tighten(_gate_file(given.file), given.predictions)
+        case "renew":
+            renew(_gate_file(given.gates), given.runs)
+        case "history":
+            history(located(given.baseline).resolve(), given.html)
+        case "schema":
+            print(json.dumps(schema(), indent=1))
+    return 0
 
 
 def _gate_file(named: str | None) -> Path:
@@ -82,11 +72,7 @@ def _gate_file(named: str | None) -> Path:
     return path
 
 
-def _reads_by_flags(given: argparse.Namespace) -> bool:
-    return reading_keywords().keys() <= vars(given).keys()
-
-
-def _reading_options(given: argparse.Namespace) -> dict[str, Any]:
+def _reading_options(given: Namespace) -> dict[str, Any]:
     return {
         name: value for name in reading_keywords() if (value := getattr(given, name)) is not None
     }
@@ -99,8 +85,8 @@ def _define_metrics(modules: Sequence[str]) -> None:
         runpy.run_path(str(module))
 
 
-def _parser() -> argparse.ArgumentParser:
-    reading = argparse.ArgumentParser(add_help=False)
+def _parser() -> ArgumentParser:
+    reading = ArgumentParser(add_help=False)
     group = reading.add_argument_group(
         "reading, as in read_predictions",
         'A list is A,B, a mapping 0=A,1=B, and a range 1:5. A column may be "false" for none.',
@@ -115,7 +101,7 @@ def _parser() -> argparse.ArgumentParser:
             metavar, convert = _BY_KIND[option.kind]
             group.add_argument(flag, metavar=metavar, type=convert, help=option.help)
 
-    importing = argparse.ArgumentParser(add_help=False)
+    importing = ArgumentParser(add_help=False)
     importing.add_argument(
         "--import",
         dest="modules",
@@ -125,39 +111,35 @@ def _parser() -> argparse.ArgumentParser:
         help="first run a Python file that defines your own metrics, such as conftest.py",
     )
 
-    parser = argparse.ArgumentParser(
+    parser = ArgumentParser(
         prog="modelquality", description="Look at predictions, gate them, and keep the gates tight."
     )
     commands = parser.add_subparsers(dest="command", required=True)
 
-    def command(
-        name: str, run: Callable[..., Any], summary: str, *parents: argparse.ArgumentParser
-    ) -> argparse.ArgumentParser:
-        made = commands.add_parser(name, parents=parents, help=summary, description=summary)
-        made.set_defaults(run=run)
-        return made
+    def command(name: str, summary: str, *parents: ArgumentParser) -> ArgumentParser:
+        return commands.add_parser(name, parents=parents, help=summary, description=summary)
 
-    show = command("show", _show, "print the usual metrics of a file", reading)
-    show.add_argument("file", metavar="FILE", help=_PREDICTIONS)
-    show.add_argument("--baseline", metavar="FILE", help="also compare with these predictions")
-    show.add_argument("--broken", action="store_true", help="also print the first rows that broke")
-    show.add_argument("--html", metavar="PATH", help="also write the HTML report")
-    init = command("init", _init, "write a modelquality.yaml that passes today", reading)
+    one = command("show", "print the usual metrics of a file", reading)
+    one.add_argument("file", metavar="FILE", help=_PREDICTIONS)
+    one.add_argument("--baseline", metavar="FILE", help="also compare with these predictions")
+    one.add_argument("--broken", action="store_true", help="also print the first rows that broke")
+    one.add_argument("--html", metavar="PATH", help="also write the HTML report")
+    one = command("init", "write a modelquality.yaml that passes today", reading)
     runs = f"{_PREDICTIONS}; or three or more, each a run of the same recipe"
-    init.add_argument("files", metavar="FILE", nargs="+", help=runs)
+    one.add_argument("files", metavar="FILE", nargs="+", help=runs)
     scanned = "the columns in which a slice that got worse blocks, or false"
-    init.add_argument("--scan", metavar="COLUMN", type=_columns, help=scanned)
-    init.add_argument("--no-baseline", action="store_true", help="store no rows to compare with")
-    tighten = command("tighten", _tighten, "move a gate file's limits up to today's", importing)
-    tighten.add_argument("file", metavar="FILE", nargs="?", help=f"by default, {_GATE_FILE}")
-    tighten.add_argument("--predictions", metavar="PATH", help="in place of the gate file's own")
-    renew = command("renew", _renew, "store new runs as a gate file's baseline", importing)
-    renew.add_argument("runs", metavar="RUN", nargs="+", help="a file for each of its runs")
-    renew.add_argument("--gates", metavar="FILE", help=f"by default, {_GATE_FILE}")
-    history = command("history", _history, "print the metrics of a baseline at each commit")
-    history.add_argument("baseline", metavar="BASELINE", help="a stored baseline in git")
-    history.add_argument("--html", metavar="PATH", help="also write a page with a chart of each")
-    command("schema", _schema, "print a JSON Schema of gate files, for editors", importing)
+    one.add_argument("--scan", metavar="COLUMN", type=_columns, help=scanned)
+    one.add_argument("--no-baseline", action="store_true", help="store no rows to compare with")
+    one = command("tighten", "move a gate file's limits up to today's", importing)
+    one.add_argument("file", metavar="FILE", nargs="?", help=f"by default, {_GATE_FILE}")
+    one.add_argument("--predictions", metavar="PATH", help="in place of the gate file's own")
+    one = command("renew", "store new runs as a gate file's baseline", importing)
+    one.add_argument("runs", metavar="RUN", nargs="+", help="a file for each of its runs")
+    one.add_argument("--gates", metavar="FILE", help=f"by default, {_GATE_FILE}")
+    one = command("history", "print the metrics of a baseline at each commit")
+    one.add_argument("baseline", metavar="BASELINE", help="a stored baseline in git")
+    one.add_argument("--html", metavar="PATH", help="also write a page with a chart of each")
+    command("schema", "print a JSON Schema of gate files, for editors", importing)
     return parser
 
 

@@ -14,7 +14,7 @@ from ..core.rows import Rows
 from ..gates.allowance import SLACK
 from ..gates.comparison import Run, comparison_findings, unseen_slices
 from ..gates.findings import Finding, worst_first
-from ..gates.gate import Against, ComparisonGate, Gate
+from ..gates.gate import ComparisonGate, Gate
 from ..gates.notes import comparison_notes
 from ..search.searching import scan_findings
 from ..tasks.subject import Subject
@@ -37,10 +37,10 @@ class BaselineChecks:
 
 
 def check_against_runs(
-    runs: Sequence[Subject], against: Against, gate: Gate | ComparisonGate, new: Subject
+    runs: Sequence[Subject], gate: Gate | ComparisonGate, new: Subject
 ) -> BaselineChecks:
     pairs = [pair_of(run, new) for run in runs]
-    if objection := next(objections(pairs, against), None):
+    if objection := next(objections(pairs, gate), None):
         raise objection
     refuse_repeated_runs(runs, pairs)
     return BaselineChecks(*judged(gate, new.task, pairs), runs, pairs)
@@ -71,9 +71,10 @@ def align(task: Task, old: Dataset, new: Dataset) -> Pair:
     )
 
 
-def objections(pairs: Sequence[Pair], against: Against) -> Iterator[InputError]:
+def objections(pairs: Sequence[Pair], gate: Gate | ComparisonGate) -> Iterator[InputError]:
+    assert gate.against
     for pair in pairs:
-        removable = against.allow_removed.of_value(pair.overlap.baseline_rows)
+        removable = gate.against.allow_removed.of_value(pair.overlap.baseline_rows)
         yield from pair.overlap.objections(removable * (1 + SLACK))
 
 
@@ -84,7 +85,7 @@ def judged(
     pair = pairs[0]
     review = Review(gate, pairs, partial(_findings, gate, task))
     findings = list(task.safeguarded(review.judge(pairs), review))
-    notes = [*_overlap_note(pair.overlap), *_runs_note(len(pairs))]
+    notes = list(_what_was_compared(pair.overlap, len(pairs)))
     if isinstance(gate, ComparisonGate) or not gate.max_drop:
         notes += comparison_notes(findings, len(pairs))
     notes += task.notes(findings, review)
@@ -139,7 +140,7 @@ def _run(gate: Gate | ComparisonGate, task: Task, pair: Pair) -> Run:
     return [task.rule(statistic, pair) for statistic in statistics], pair
 
 
-def _overlap_note(overlap: Overlap) -> Iterator[str]:
+def _what_was_compared(overlap: Overlap, runs: int) -> Iterator[str]:
     if overlap.added or overlap.relabelled or overlap.removed:
         removed = f", {overlap.removed:,} removed" if overlap.removed else ""
         yield (
@@ -147,8 +148,5 @@ def _overlap_note(overlap: Overlap) -> Iterator[str]:
             f"{overlap.added:,} added since and left out, {overlap.relabelled:,} relabelled"
             f"{removed}"
         )
-
-
-def _runs_note(runs: int) -> Iterator[str]:
     if runs > 1:
         yield f"the baseline is the mean of {runs} runs; rows are shown against the first"

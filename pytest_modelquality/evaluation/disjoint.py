@@ -31,15 +31,9 @@ def evaluate_disjoint(train: Any, test: Any, context: Context) -> Outcome:
     )
     if not count:
         return Outcome(data, [check])
-    explanation = (
-        f"{len(leaked):,} of the {counted(len(held_out), 'test row')} are also training rows."
-    )
-    return Outcome(
-        data,
-        [check],
-        [explanation],
-        footnotes=[f"first leaked: {origin.cite(leaked[:5].tolist())}"],
-    )
+    said = f"{len(leaked):,} of the {counted(len(held_out), 'test row')} are also training rows."
+    first = f"first leaked: {origin.cite(leaked[:5].tolist())}"
+    return Outcome(data, [check], [said], footnotes=[first])
 
 
 def _ids(source: Any, what: str) -> tuple[Ids, RowLocator]:

@@ -16,7 +16,7 @@ from ..core.dataset import Dataset
 from ..core.pair import Pair
 from ..evidence import slice_values
 from ..gates.findings import Finding, badness, fail_if_all_skipped, worst_first
-from ..gates.gate import Against, ComparisonGate, Gate
+from ..gates.gate import ComparisonGate, Gate
 from ..gates.limits import limit_findings, passes_without_skill
 from ..gates.reducers import spread
 from ..io.formats.files import stamp
@@ -80,7 +80,7 @@ def examine(gate: Gate | ComparisonGate, subject: Subject, context: Context) -> 
     if isinstance(gate, Gate) and gate.has_limits:
         so_far = _against_limits(so_far, gate, context)
     if gate.against:
-        so_far = _against_baseline(so_far, gate, gate.against, context)
+        so_far = _against_baseline(so_far, gate, context)
     if context.figures is not None:
         figures = _new_figures(so_far.outcome, gate, subject, so_far.pair, context.drawn)
         context.figures.extend(figures)
@@ -107,7 +107,7 @@ def _against_limits(so_far: Evaluation, gate: Gate, context: Context) -> Evaluat
 
 
 def _against_baseline(
-    so_far: Evaluation, gate: Gate | ComparisonGate, against: Against, context: Context
+    so_far: Evaluation, gate: Gate | ComparisonGate, context: Context
 ) -> Evaluation:
     """Add to an outcome, which may already have checks against limits."""
     from ..search.explaining import explained, way_to_look
@@ -116,7 +116,7 @@ def _against_baseline(
     from .renewal import check_against_baseline
 
     outcome, subject = so_far.outcome, so_far.subject
-    compared = check_against_baseline(against, gate, subject, context)
+    compared = check_against_baseline(gate, subject, context)
     findings, runs = worst_first(compared.findings), compared.runs
     outcome = replace(
         outcome,

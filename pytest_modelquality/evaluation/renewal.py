@@ -12,7 +12,7 @@ from ..base.results import Renewal
 from ..base.wording import counted
 from ..core.pair import Overlap
 from ..gates.findings import Finding
-from ..gates.gate import Against, ComparisonGate, Gate, not_a_baseline
+from ..gates.gate import ComparisonGate, Gate, not_a_baseline
 from ..io.baselines import RENEW_RUNS, is_stored_baseline
 from ..io.sources import is_path
 from ..tasks.subject import BasePredictions, Subject, unwrap
@@ -22,20 +22,21 @@ from .context import Context
 
 
 def check_against_baseline(
-    against: Against, gate: Gate | ComparisonGate, new: Subject, context: Context
+    gate: Gate | ComparisonGate, new: Subject, context: Context
 ) -> BaselineChecks:
-    runs = [_located(run, context.folder) for run in against.runs]
+    assert gate.against
+    runs = [_located(run, context.folder) for run in gate.against.runs]
     paths = [run for run in runs if isinstance(run, Path)]
     is_alone = len(paths) == len(runs) == 1
     if context.stage and is_alone and (is_missing(paths[0]) or is_stored_baseline(paths[0])):
         # A `where` view stores all its table's rows, so it can share a baseline with the whole.
         content = stored_content(new.task, new.data.whole, paths[0])
-        updating = _updating(paths[0], content, against, gate, new, context.base)
+        updating = _updating(paths[0], content, gate, new, context.base)
         context.stage(paths[0], content)  # Last, so that a gate which raised stores nothing.
         return updating
     if len(runs) > 1:
         refuse_mixed_runs(paths)
-    today = check_against_runs([load_baseline(run, new) for run in runs], against, gate, new)
+    today = check_against_runs([load_baseline(run, new) for run in runs], gate, new)
     if context.stage and paths:
         why = (
             "it is not a stored baseline"
@@ -45,7 +46,7 @@ def check_against_baseline(
         today = today.noting(f"{path_name(paths[0])} was not updated: {why}")
     # Today's baseline still has to be met, so naming a base never turns a failure into a pass.
     if context.base and paths and not any(finding.check.failed for finding in today.findings):
-        return _since(context.base, paths, today, against, gate, new)
+        return _since(context.base, paths, today, gate, new)
     return today
 
 
@@ -60,7 +61,6 @@ def _located(run: Any, folder: Path) -> Subject | Path:
 def _updating(
     path: Path,
     content: bytes,
-    against: Against,
     gate: Gate | ComparisonGate,
     new: Subject,
     base: Before | None,
@@ -69,9 +69,9 @@ def _updating(
     if not path.exists():
         return _unopposed(gate, new)
     if base is None or base.is_new(path):
-        return replace(_renewed({path: path}, against, gate, new), renewal=None)
+        return replace(_renewed({path: path}, gate, new), renewal=None)
     earlier = base.replaced(path) or path
-    renewed = _as_of(base, _renewed({path: earlier}, against, gate, new), [path])
+    renewed = _as_of(base, _renewed({path: earlier}, gate, new), [path])
     return (
         replace(renewed, renewal=None) if is_same_text(earlier.read_bytes(), content) else renewed
     )
@@ -81,7 +81,6 @@ def _since(
     base: Before,
     paths: Sequence[Path],
     today: BaselineChecks,
-    against: Against,
     gate: Gate | ComparisonGate,
     new: Subject,
 ) -> BaselineChecks:
@@ -89,7 +88,7 @@ def _since(
     earlier = {path: base.replaced(path) or path for path in paths if not base.is_new(path)}
     if list(earlier.values()) == list(earlier):
         return today
-    renewed = _as_of(base, _renewed(earlier, against, gate, new), list(earlier))
+    renewed = _as_of(base, _renewed(earlier, gate, new), list(earlier))
     if renewed.runs and any(one.check.drop for one in today.findings):
         # The new baseline is not the candidate's output. If it is worse, later changes may be too.
         for pair in today.pairs:
@@ -101,7 +100,7 @@ def _since(
 
 
 def _renewed(
-    earlier: Mapping[Path, Path], against: Against, gate: Gate | ComparisonGate, new: Subject
+    earlier: Mapping[Path, Path], gate: Gate | ComparisonGate, new: Subject
 ) -> BaselineChecks:
     """Against the earlier content of each path. Nothing fails, and what would have is said."""
     try:
@@ -116,7 +115,7 @@ def _renewed(
         caveats, rows = [f"the old baseline could not be compared: {reason}"], ""
     else:
         outcome = BaselineChecks(list(_updated(findings)), notes, runs, pairs)
-        refusals = dict.fromkeys(one.for_reports for one in objections(pairs, against))
+        refusals = dict.fromkeys(one.for_reports for one in objections(pairs, gate))
         caveats = [f"this would have been refused: {one}" for one in refusals]
         rows = _changed_rows(pairs[0].overlap)
     changed = [path for path, copy in earlier.items() if path != copy] or list(earlier)

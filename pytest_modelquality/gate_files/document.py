@@ -77,9 +77,7 @@ def read_document(path: Path) -> Node:
 def _check_limits(text: str, file: str) -> None:
     """Measure the depth, and the size with aliases expanded, before anything is built."""
     size, anchors = 0, dict[str, tuple[int, int]]()
-    opened: list[
-        tuple[str | None, int, int]
-    ] = []  # Each open collection's anchor, start and depth.
+    opened: list[tuple[str | None, int, int]] = []  # The anchor, start and depth of each.
     for event in yaml.parse(text, _LOADER):
         line, reach = getattr(event.start_mark, "line", 0) + 1, 0
         if isinstance(event, yaml.CollectionStartEvent):
@@ -120,18 +118,14 @@ def _convert(node: yaml.Node, file: str, key_line: int = 0) -> Node:
     merged: dict[str, Node] = {}
     own: dict[str, Node] = {}
     for key, item in node.value:
-        at = key.start_mark.line + 1
-        if not isinstance(key, yaml.ScalarNode):
-            raise _error(
-                file, at, "a key must be plain text. Check the braces and the indentation."
+        name = _convert(key, file)
+        if not isinstance(name.value, str):
+            raise name.error("a key must be plain text. Check the braces and the indentation.")
+        if name.value in own:
+            raise name.error(
+                f"the key {named(name.value)} is repeated. Keep one; start each gate with `- `."
             )
-        if key.value in own:
-            raise _error(
-                file,
-                at,
-                f"the key {named(key.value)} is repeated. Keep one; start each gate with `- `.",
-            )
-        own[key.value] = _convert(item, file, at)
+        own[name.value] = _convert(item, file, name.line)
     if (shared := own.pop("<<", None)) is not None:
         for source in reversed(shared.value) if isinstance(shared.value, list) else [shared]:
             if not isinstance(source.value, dict):
@@ -166,7 +160,10 @@ def _error(file: str, line: int, problem: str) -> GateFileError:
 
 def uses(root: Node) -> Counter[Span]:
     """How often each written value counts. An alias or `<<` makes it count again."""
-    return Counter(node.span for node in _scalars(root))
+    if isinstance(root.value, str):
+        return Counter([root.span])
+    items = root.value.values() if isinstance(root.value, dict) else root.value
+    return Counter(span for item in items for span in uses(item).elements())
 
 
 def rewritten(text: str, replacements: Mapping[Node, str]) -> str:
@@ -180,11 +177,3 @@ def rewritten(text: str, replacements: Mapping[Node, str]) -> str:
             raise node.error("this limit is written with escapes. Write it as a plain number.")
         text = text[:start] + before + new + after + text[end:]
     return text
-
-
-def _scalars(node: Node) -> Iterator[Node]:
-    if isinstance(node.value, str):
-        yield node
-    else:
-        for item in node.value.values() if isinstance(node.value, dict) else node.value:
-            yield from _scalars(item)

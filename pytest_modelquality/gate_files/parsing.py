@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from inspect import signature
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..base.arguments import Option
 from ..base.errors import InputError
@@ -38,48 +38,32 @@ COMPARISON = "no_regression"
 _VIEWS = ("where", "at_threshold", "at_prevalence")
 
 
-class Key(NamedTuple):
-    """How a key's text is read, and what an editor says of it."""
-
-    read: values.Convert
-    help: str
-    choices: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, option: Option) -> "Key":
-        return cls(values.BY_KIND[option.kind], option.help, option.choices)
-
-
-PATH = Key(values.text, "the predictions: a file, a glob or a folder, from this file's folder")
+PATH = Option("text", "the predictions: a file, a glob or a folder, from this file's folder")
 OWN_KEYS = {
-    "metric": Key(values.text, "what to measure"),
-    "name": Key(values.text, "the test's name"),
-    "xfail": Key(values.text, "why the gate is expected to fail"),
-    "where": Key(values.names, "gate only the rows with these values, as {region: EU}"),
-    "at_threshold": Key(values.numbers, "gate the predictions that this cut-off gives"),
-    "at_prevalence": Key(values.numbers, "gate the rows as weighted to these class shares"),
+    "metric": Option("text", "what to measure"),
+    "name": Option("text", "the test's name"),
+    "xfail": Option("text", "why the gate is expected to fail"),
+    "where": Option("names", "gate only the rows with these values, as {region: EU}"),
+    "at_threshold": Option("numbers", "gate the predictions that this cut-off gives"),
+    "at_prevalence": Option("numbers", "gate the rows as weighted to these class shares"),
 }
 KEYWORDS = {
-    "min": Key(values.amount, "the lowest value that passes"),
-    "max": Key(values.amount, "the highest value that passes"),
-    "by": Key(values.slices, "check each slice of these columns; {age: [25, 40]} makes bands"),
-    "reduce": Key(values.text, "check one number made of all the slices", tuple(REDUCERS)),
-    "skip_below": Key(values.number, "skip a slice with fewer rows"),
-    "confidence": Key(values.amount, "hold the one-sided bound at this level against the limit"),
-    "baseline": Key(values.names, "the predictions to compare with, or a list of runs, from here"),
-    "max_drop": Key(values.amounts, "the largest drop that passes: a number, or a share as 2%"),
-    "allow_removed": Key(values.amounts, "the number or share of baseline rows that may be gone"),
-    "metrics": Key(values.names, "the metrics to compare, in place of the usual ones"),
-    "tolerance": Key(values.amounts, "the drop that passes untested, for all metrics or by metric"),
-    "alpha": Key(values.amount, "the chance of blocking a model that is no worse"),
-    "scan": Key(values.column, "the columns in which a worse slice blocks; false searches none"),
-    "normalize": Key(values.flag, "divide by the cost of the best constant prediction"),
+    "min": Option("amount", "the lowest value that passes"),
+    "max": Option("amount", "the highest value that passes"),
+    "by": Option("by", "check each slice of these columns; {age: [25, 40]} makes bands"),
+    "reduce": Option("text", "check one number made of all the slices", tuple(REDUCERS)),
+    "skip_below": Option("number", "skip a slice with fewer rows"),
+    "confidence": Option("amount", "hold the one-sided bound at this level against the limit"),
+    "baseline": Option("names", "the predictions to compare with, or a list of runs, from here"),
+    "max_drop": Option("amounts", "the largest drop that passes: a number, or a share as 2%"),
+    "allow_removed": Option("amounts", "the number or share of baseline rows that may be gone"),
+    "metrics": Option("names", "the metrics to compare, in place of the usual ones"),
+    "tolerance": Option("amounts", "the drop that passes untested, for all metrics or by metric"),
+    "alpha": Option("amount", "the chance of blocking a model that is no worse"),
+    "scan": Option("columns", "the columns in which a worse slice blocks; false searches none"),
+    "normalize": Option("flag", "divide by the cost of the best constant prediction"),
 }
 """Those of the assertions. A metric's other parameters are read by their look."""
-
-
-def source_keys(keywords: Mapping[str, Option]) -> dict[str, Key]:
-    return {"path": PATH, **{name: Key.of(option) for name, option in keywords.items()}}
 
 
 @record
@@ -145,9 +129,8 @@ def _source_options(node: Node) -> dict[str, Any]:
     keys = values.mapping(node, "predictions")
     with keys.get("task", node).blamed():
         task = find_task(values.text(keys["task"], "task") if "task" in keys else None)
-    return _converted(
-        node, "predictions", source_keys(keywords_covering(keys.keys() - {"path"}, task))
-    )
+    known = keywords_covering(keys.keys() - {"path"}, task)
+    return _converted(node, "predictions", {"path": PATH, **known})
 
 
 def _gate(node: Node, task: str) -> FileGate:
@@ -179,21 +162,18 @@ def _gate(node: Node, task: str) -> FileGate:
     return FileGate(node, test_name(given), gate, views, given.get("xfail"))
 
 
-def keywords_of(metric: Metric | None) -> dict[str, Key]:
+def keywords_of(metric: Metric | None) -> dict[str, Option]:
     """Those of a gate on a metric, or else of a comparison."""
     if metric is None:
         return {name: KEYWORDS[name] for name in signature(ComparisonGate.of).parameters}
-    parameter = Key(values.anything, f"a parameter of {metric.name}")
-    keys = {
-        name: KEYWORDS.get(name, parameter) for name in (*metric.gate_keywords, *metric.parameters)
-    }
-    return keys | {name: Key.of(option) for name, option in metric.scope_options.items()}
+    parameter = Option("any", f"a parameter of {metric.name}")
+    names = *metric.gate_keywords, *metric.parameters
+    return {name: KEYWORDS.get(name, parameter) for name in names} | dict(metric.scope_options)
 
 
-def _converted(node: Node, what: str, keys: Mapping[str, Key]) -> dict[str, Any]:
-    return {
-        key: keys[key].read(item, key) for key, item in values.mapping(node, what, keys).items()
-    }
+def _converted(node: Node, what: str, keys: Mapping[str, Option]) -> dict[str, Any]:
+    given = values.mapping(node, what, keys)
+    return {key: values.BY_KIND[keys[key].kind](item, key) for key, item in given.items()}
 
 
 def test_name(given: Mapping[str, Any]) -> str:

@@ -7,30 +7,21 @@ like a number or a flag, and a number such as 1e-3 like text.
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..base.arguments import Option
 from ..core.metric import Metric, every_metric
 from ..evaluation.reading import reading_keywords
 from . import values
-from .parsing import COMPARISON, OWN_KEYS, PATH, Key, keywords_of, source_keys
+from .parsing import COMPARISON, OWN_KEYS, PATH, keywords_of
 
 Schema = dict[str, Any]
 
-_SHAPES: Mapping[values.Convert, str] = {
-    values.text: "text",
-    values.number: "number",
-    values.amount: "amount",
-    values.flag: "flag",
-    values.names: "names",
-    values.column: "names",
-    values.slices: "names",
-    values.anything: "names",
-    values.numbers: "numbers",
-    values.amounts: "amounts",
-}
+_SHAPES = {"columns": "names", "by": "names", "any": "names"}
+"""Every other kind of option has a definition of its own name."""
 
 
 def schema() -> Schema:
     gates: dict[str, Sequence[Metric]] = {**every_metric(), COMPARISON: ()}
-    source = _object(_described(source_keys(reading_keywords())))
+    source = _object(_described({"path": PATH, **reading_keywords()}))
     gate = {
         "type": "object",
         "required": ["metric"],
@@ -73,13 +64,14 @@ def _gate(name: str, metrics: Sequence[Metric]) -> Schema:
     return {"if": is_this, "then": {**_object(keys), **needs}}
 
 
-def _described(keys: Mapping[str, Key]) -> dict[str, Schema]:
+def _described(keys: Mapping[str, Option]) -> dict[str, Schema]:
     return {name: {"description": key.help, **_allowed(key)} for name, key in keys.items()}
 
 
-def _allowed(key: Key) -> Schema:
+def _allowed(key: Option) -> Schema:
     # Draft 7 ignores whatever stands beside a reference.
-    return {"enum": list(key.choices)} if key.choices else {"allOf": [_shape(_SHAPES[key.read])]}
+    shape = {"allOf": [_shape(_SHAPES.get(key.kind, key.kind))]}
+    return {"enum": list(key.choices)} if key.choices else shape
 
 
 def _object(properties: Mapping[str, Schema]) -> Schema:

@@ -37,11 +37,8 @@ def number(node: Node, key: str) -> float:
     written = text(node, key).strip()
     if not NUMBER.fullmatch(written.replace("_", "")):
         raise node.error(f"{key} must be a number such as 0.7, not {named(written)}.")
-    return (
-        int(written)
-        if written.isdecimal() and len(written) < 19
-        else float(written.replace("_", ""))
-    )
+    is_whole = written.isdecimal() and len(written) < 19
+    return int(written) if is_whole else float(written.replace("_", ""))
 
 
 def amount(node: Node, key: str) -> float | str:
@@ -62,11 +59,7 @@ def number_or_text(node: Node, key: str) -> float | str:
 
 def anything(node: Node, key: str) -> Any:
     """A metric's parameter. Keys stay text, since they name classes."""
-    if (
-        isinstance(node.value, str)
-        and node.value.lower() in ("true", "false")
-        and not node.is_quoted
-    ):
+    if str(node.value).lower() in ("true", "false") and not node.is_quoted:
         return flag(node, key)
     return nested(node, key, number_or_text)
 
@@ -127,8 +120,11 @@ BY_KIND: dict[str, Convert] = {
     "text": text,
     "number": number,
     "numbers": numbers,
+    "amount": amount,
     "amounts": amounts,
     "flag": flag,
     "names": names,
     "columns": column,
+    "by": slices,
+    "any": anything,
 }

@@ -18,7 +18,7 @@ from ..evidence import slice_values
 from ..gates.findings import Finding, badness, fail_if_all_skipped, worst_first
 from ..gates.gate import ComparisonGate, Gate
 from ..gates.limits import limit_findings, passes_without_skill
-from ..gates.reducers import spread
+from ..gates.slices import spread
 from ..io.formats.files import stamp
 from ..reports.free_text import may_be_free_text
 from ..tasks.subject import Subject

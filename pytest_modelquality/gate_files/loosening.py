@@ -19,8 +19,8 @@ from ..base.files import located
 from ..base.records import record
 from ..base.wording import printable
 from ..core.metric import TEST_KEYWORDS, Metric, every_metric
-from ..gates.allowance import Allowance
 from ..gates.gate import USUAL_ALPHA
+from ..gates.rules import Allowance
 from . import values
 from .document import Node, read_document
 from .parsing import COMPARISON, test_name

@@ -27,7 +27,7 @@ from ..evaluation.context import Context
 from ..evaluation.outcome import evaluate
 from ..evaluation.reading import keywords_covering, load
 from ..gates.gate import ComparisonGate, Gate
-from ..gates.reducers import REDUCERS
+from ..gates.slices import REDUCERS
 from ..io.sources import is_path
 from ..tasks import find_task
 from ..tasks.subject import Subject

@@ -1,19 +1,26 @@
-"""A statistic's value against a baseline's, and the plain rule of `max_drop`."""
+"""A statistic's value against a baseline's: by a plain `max_drop`, or by the paired test."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from statistics import fmean, variance
 from typing import Any
 
 from ..base.records import record
 from ..base.results import Verdict
-from ..core.dataset import Sides
+from ..base.wording import digits_to_separate, roughly
+from ..core.dataset import Sides, Tallies
+from ..core.estimate import MIN_GROUPS
 from ..core.statistic import Reading, Statistic
 from ..inference.bounds import largest_drop
-from ..inference.paired import standard_error
-from .allowance import Allowance, exceeds
+from ..inference.paired import ONE_SIDED_Z, Power, can_test, standard_error, z_score
 from .findings import Finding, Slice
-from .reducers import Reducer
+from .rules import Allowance, Rule, exceeds
+from .slices import Reducer
+
+_MARGIN = 0.5
+"""In standard errors. Many reseeds land just over a tolerance, and ruined models far beyond it."""
 
 
 @record
@@ -124,3 +131,88 @@ def _mean(readings: Sequence[Reading]) -> Reading:
     is_exact = all(reading.best is None for reading in readings)
     best = fmean(one.value if one.best is None else one.best for one in readings)
     return Reading(fmean(one.value for one in readings), "", None if is_exact else best)
+
+
+@dataclass(eq=False)
+class PairedTest:
+    rule: Rule
+    change: Change
+    critical: float
+    stated: Allowance | None = None
+    """The user's tolerance, which is never capped."""
+    least: Allowance | None = None
+    """One that can only widen the rule's own."""
+
+    def finding(self, is_known_smooth: bool) -> Finding:
+        """A standard error may cost more than the values, so it is found only where it matters."""
+        change = self.change
+        drop = change.worsening
+        tolerance = self._tolerance(change.old.value)
+        verdict, note = self._judge(drop, change.old.value, tolerance)
+        facts: dict[str, Any] = {"drop": drop, "tolerance": tolerance}
+        if drop < 0 and self._would_fail_back(-drop):
+            facts["improved"], note = True, "an improvement: the way back would have failed"
+        if power := self._power(tolerance):
+            is_share = not self.rule.tolerance.is_relative
+            facts["detectable"] = min(power.smallest_drop, power.step if is_share else math.inf)
+        is_untested = not self._can_test if is_known_smooth else self._error is None
+        finding = change.finding(verdict, note=note, is_untested=is_untested, **facts)
+        return finding._replace(power=power)
+
+    def _would_fail_back(self, drop: float) -> bool:
+        start = self.change.new.value
+        return self._judge(drop, start, self._tolerance(start))[0] == "failed"
+
+    def _judge(self, drop: float, start: float, tolerance: float) -> tuple[Verdict, str]:
+        rule = self.rule
+        is_over = partial(exceeds, drop, scale=start, unit=rule.statistic.metric.unit)
+        if not is_over(tolerance):
+            return "passed", ""
+        if rule.hard_ceiling and is_over(most := rule.hard_ceiling.of_value(start)):
+            return "failed", f"beyond {roughly(max(most, tolerance))}, whatever chance explains"
+        over, critical = f"over the tolerance of {roughly(tolerance)}", self.critical
+        if is_over(most := rule.ceiling_from(start, self._rows)):
+            over, critical = f"over {roughly(max(most, tolerance))}", min(critical, ONE_SIDED_Z)
+        if self._error is None:
+            return "failed", f"{over}, and no paired test can excuse it"
+        z = z_score(drop, self._error)
+        digits = digits_to_separate(z, critical, 2)
+        test = f"z = {z:.{digits}f}, limit {critical:.{digits}f}"
+        margin = 0 if self.stated else _MARGIN * self._error
+        if z > critical and not is_over(tolerance + margin):
+            return "inconclusive", f"{over}, but by less than half a standard error"
+        if z > critical:
+            return "failed", f"{over} and more than chance explains ({test})"
+        return "inconclusive", f"{over}, but within chance ({test})"
+
+    def _tolerance(self, start: float) -> float:
+        if self.stated:
+            return self.stated.of_value(self.rule.base(start, self._rows))
+        least = self.least.of_value(self.rule.base(start, self._rows)) if self.least else 0
+        return max(self.rule.tolerance_from(start, self._rows), least)
+
+    def _power(self, tolerance: float) -> Power | None:
+        rule, change = self.rule, self.change
+        rows = change.statistic.effective_rows(change.sides.new) if change.sides else None
+        if not rows or self._error is None:
+            return None
+        start = change.old.value
+        step = rule.base(start, self._rows) if rule.tolerance.is_relative else rule.width
+        most = rule.hard_ceiling.of_value(start) if rule.hard_ceiling else math.inf
+        return Power(rows, self._error, step, self.critical, tolerance, max(most, tolerance))
+
+    @property
+    def _rows(self) -> Tallies | None:
+        return self.change.sides.old if self.change.sides else None
+
+    @cached_property
+    def _can_test(self) -> bool:
+        """A small slice keeps its test, unless it is of items: one may be a whole corpus."""
+        sides = self.change.sides
+        if not sides or not can_test(sides):
+            return False
+        return sides.new.size >= MIN_GROUPS or bool(self.change.where.key and not self.rule.scale)
+
+    @cached_property
+    def _error(self) -> float | None:
+        return self.change.error() if self._can_test else None

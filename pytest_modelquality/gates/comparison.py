@@ -13,12 +13,10 @@ from ..core.dataset import Sides, Tallies
 from ..core.pair import Pair
 from ..core.statistic import Statistic
 from ..inference.paired import critical_z, lone_critical_z
-from .allowance import Allowance
-from .changes import Change
+from .changes import Change, PairedTest
 from .findings import WHOLE, Finding, Slice, fail_if_all_skipped
 from .gate import ComparisonGate, Gate
-from .paired_test import PairedTest
-from .rules import DETAIL_TOLERANCE, Rule
+from .rules import DETAIL_TOLERANCE, Allowance, Rule
 from .slices import Slicing
 
 _FAR = 5

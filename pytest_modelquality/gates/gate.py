@@ -9,7 +9,7 @@ from ..base.errors import InputError
 from ..base.records import record
 from ..base.wording import name_list
 from ..core.metric import TEST_KEYWORDS, Metric, Query, find_metric, parameters_of
-from .allowance import Allowance
+from .rules import Allowance
 from .slices import Slicing
 
 USUAL_ALPHA = 0.05

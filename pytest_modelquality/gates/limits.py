@@ -9,11 +9,10 @@ from ..base.wording import number
 from ..core.dataset import Tallies
 from ..core.statistic import Reading, Statistic
 from ..inference.bounds import bound
-from .allowance import SLACK
 from .findings import Finding, Slice
 from .gate import Gate
-from .reducers import Reducer
-from .slices import Parts, Slicing
+from .rules import SLACK
+from .slices import Parts, Reducer, Slicing
 
 Ends = tuple[float, float]
 

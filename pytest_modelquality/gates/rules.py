@@ -1,13 +1,19 @@
 """How large a drop in one statistic may be. A task picks a rule for each that it compares."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
-from ..base.records import record
+from ..base.arguments import is_percent, number_or_percent
+from ..base.errors import InputError
+from ..base.records import record, value_record
+from ..base.wording import printable
 from ..core.dataset import Tallies
 from ..core.statistic import Statistic
-from .allowance import Allowance
+
+SLACK = 1e-12
 
 _HEADLINE_TOLERANCE = 0.01
 _OVERALL_TOLERANCE = 0.02
@@ -18,6 +24,43 @@ _HARD_CEILING = 0.25
 _FEW_ROWS = 100
 _SHARE_OF_LEAD = 0.2
 _MOST_OF_LEAD = 0.8
+
+
+@value_record
+class Allowance:
+    size: float
+    is_relative: bool = False
+
+    @classmethod
+    def of(cls, value: Any, keyword: str, example: float = 0.02) -> "Allowance":
+        """From a number, or from text such as "2%"."""
+        with suppress(ValueError):
+            if (size := number_or_percent(value, keyword)) >= 0:
+                return cls(size, is_percent(value))
+        raise InputError(
+            f'{keyword} takes a number such as {example:g}, or a share such as "2%"; '
+            f"not {printable(repr(value))}."
+        )
+
+    def of_value(self, base: float) -> float:
+        return self.size * abs(base) if self.is_relative else self.size
+
+    def check_fits(self, keyword: str, what: str, ends: tuple[float, float], falls: bool) -> None:
+        """Refuse a drop larger than any that can happen. `falls` if a drop is a fall in value."""
+        low, high = ends
+        most_share = 1 if falls and low == 0 else math.inf
+        if self.size > (most_share if self.is_relative else high - low):
+            stated = f"{self.size:.0%}" if self.is_relative else f"{self.size:g}"
+            raise InputError(
+                f"{keyword}={stated} is no drop that {what} can have: it runs from {low:g} to "
+                f'{high:g}. Give a number such as 0.02, or a share of the baseline such as "2%".'
+            )
+
+
+def exceeds(drop: float, allowed: float, scale: float = 1, unit: float = 1) -> bool:
+    return math.isnan(drop) or drop > allowed + SLACK * max(abs(scale), unit)
+
+
 LOSS_TOLERANCE = Allowance(0.05, is_relative=True)
 
 

@@ -14,9 +14,9 @@ from ..core.mass import Mass
 from ..core.pair import Pair
 from ..core.rows import Rows, single_rows
 from ..core.statistic import Statistic
-from ..gates.allowance import Allowance, exceeds
 from ..gates.changes import Change
 from ..gates.findings import WHOLE
+from ..gates.rules import Allowance, exceeds
 from ..tasks.task import RowLoss, Task
 from .slices import Rises
 

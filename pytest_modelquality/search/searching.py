@@ -15,9 +15,9 @@ from ..base.wording import counted, digits_to_separate, named, number, printable
 from ..core.estimate import MIN_GROUPS
 from ..core.pair import Pair
 from ..core.statistic import Statistic
-from ..gates.allowance import Allowance
 from ..gates.findings import Finding, worst_first
 from ..gates.gate import ComparisonGate
+from ..gates.rules import Allowance
 from ..io.roles import TRUTH_SUFFIX
 from ..table.naming import canonical
 from ..table.table import SAMPLE_ROWS

@@ -23,10 +23,9 @@ from ..core.rows import Rows
 from ..core.source import Source
 from ..core.statistic import Statistic
 from ..evidence import Evidence
-from ..gates.allowance import Allowance
 from ..gates.findings import Finding
 from ..gates.gate import ComparisonGate, Gate
-from ..gates.rules import Rule
+from ..gates.rules import Allowance, Rule
 from ..io.baselines import Stored, StoredFile
 from ..io.roles import ColumnMatcher, Peek, Roles
 

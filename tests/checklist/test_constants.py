@@ -43,7 +43,9 @@ def items(values, better="higher", **options):
 
 
 ACCURACY_EDGES = {
-    "real": (changed(1000, broken=11, both_wrong=100), "failed"),
+    # Less half a standard error, these are 12 - sqrt(12) / 2 = 10.3 rows, and then 9.3.
+    "real": (changed(1000, broken=12, both_wrong=100), "failed"),
+    "within-the-margin": (changed(1000, broken=11, both_wrong=100), "inconclusive"),
     "at-tolerance": (changed(1000, broken=10, both_wrong=100), "passed"),
     "noise": (changed(1000, broken=60, fixed=40, both_wrong=100), "inconclusive"),
     "near-perfect": (changed(100_000, broken=600, both_wrong=100), "failed"),
@@ -63,7 +65,8 @@ CLASS_EDGES = {
     "under-half-lost": (changed(7, broken=3, others=1000), "inconclusive"),
     "unsure-collapse": (changed(8, broken=5, fixed=1, others=1000), "inconclusive"),
     "at-tolerance": (changed(1000, broken=50, both_wrong=100, others=9000), "passed"),
-    "real": (changed(1000, broken=51, both_wrong=100, others=9000), "failed"),
+    "real": (changed(1000, broken=54, both_wrong=100, others=9000), "failed"),
+    "within-the-margin": (changed(1000, broken=53, both_wrong=100, others=9000), "inconclusive"),
 }
 
 
@@ -100,18 +103,18 @@ class TestTolerances:
         assert check(new, old, "brier").tolerance == pytest.approx(brier / 10)
         assert check(new, old, "bias[1]").tolerance == pytest.approx(level / 4)
 
-    @either_side(1.049, 1.051)
+    @either_side(1.049, 1.052)
     @pytest.mark.parametrize("label", ["mae", "rmse"])
     def test_an_error_may_grow_by_a_twentieth(self, label, size, is_over):
         found = check(errors(np.full(200, size)), errors(np.ones(200)), label)
         assert (found.verdict == "failed") == is_over
 
-    @either_side(1.049, 1.051)
+    @either_side(1.049, 1.052)
     def test_so_may_a_cost(self, size, is_over):
         costs = np.linspace(1, 2, 200)
         assert mq.compare(items(costs * size, "lower"), items(costs, "lower")).passed != is_over
 
-    @either_side(0.039, 0.041)
+    @either_side(0.039, 0.042)
     def test_a_grade_may_lose_a_hundredth_of_its_range(self, size, is_over):
         new, old = (items(np.full(200, 4 - lost), ranges=(1, 5)) for lost in (size, 0))
         assert mq.compare(new, old).passed != is_over
@@ -119,12 +122,12 @@ class TestTolerances:
     @either_side(20, 21)
     def test_none_is_over_the_distance_from_perfect(self, size, is_over):
         found = check(*changed(10_000, broken=size, both_wrong=20), "accuracy")
-        assert (found.verdict == "failed") == is_over
+        assert (found.verdict != "passed") == is_over
 
     @either_side(20, 21)
     def test_none_is_over_a_fifth_of_the_lead_over_no_skill(self, size, is_over):
         found = check(*changed(10_000, broken=size, both_wrong=9900), "accuracy")
-        assert (found.verdict == "failed") == is_over
+        assert (found.verdict != "passed") == is_over
 
 
 class TestTheTest:
@@ -137,7 +140,9 @@ class TestTheTest:
     @either_side(92, 91)
     def test_a_tier_of_four_checks_shares_half_of_alpha(self, size, is_over):
         """The quantile at 1 - 0.05 / 8 is 2.498. z is 37 / sqrt(221) = 2.489, and then 2.500."""
-        found = check(*changed(600, size + 37, size, both_wrong=60, others=600), "recall[1]")
+        found = check(
+            *changed(600, size + 37, size, both_wrong=60, others=600), "recall[1]", tolerance=0.05
+        )
         assert found.verdict == ("failed" if is_over else "inconclusive")
 
     @either_side(16, 17)

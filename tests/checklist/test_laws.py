@@ -172,6 +172,36 @@ def test_one_wild_value_hides_no_fall(sides, side, wild):
     assert not is_green(*sides(old, old * 1.2, side, wild))
 
 
+@pytest.mark.parametrize("wild", [999, 1e9])
+@pytest.mark.parametrize("rows", [1, 2])
+def test_the_same_wild_value_on_both_sides_hides_no_fall(wild, rows):
+    old = np.random.default_rng(0).gamma(2, 0.2, 1000)
+    new = old * 1.2
+    old[:rows] = new[:rows] = wild
+    assert not is_green(items(new, "lower"), items(old, "lower"))
+    assert not is_green(numbers(0 * new, new), numbers(0 * old, old))
+
+
+def test_values_that_are_all_on_another_scale_are_no_improvement():
+    old = np.random.default_rng(0).uniform(0.45, 0.85, 1000)
+    with pytest.raises(mq.InputError, match="If the scale has changed"):
+        mq.assert_no_regression(items(old * 40), items(old))
+
+
+def test_a_cost_whose_range_starts_at_1_is_still_a_cost():
+    old = np.random.default_rng(0).lognormal(4, 0.5, 1000).round() + 1
+    sides = (
+        mq.Predictions.from_values({"tokens": one}, better="lower", ranges=(1, 4096))
+        for one in (old * 1.3, old)
+    )
+    assert not is_green(*sides)
+
+
+def test_one_score_for_a_corpus_has_its_tolerance():
+    assert is_green(items([0.5149]), items([0.515]))
+    assert not is_green(items([0.50]), items([0.515]))
+
+
 def test_a_wild_row_is_left_out_in_an_engine_too():
     old = np.random.default_rng(0).gamma(2, 0.2, 1000)
     frames = [pl.LazyFrame({"id": range(1000), "v": v}) for v in (old * 1.2, np.r_[999, old[1:]])]

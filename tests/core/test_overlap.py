@@ -38,6 +38,7 @@ class TestRelabelling:
         [(range(1100, 1102), "A"), (range(1000, 1010), "A"), (range(2), "C"), (range(10), "B")],
         ids=["two-rows-out", "a-tenth-out", "two-rows-in", "a-tenth-in"],
     )
+    @pytest.mark.filterwarnings("ignore:excused drop")
     def test_a_few_rows_may_move(self, read, ids, label):
         assert passes(mq.assert_no_regression, read(relabelled(ids, label)), read(OLD))
 

@@ -28,6 +28,14 @@ def runs(shift=0):
     return [run(accuracy + shift) for accuracy in ACCURACIES]
 
 
+def test_a_run_that_failed_to_train_excuses_nothing():
+    with_a_dead_seed = [*runs()[:4], run(0.5)]
+    assert passes(mq.assert_no_regression, run(0.895), with_a_dead_seed)
+    (check,) = comparison_of(run(0.7), with_a_dead_seed, metrics=["accuracy"]).checks
+    assert check.failed
+    assert check.baseline == pytest.approx(np.mean([right(one) for one in ACCURACIES[:4]]))
+
+
 def test_z_allows_for_the_rows_and_for_the_runs():
     new, olds = right(0.87), np.array(list(map(right, ACCURACIES)))
     drops, errors = (olds * 1.0 - new).mean(1), np.sqrt((olds != new).sum(1)) / len(Y)

@@ -109,7 +109,10 @@ class TestProbabilities:
 
     def test_a_candidate_with_raw_scores_is_compared_by_order_and_that_is_said(self, scores):
         y, score = scores
-        new, old = mq.Predictions(y, score >= 0.5, 100 * score), mq.Predictions(y, y_score=score)
+        new, old = (
+            mq.Predictions(y, score >= 0.5, 100 * score, score_type="raw"),
+            mq.Predictions(y, y_score=score),
+        )
         assert any("by their order alone" in note for note in comparison_of(new, old).warnings)
 
 

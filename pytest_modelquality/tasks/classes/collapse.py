@@ -9,8 +9,8 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.wording import counted, name_list
 from ...core.dataset import Sides
-from ...gates.allowance import exceeds
 from ...gates.findings import Finding
+from ...gates.rules import exceeds
 from ...inference.paired import ONE_SIDED_Z
 from ..task import Setback
 from .count_metrics import recall

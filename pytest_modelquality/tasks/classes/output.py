@@ -9,7 +9,7 @@ from ...base.wording import listing, printable
 from ...core.dataset import Output, Tallies
 from ...table.table import Table
 from .classes import Classes
-from .score_layout import ScoreLayout
+from .scores import ScoreLayout
 
 
 class HasClasses(Output):

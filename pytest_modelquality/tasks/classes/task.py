@@ -9,20 +9,21 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.results import NoSkill
-from ...core.dataset import Dataset
+from ...core.dataset import Dataset, Tallies
 from ...core.metric import Metric, Query
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
-from ...gates.allowance import Allowance
+from ...evidence import Evidence
 from ...gates.comparison import without_baseline
 from ...gates.findings import WHOLE, Finding
 from ...gates.gate import ComparisonGate
-from ...gates.rules import DETAIL_TOLERANCE, Rule
+from ...gates.rules import DETAIL_TOLERANCE, Allowance, Rule
 from ..task import Caveat, Imagined, Keywords, Review, RowLoss, Task
 from .classes import Classes
 from .collapse import ClassChanges, class_notes, with_lost_classes
 from .count_metrics import bias, recall, support
+from .evidence import Explainer
 from .kinds import ClassifierMetric, ClassQuery, CountsMetric
 from .of_rankings import RankingStatistic
 from .output import classes_output
@@ -38,6 +39,7 @@ _AUC_TOLERANCE = 0.01
 
 class ClassifierTask(Task):
     scheme: ClassVar[Scheme]
+    explainer: ClassVar[Explainer]
     advice: ClassVar[str]
     """What to gate as well, where a useless model would pass."""
 
@@ -152,6 +154,12 @@ class ClassifierTask(Task):
     def _class_changes(self, pair: Pair) -> ClassChanges:
         (of_answers,) = self.bind(recall.query(average="micro"), pair.new)
         return ClassChanges.of(self.scheme, pair.sides((), of_answers)[()])
+
+    def explain_limit(self, failed: Sequence[Finding], part: Tallies) -> Evidence:
+        return self.explainer.explain_limit(failed, part)
+
+    def explain_drop(self, failed: Sequence[Finding], pair: Pair) -> Evidence:
+        return self.explainer.explain_drop(failed, pair)
 
     # Searching
 

@@ -85,9 +85,6 @@ class LabelsExplainer(Explainer):
         )
 
 
-EXPLAINER = LabelsExplainer()
-
-
 def _is_wrong(tagging: Tagging) -> Array:
     return np.asarray(tagging.by_row.fp + tagging.by_row.fn > 0)
 
@@ -141,10 +138,6 @@ def _change_table(
 
 def _led_by(focus: Sequence[int], labels: Array) -> Array:
     return np.array(list(dict.fromkeys([*focus, *labels.tolist()])), np.intp)
-
-
-def is_drawn(statistic: Statistic) -> bool:
-    return False
 
 
 def draw(

@@ -16,8 +16,7 @@ from ...table.table import Table
 from ..classes.classes import Classes
 from ..classes.options import Options
 from ..classes.output import HasClasses, no_predictions, no_scores
-from ..classes.score_layout import USUAL_CUTOFF, ScoreLayout, judge
-from ..classes.scores import Scores, facts_of
+from ..classes.scores import USUAL_CUTOFF, ScoreLayout, Scores, facts_of, judge
 from .sets import LabelSets
 
 

@@ -1,18 +1,20 @@
-"""Metrics bound to a tagger's labels: their values, and their influences."""
+"""A tagger's own metrics, and every metric bound to its labels: values and influences."""
 
 from dataclasses import replace
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
+from ...base.records import record
 from ...core.dataset import Sides, Tallies
 from ...core.estimate import ImaginedRow, MeanEstimate
 from ...core.rows import Amounts, Rows
 from ...core.statistic import BucketEnd, Reading
 from ..classes.count_metrics import Support
-from ..classes.kinds import ClassQuery, Forecast, LevelMetric, RankingMetric
+from ..classes.counts import Counts
+from ..classes.kinds import ClassifierMetric, ClassQuery, Forecast, LevelMetric, RankingMetric
 from ..classes.of_counts import CountsEstimate, CountsStatistic
 from ..classes.of_rankings import RankingStatistic
 from ..classes.ranking import Ranking
@@ -23,10 +25,43 @@ from ..classes.statistic import (
     RowMeanStatistic,
     Scheme,
 )
-from .imagined import ConstantTagger
-from .metrics import BrierMetric, RowMetric, brier
 from .output import tagger
-from .tallies import ForecastOf, LabelRankingOf, LabelSetsOf, TagChanges, Tagging, TaggingOf
+from .tallies import (
+    ConstantTagger,
+    ForecastOf,
+    LabelRankingOf,
+    LabelSetsOf,
+    TagChanges,
+    Tagging,
+    TaggingOf,
+)
+
+
+@record
+class RowMetric(ClassifierMetric, reads="row_counts"):
+    """Its `Counts` have a value for each row, and count that row's labels."""
+
+
+@RowMetric.define(range=(0, 1), is_share_of_rows=True)
+def subset_accuracy(row_counts: Counts) -> Any:
+    """The share of rows whose predicted labels are exactly the true ones."""
+    return row_counts.fp + row_counts.fn == 0
+
+
+@RowMetric.define(range=(0, 1), higher_is_better=False, no_skill="constant")
+def hamming_loss(row_counts: Counts) -> Any:
+    """The share of all (row, label) pairs that are wrong."""
+    return (row_counts.fp + row_counts.fn) / row_counts.total
+
+
+class BrierMetric(ClassifierMetric):
+    needs_scores = True
+
+
+@BrierMetric.define(range=(0, 1), higher_is_better=False, no_skill="constant")
+def brier(forecast: Forecast) -> Array:
+    """The mean squared error of the probabilities, over the rows and the labels."""
+    return np.asarray(np.square(forecast.probability - forecast.happened))
 
 
 class LabelSetEach(Scheme):

@@ -1,6 +1,6 @@
 """Multilabel classification, as the rest of the package sees it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,34 +9,44 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
+from ...base.results import TextTable
 from ...base.wording import printable
 from ...core.dataset import Dataset
 from ...core.inputs import Inputs
-from ...core.metric import Metric
+from ...core.metric import Metric, Query
 from ...core.pair import Pair
 from ...core.rows import Rows
+from ...core.source import Source
 from ...core.statistic import Statistic
 from ...gates.rules import Rule
 from ...io.roles import ColumnMatcher, Peek, Roles
 from ...table.coding import objects
-from ..classes.count_metrics import bias, f1, macro_f1, recall
+from ..classes.count_metrics import bias, f1, macro_f1, precision, recall
 from ..classes.kinds import ClassifierMetric, CountsMetric, LevelMetric, RankingMetric
 from ..classes.options import Options
 from ..classes.output import refuse_lost_probabilities
 from ..classes.ranking import misranked
-from ..classes.ranking_metrics import average_precision
+from ..classes.ranking_metrics import auc, average_precision
 from ..classes.statistic import ClassifierStatistic
+from ..classes.suggestions import pinned_options, recall_gates, support_gates
 from ..classes.task import LOSS_TOLERANCE, SQUARED_ERROR_TOLERANCE, ClassifierTask, concerned_rows
-from ..task import Imagined, Keywords, RowLoss
-from . import baselines, evidence, starting
-from .imagined import ConstantTagger
-from .metrics import BrierMetric, RowMetric, brier
+from ..task import Imagined, Keywords, RowLoss, Starter, Suggestion
+from . import baselines, evidence
+from .evidence import label_table
 from .naming import OPTIONS, ROLES, find_roles
 from .output import tagger
 from .parsing import parse
 from .sets import LabelSets
-from .statistics import BrierMean, LabelSetEach
-from .tallies import LabelRankingOf, LabelSetsOf, TaggingOf
+from .statistics import (
+    BrierMean,
+    BrierMetric,
+    LabelSetEach,
+    RowMetric,
+    brier,
+    hamming_loss,
+    subset_accuracy,
+)
+from .tallies import ConstantTagger, LabelRankingOf, LabelSetsOf, TaggingOf
 
 _MOST_CELLS = 2_000_000
 
@@ -47,6 +57,7 @@ class Multilabel(ClassifierTask):
     options = OPTIONS
     kinds = RowMetric, CountsMetric, RankingMetric, BrierMetric, LevelMetric
     scheme = LabelSetEach()
+    explainer = evidence.LabelsExplainer()
     advice = "Add a gate on macro_f1, which needs every label to be found and to be right."
 
     def find_roles(self, matcher: ColumnMatcher, options: Keywords, peek: Peek) -> Roles:
@@ -166,14 +177,49 @@ class Multilabel(ClassifierTask):
 
     store = staticmethod(baselines.store)
     restore = staticmethod(baselines.restore)
-    usual_queries = staticmethod(starting.usual_queries)
-    starter = staticmethod(starting.starter)
     align = staticmethod(baselines.align)
-    explain_limit = staticmethod(evidence.EXPLAINER.explain_limit)
-    explain_drop = staticmethod(evidence.EXPLAINER.explain_drop)
     draw = staticmethod(evidence.draw)
-    is_drawn = staticmethod(evidence.is_drawn)
-    overview = staticmethod(starting.overview)
+
+    def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
+        yield from (partial(metric.query, average="micro") for metric in (precision, recall, f1))
+        yield from (macro_f1.query, partial(f1.query, average="samples"))
+        yield from (subset_accuracy.query, hamming_loss.query)
+        if tagger(data).has_scores:
+            yield from (
+                partial(metric.query, average="macro") for metric in (auc, average_precision)
+            )
+
+    def overview(self, data: Dataset) -> list[TextTable]:
+        output = tagger(data)
+        if not output.has_predictions:
+            return []
+        return [label_table(data.tally(TaggingOf()), output.classes.names)]
+
+    def starter(self, data: Dataset, source: Source, options: Keywords) -> Starter:
+        output, gates = tagger(data), list(_suggestions(data))
+        pinned = pinned_options(options, source, output.classes.names)
+        if output.can_rank:
+            pinned["score_type"] = output.layout.kind
+        skills = [gate for gate in gates if gate.metric in ("f1", "macro_f1", "average_precision")]
+        return Starter(pinned, gates, skills=skills)
+
+
+def _suggestions(data: Dataset) -> Iterator[Suggestion]:
+    output, labelled = tagger(data), data.tally(LabelSetsOf())
+    weights, rows = labelled.counts.positives, labelled.unweighted.positives
+    # A pinned label that has no rows leaves a macro average undefined.
+    average = {"average": "macro" if np.all(weights) else "weighted"}
+    if output.has_predictions or not output.can_rank:
+        yield Suggestion("f1", "Every label of every row counts alike.", {"average": "micro"})
+        reason = "Recall must not be bought with false alarms."
+        yield Suggestion("precision", reason, {"average": "micro"})
+        if np.all(weights):
+            yield Suggestion("macro_f1", "Every label counts alike, so a lost rare label shows.")
+        yield from recall_gates(output.classes.names, weights, rows, "label")
+    if output.can_rank:
+        reason = "How well the scores rank each label's rows, whatever the cut-off."
+        yield Suggestion("average_precision", reason, average)
+    yield from support_gates(output.classes.names, weights, "label")
 
 
 TASK = Multilabel()

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 _PREFIX = "value_"  # A value may be called "id".
 _WEIGHT = "sample_weight"  # Only to tell whether the candidate's are the same.
-_RESCALED = 2
+_RESCALED = 5
 _NEARLY_ALL = 0.9
 _GRADES = (0, 5), (1, 5), (0, 10), (1, 10), (0, 100)
 

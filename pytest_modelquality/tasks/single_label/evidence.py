@@ -118,9 +118,6 @@ class MatrixExplainer(Explainer):
         )
 
 
-EXPLAINER = MatrixExplainer()
-
-
 def _one_class(
     check: Check, statistic: ClassifierStatistic, cls: int, confusion: Confusion
 ) -> Iterator[str]:

@@ -18,8 +18,7 @@ from ...core.rows import Rows
 from ...table.table import Table
 from ..classes.classes import Classes
 from ..classes.output import HasClasses, no_predictions, no_scores
-from ..classes.score_layout import ScoreLayout
-from ..classes.scores import Scores, argmax
+from ..classes.scores import ScoreLayout, Scores, argmax
 
 
 class Classifier(HasClasses):

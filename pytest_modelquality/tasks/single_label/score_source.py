@@ -15,13 +15,15 @@ from ...core.mass import Mass
 from ..classes.binding import in_class_order, named_owners
 from ..classes.classes import Classes
 from ..classes.options import Options
-from ..classes.score_layout import (
+from ..classes.scores import (
     IF_PERCENT,
     ScoreFacts,
     ScoreLayout,
+    Scores,
+    facts_of,
     judge,
+    score_values,
 )
-from ..classes.scores import Scores, facts_of, score_values
 from .confusion import INVALID
 
 _ROWS_OF_TWO_BEYOND_CHANCE = 20

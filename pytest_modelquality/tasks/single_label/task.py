@@ -29,7 +29,7 @@ from ..classes.statistic import ClassifierStatistic
 from ..classes.task import LOSS_TOLERANCE, SQUARED_ERROR_TOLERANCE, ClassifierTask, concerned_rows
 from ..task import Imagined, Keywords, RowLoss
 from . import baselines, costs, figures, starting
-from .evidence import EXPLAINER
+from .evidence import MatrixExplainer
 from .imagined import ConstantClassifier
 from .metrics import accuracy, brier
 from .output import Classifier, classifier, row_output
@@ -58,6 +58,7 @@ class SingleLabel(ClassifierTask):
     options = OPTIONS
     kinds = tuple(STATISTICS)
     scheme = ONE_CLASS_EACH
+    explainer = MatrixExplainer()
     advice = "Add a gate on the rarest class, or on macro_f1."
 
     def find_roles(self, matcher: ColumnMatcher, options: Keywords, peek: Peek) -> Roles:
@@ -182,8 +183,6 @@ class SingleLabel(ClassifierTask):
     usual_queries = staticmethod(starting.usual_queries)
     starter = staticmethod(starting.starter)
     align = staticmethod(baselines.align)
-    explain_limit = staticmethod(EXPLAINER.explain_limit)
-    explain_drop = staticmethod(EXPLAINER.explain_drop)
     draw = staticmethod(figures.draw)
     is_drawn = staticmethod(figures.is_drawn)
     overview = staticmethod(starting.overview)

@@ -13,7 +13,7 @@ import numpy as np
 from ....base.arrays import Array, factorize
 from ....base.records import record
 from ....engines.counting import MAX_ENTRIES, Groups
-from ...classes.score_layout import ScoreFacts, ScoreLayout
+from ...classes.scores import ScoreFacts, ScoreLayout
 
 AUC_WIDTH = 1e-5
 _BUCKETS = 360_000

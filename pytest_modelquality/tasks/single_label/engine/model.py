@@ -18,8 +18,7 @@ from ....engines.table import EngineTable, flag
 from ....io.roles import Roles
 from ...classes.classes import Classes
 from ...classes.output import no_predictions, no_scores
-from ...classes.score_layout import ScoreFacts, ScoreLayout
-from ...classes.scores import LOGIT_LIMIT, Scores
+from ...classes.scores import LOGIT_LIMIT, ScoreFacts, ScoreLayout, Scores
 from ..confusion import INVALID
 from ..labels import Labels
 from ..output import Classifier

@@ -26,7 +26,7 @@ from ....engines.table import EngineTable, flag
 from ....io.roles import ColumnMatcher, Roles
 from ....table.column import Column
 from ...classes.options import Options
-from ...classes.score_layout import ScoreFacts
+from ...classes.scores import ScoreFacts
 from ...task import Keywords
 from ..output import RowOutput
 from ..parsing import encode, refuse_long_table

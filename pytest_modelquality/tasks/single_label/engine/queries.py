@@ -19,8 +19,7 @@ from ....engines.counting import MAX_ENTRIES, GroupBy, Groups, too_many_groups
 from ....engines.dataset import EngineDataset
 from ....engines.engine import Frame
 from ....engines.table import flag
-from ...classes.score_layout import ScoreFacts
-from ...classes.scores import Scores
+from ...classes.scores import ScoreFacts, Scores
 from ..labels import Labels
 from ..output import RowOutput, row_output
 from ..tallies import ConfusionOf, CurveOf, LabelsOf, RankingOf, ScoredOf

@@ -167,7 +167,9 @@ def check_ids(table: EngineTable, names: Sequence[str], rows: int = 0) -> None:
     if len(names) == 1 and _are_distinct_row_numbers(table, names[0], rows):
         return
     for name in names:
-        _check_largest_float(table, name)
+        if table.type_of(name).is_float():  # If any may have been rounded, the largest may.
+            largest = table.frame.select(id=table.raw(name).abs()).select(nw.col("id").max())
+            Ids.of([table.renamed(table.engine.first(largest), "id", name)])
     keys = {f"id{at}": id_key(table, name) for at, name in enumerate(names)}
     blanks = [
         nw.col(key).is_null()
@@ -181,13 +183,6 @@ def check_ids(table: EngineTable, names: Sequence[str], rows: int = 0) -> None:
     if len(found.column("count")):  # `Ids` refuses a blank one, so any other is a repeat.
         columns = [table.renamed(found, key, name) for key, name in zip(keys, names, strict=True)]
         raise repeated_id(printable(table.origin.name), Ids.of(columns).name(0))
-
-
-def _check_largest_float(table: EngineTable, name: str) -> None:
-    """If any id that is a float may have been rounded, the largest may."""
-    if table.type_of(name).is_float():
-        largest = table.frame.select(id=table.raw(name).abs()).select(nw.col("id").max())
-        Ids.of([table.renamed(table.engine.first(largest), "id", name)])
 
 
 def _are_distinct_row_numbers(table: EngineTable, name: str, rows: int) -> bool:

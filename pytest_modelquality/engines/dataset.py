@@ -104,22 +104,16 @@ class EngineDataset(Dataset):
         limit: int = MAX_ENTRIES,
     ) -> Groups | None:
         """A task's group-by, with the slices, weights and groups, and any cost columns checked."""
-        table, weight, group = (
-            self.table,
-            self.scope.roles.name("sample_weight"),
-            self.scope.roles.name("groups"),
-        )
+        table, weight = self.table, self.scope.roles.name("sample_weight")
         keys = {**group_by.keys, **{f"by{at}": self._slice_of(axis) for at, axis in enumerate(by)}}
-        if keep_groups and group:
+        if keep_groups and (group := self.scope.roles.name("groups")):
             keys["group"] = table.raw(group)
         costs = [table.resolve(name, "a cost") for name, _ in amounts]
         checks, sums = number_checks(table, costs), dict(group_by.sums)
         for at, name in enumerate(costs):
             sums[f"amount{at}"] = table.numbers(name) * (table.numbers(weight) if weight else 1.0)
-        lowest, highest = (
-            {**group_by.lowest, **checks.lowest},
-            {**group_by.highest, **checks.highest},
-        )
+        lowest = {**group_by.lowest, **checks.lowest}
+        highest = {**group_by.highest, **checks.highest}
         groups = count(table, frame, GroupBy(keys, lowest, highest, sums), weight, limit)
         if groups is None or not amounts:
             return groups

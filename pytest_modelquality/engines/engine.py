@@ -4,9 +4,9 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
-from typing import Any, cast
+from typing import Any
 
 import narwhals as nw
 
@@ -74,14 +74,11 @@ class Engine:
         )
 
 
-def _settings_for(query: Frame) -> AbstractContextManager[Any]:
+def _settings_for(query: Frame) -> Any:
     if not query.implementation.is_dask():
         return nullcontext()
     # A cluster's peer-to-peer shuffle fails on some of these group-bys; the one by tasks works.
-    return cast(
-        AbstractContextManager[Any],
-        import_module("dask.config").set({"dataframe.shuffle.method": "tasks"}),
-    )
+    return import_module("dask.config").set({"dataframe.shuffle.method": "tasks"})
 
 
 @contextmanager
@@ -101,10 +98,8 @@ def showing_progress(name: str, percent_done: Callable[[], float] | None) -> Ite
             percent = percent_done() if percent_done else -1
             seconds = f"{time.monotonic() - start:.0f} s"
             state = f"{percent:.0f}%, {seconds}" if percent >= 0 else seconds
-            os.write(
-                terminal,
-                f"\rscanning {printable(name, 50)}: {state}\x1b[K".encode("ascii", "replace"),
-            )
+            line = f"\rscanning {printable(name, 50)}: {state}\x1b[K"
+            os.write(terminal, line.encode("ascii", "replace"))
             done.wait(0.25)
         os.write(terminal, b"\r\x1b[K")
 

@@ -98,10 +98,6 @@ def _finite(values: nw.Expr) -> nw.Expr:
     return nw.when(values.is_finite()).then(values)
 
 
-def _log(values: nw.Expr) -> nw.Expr:
-    return nw.when(values > 0).then(values).log()
-
-
 def _log1p(values: nw.Expr) -> nw.Expr:
     """The last term gives back the digits that adding 1 took away."""
     above = nw.when(values > -1).then(values + 1)
@@ -120,7 +116,7 @@ _TRANSLATIONS: Mapping[Any, Callable[..., nw.Expr]] = {
     np.negative: lambda a: 0 - a,
     np.absolute: lambda a: a.abs(),
     np.exp: lambda a: _finite(a.exp()),
-    np.log: _log,
+    np.log: lambda a: nw.when(a > 0).then(a).log(),
     np.log1p: _log1p,
     np.maximum: lambda a, b: _where(_compared(operator.gt, a, b), a, b),
     np.minimum: lambda a, b: _where(_compared(operator.lt, a, b), a, b),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import or_
-from typing import Literal, Self
+from typing import Self
 
 import narwhals as nw
 
@@ -16,7 +16,7 @@ from ..table.naming import canonical
 from ..table.row_order import IdPairs, Names, Span
 from .counting import fits_int64, id_key
 from .dataset import EngineDataset
-from .engine import Frame
+from .engine import Engine, Frame
 from .table import EngineTable, flag
 
 _WAS = "was_"  # The two may be views of one table, so the baseline's columns need other aliases.
@@ -26,7 +26,7 @@ _WAS = "was_"  # The two may be views of one table, so the baseline's columns ne
 class IdJoin(IdPairs):
     left: Frame
     right: Frame
-    keys: Sequence[str]
+    keys: list[str]
     tables: Sequence[EngineTable]
 
     @classmethod
@@ -54,27 +54,28 @@ class IdJoin(IdPairs):
         return cls(left, right, list(keys[0]), tables)
 
     @property
-    def table(self) -> EngineTable:
-        return self.tables[0]
+    def engine(self) -> Engine:
+        return self.tables[0].engine
 
     @property
     def inner(self) -> Frame:
-        return self._join(self.left, self.right, "inner").drop(*self.keys)
+        with self.engine.answering():  # Relations of two DuckDB connections fail here.
+            return self.left.join(self.right, on=self.keys).drop(*self.keys)
 
     def missing_from(self, side: int) -> tuple[int, str] | None:
         """How many of the other side's ids this side (0 is the left) lacks, and one of them."""
         this, other = (self.left, self.right) if side == 0 else (self.right, self.left)
-        lacking = self._join(other.select(*self.keys), this.select(*self.keys), "anti")
-        example = self.table.engine.first(lacking)
+        lacking = other.select(self.keys).join(this.select(self.keys), on=self.keys, how="anti")
+        example = self.engine.first(lacking)
         if not len(example.column(self.keys[0])):
             return None
         name = " / ".join(canonical(example.column(key).array[0]) for key in self.keys)
-        return self.table.engine.integers(lacking, nw.len())[0], name
+        return self.engine.integers(lacking, nw.len())[0], name
 
     def agreement(self, names: Names) -> tuple[int, int]:
         mine, theirs = self._as_text(names)
         pairs = self.inner.select(same=flag(mine == theirs))
-        paired, stayed = self.table.engine.integers(pairs, nw.len(), nw.col("same").sum())
+        paired, stayed = self.engine.integers(pairs, nw.len(), nw.col("same").sum())
         return paired, stayed
 
     def spans(self, names: Names) -> Sequence[Span]:
@@ -82,7 +83,7 @@ class IdJoin(IdPairs):
 
     def in_both(self, names: Names) -> int:
         mine, theirs = self._keys(names)
-        return self.table.engine.integers(mine.join(theirs, on="key"), nw.len())[0]
+        return self.engine.integers(mine.join(theirs, on="key"), nw.len())[0]
 
     def id_spans(self, side: int) -> Iterable[Span]:
         return (self._span((self.left, self.right)[side], key) for key in self.keys)
@@ -99,13 +100,7 @@ class IdJoin(IdPairs):
         digits = nw.when(text.str.contains(r"^[0-9]{1,15}$")).then(text).otherwise(nw.lit("-1"))
         numbers = values.select("rows", number=digits.cast(nw.Int64))
         totals = nw.col("rows").sum(), nw.len(), nw.col("number").min(), nw.col("number").max()
-        return Span(*self.table.engine.integers(numbers, *totals))
-
-    def _join(self, left: Frame, right: Frame, how: Literal["inner", "anti"]) -> Frame:
-        try:
-            return left.join(right, on=list(self.keys), how=how)
-        except Exception as error:  # Such as relations of two DuckDB connections.
-            raise self.table.engine.failure(error) from None
+        return Span(*self.engine.integers(numbers, *totals))
 
 
 def whole_tables_joined(old: EngineDataset, new: EngineDataset) -> IdJoin:
@@ -124,12 +119,9 @@ def agree(one: Dataset, other: Dataset, roles: Sequence[str]) -> bool:
     with one.table.engine.answering():
         table, frame = other.table.prefixed(_WAS, other.scope.frame)
         shared = IdJoin.of([one.table, table], [one.scope.frame, frame], _ids(one, other)).inner
-        differences = (
-            _text(one.table, own) != _text(table, its)
-            for own, its in zip(mine, theirs, strict=True)
-        )
-        differing = shared.filter(reduce(or_, differences))
-        return table.engine.is_empty(differing)
+        pairs = zip(mine, theirs, strict=True)
+        differences = (_text(one.table, own) != _text(table, its) for own, its in pairs)
+        return table.engine.is_empty(shared.filter(reduce(or_, differences)))
 
 
 def _plain_columns(data: EngineDataset, roles: Sequence[str]) -> list[str]:
@@ -154,8 +146,8 @@ class BaselineJoin:
     """Those that the candidate's view holds."""
     all_shared: Frame
     """With those that the view hides, which are not gone."""
-    removed: int = 0
-    a_removed_id: str = ""
+    removed: tuple[int, str]
+    """How many of the baseline's ids are gone, and one of them."""
 
     @classmethod
     def of(cls, old: EngineDataset, new: EngineDataset) -> Self:
@@ -164,7 +156,7 @@ class BaselineJoin:
             tables, ids = [new.table, table], _ids(new, old)
             whole = IdJoin.of(tables, [new.table.frame, frame], ids)
             shared = IdJoin.of(tables, [new.scope.frame, frame], ids).inner
-            return cls(table, shared, whole.inner, *whole.missing_from(0) or ())
+            return cls(table, shared, whole.inner, whole.missing_from(0) or (0, ""))
 
     def overlap(
         self,
@@ -175,15 +167,7 @@ class BaselineJoin:
         doubts: Sequence[InputError] = (),
         strata: Sequence[Strata] = (),
     ) -> Overlap:
-        overlap = Overlap(
-            shared,
-            new.size - shared,
-            self.removed,
-            self.a_removed_id,
-            old.size,
-            relabelled,
-            doubts,
-            strata,
-        )
+        added = new.size - shared
+        overlap = Overlap(shared, added, *self.removed, old.size, relabelled, doubts, strata)
         overlap.refuse_if_empty()
         return overlap

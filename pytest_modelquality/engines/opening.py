@@ -8,7 +8,7 @@ import atexit
 import glob
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -117,24 +117,17 @@ def _joined(
     for side in (1,) if is_baseline else (1, 0):
         if missing := by_id.missing_from(side):
             raise join.unmatched(*missing, side == 1, printable(tables[1 - side].origin.name))
-    if not join.trusts_ids:
-        by_id.refuse_moved_keys(join.no_keys)
-    # Each column of the joined table that comes from the labels, and its name there.
-    theirs = {join.truth_name: join.truth} | {name: name for name in join.further}
-    aliases = {**predictions.aliases, **{new: labels.aliases[old] for new, old in theirs.items()}}
-    mine, other = predictions.origins, labels.origins
-
-    def merged(ours: Collection[str], of_labels: Collection[str]) -> set[str]:
-        return {*ours, *(new for new, old in theirs.items() if old in of_labels)}
-
+    join.refuse_moved_keys(by_id)
+    theirs, mine, other = join.theirs.items(), predictions.origins, labels.origins
+    aliases = {**predictions.aliases, **{new: labels.aliases[old] for new, old in theirs}}
     origins = Origins(
-        merged(mine.commas, other.commas),
-        merged(mine.duplicates, other.duplicates),
-        merged(mine.rounded, other.rounded),
+        {*mine.commas, *(new for new, old in theirs if old in other.commas)},
+        {*mine.duplicates, *(new for new, old in theirs if old in other.duplicates)},
+        {*mine.rounded, *(new for new, old in theirs if old in other.rounded)},
         [*mine.ends, *other.ends],
         {
             **mine.periods,
-            **{new: other.periods[old] for new, old in theirs.items() if old in other.periods},
+            **{new: other.periods[old] for new, old in theirs if old in other.periods},
         },
     )
     return EngineTable(by_id.inner, aliases, predictions.engine, origins)
@@ -210,8 +203,7 @@ def _shard(path: Path, written: Format) -> _Shard:
 @cache
 def _copy_of(path: Path, name: str, version: Stamp, written: Format) -> _Shard:
     target = _scratch() / f"{uuid4().hex}.parquet"
-    schema, ends, decimal = copy_as_parquet(path, name, written, target)
-    return _Shard(target, schema, ends, decimal)
+    return _Shard(target, *copy_as_parquet(path, name, written, target))
 
 
 def _shared_periods(shards: Sequence[_Shard], source: Path) -> dict[str, str]:

@@ -48,7 +48,6 @@ class EngineTable(Table):
         self.frame, self.aliases, self.engine, self.origins = frame, aliases, engine, origins
         self._types = frame.collect_schema()
         self._head: FrameTable | None = None
-        self._numeric: set[str] = set()
 
     @classmethod
     def of(
@@ -144,7 +143,9 @@ class EngineTable(Table):
                 "Cast it, or name the right column."
             )
         if kind in TEXT:
-            self._judge_sample(name)
+            # A cast that fails names no remedy. The first rows mostly show what would fail.
+            if (sample := self.sample(name)).floats() is None:
+                raise sample.not_a_number("value")
             values = values.cast(nw.String).str.strip_chars()
             if name in self.origins.commas:
                 # Beside decimal commas, 1.000 is no number. Doubling its point makes the cast fail.
@@ -152,13 +153,6 @@ class EngineTable(Table):
                 values = values.str.replace_all(",", ".", literal=True)
             values = nw.when(values != "").then(values)
         return values.cast(nw.Float64)
-
-    def _judge_sample(self, name: str) -> None:
-        """A cast that fails names no remedy. The first rows mostly show what would fail."""
-        if name not in self._numeric:
-            if (sample := self.sample(name)).floats() is None:
-                raise sample.not_a_number("value")
-            self._numeric.add(name)
 
     def is_among(self, name: str, values: Sequence[Any]) -> nw.Expr:
         """Never null itself. `values` are as the engine returned them, and may include a blank."""

@@ -198,13 +198,14 @@ def _fact(value: object) -> str:
 
 
 def _facts(line: str) -> dict[str, str]:
-    return {
-        key: value for key, _, value in (f.partition("=") for f in line.strip().split("; ")[1:])
-    }
+    pairs = (fact.partition("=") for fact in line.strip().split("; ")[1:])
+    return {key: value for key, _, value in pairs}
 
 
 def _inert_cells(cells: Array | Coded) -> Array | Coded:
-    return Coded(cells.codes, all_inert(cells.values)) if isinstance(cells, Coded) else cells
+    if isinstance(cells, Coded) and ("%" in "".join(cells.values) or needs_escapes(cells.values)):
+        return Coded(cells.codes, list(map(inert, cells.values)))
+    return cells
 
 
 def _csv(columns: Mapping[str, Array | Coded], rows: int) -> bytes:
@@ -238,11 +239,10 @@ def _id_name(position: int) -> str:
 def _first_line(path: Path) -> str:
     try:
         with open_bytes(path) as stream:
-            return str(
-                stream.readline(1 << 24).decode("utf-8-sig", "replace").lstrip().removesuffix("\n")
-            )
+            line: bytes = stream.readline(1 << 24)
     except (OSError, EOFError, zlib.error):
         return ""
+    return line.decode("utf-8-sig", "replace").lstrip().removesuffix("\n")
 
 
 def _ends_with_a_line_end(path: Path) -> bool:
@@ -268,11 +268,6 @@ def _refuse_newer_format(line: str, name: str) -> None:
 def needs_escapes(texts: Sequence[str]) -> bool:
     whole = "\n".join(["", *texts])
     return "\r" in whole or (bool(_AFTER_BREAK.search(whole)) and any(map(_is_formula, texts)))
-
-
-def all_inert(texts: Sequence[str]) -> Sequence[str]:
-    is_plain = "%" not in "".join(texts) and not needs_escapes(texts)
-    return texts if is_plain else list(map(inert, texts))
 
 
 def inert(text: str) -> str:

@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -73,31 +72,14 @@ class Repository:
             raise InputError(f"{named(ref)} and HEAD have no commit in common. {remedy}")
         return base
 
-    def changes(self, commit: str) -> list[FileChange]:
-        """From a commit to the files on disk, whether or not they are committed."""
-        listed = _git(self.root, "diff", "--name-status", "--find-renames", "-z", commit, "--")
-        fields, changes = iter(_fields(listed)), []
-        for status in fields:
-            old = self.root / next(fields)
-            new = self.root / next(fields) if status.startswith("R") else old
-            changes.append(
-                FileChange(None if status == "A" else old, new if new.exists() else None)
-            )
-        untracked = _fields(_git(self.root, "ls-files", "--others", "--exclude-standard", "-z"))
-        return [*changes, *(FileChange(None, self.root / name) for name in untracked)]
-
-    def files(self, commit: str) -> dict[Path, bool]:
-        """Those that a commit holds, and whether each is a symbolic link."""
-        listed = _fields(_git(self.root, "ls-tree", "-r", "-z", commit))
-        return {self.root / one.partition("\t")[2]: one.startswith(_LINK_MODE) for one in listed}
-
-    def target(self, commit: str, link: Path) -> Path:
-        written = _text(_git(self.root, "cat-file", "blob", self._object(commit, link)))
-        return Path(os.path.normpath(link.parent / written))
+    def blob(self, commit: str, path: Path, how: str = "blob") -> bytes:
+        return _git(
+            self.root, "cat-file", how, f"{commit}:{path.relative_to(self.root).as_posix()}"
+        )
 
     def read(self, commit: str, path: Path) -> bytes:
         """What a checkout would write: line ends are converted, and Git LFS is asked."""
-        content = _git(self.root, "cat-file", "--filters", self._object(commit, path))
+        content = self.blob(commit, path, "--filters")
         if content.startswith(_LFS_POINTER):
             raise InputError(
                 f"{printable(path.name, 200)} at {commit[:7]} is only a Git LFS pointer. Run "
@@ -124,9 +106,6 @@ class Repository:
             if status == "C":  # Git would go on to another file, which this one only resembles.
                 break
         return versions[::-1]
-
-    def _object(self, commit: str, path: Path) -> str:
-        return f"{commit}:{path.relative_to(self.root).as_posix()}"
 
     def _find(self, *arguments: str) -> str:
         """The answer to a question that may have none."""
@@ -169,27 +148,32 @@ def _fields(output: bytes) -> list[str]:
     return [field for field in _text(output).split("\0") if field.strip("\n")]
 
 
-@dataclass(eq=False)
 class MergeBase:
-    repository: Repository
-    commit: str
-    name: str
+    """The project as it was where this branch left another."""
 
-    def __post_init__(self) -> None:
+    def __init__(self, ref: str, folder: Path) -> None:
+        self.repository = Repository.around(folder)
+        self.commit = self.repository.merge_base(ref)
+        self.name = f"{printable(ref)} ({self.commit[:7]})"
         self._scratch = TemporaryDirectory(prefix="modelquality-")
-
-    @classmethod
-    def of(cls, ref: str, folder: Path) -> "MergeBase":
-        repository = Repository.around(folder)
-        commit = repository.merge_base(ref)
-        return cls(repository, commit, f"{printable(ref)} ({commit[:7]})")
 
     def close(self) -> None:
         self._scratch.cleanup()
 
     @cached_property
     def changes(self) -> list[FileChange]:
-        return self.repository.changes(self.commit)
+        """From there to the files on disk, whether or not they are committed."""
+        root = self.repository.root
+        listed = _git(root, "diff", "--name-status", "--find-renames", "-z", self.commit, "--")
+        fields, changes = iter(_fields(listed)), []
+        for status in fields:
+            old = root / next(fields)
+            new = root / next(fields) if status.startswith("R") else old
+            changes.append(
+                FileChange(None if status == "A" else old, new if new.exists() else None)
+            )
+        untracked = _fields(_git(root, "ls-files", "--others", "--exclude-standard", "-z"))
+        return [*changes, *(FileChange(None, root / name) for name in untracked)]
 
     @cached_property
     def _former_names(self) -> dict[Path, Path | None]:
@@ -197,7 +181,10 @@ class MergeBase:
 
     @cached_property
     def _files(self) -> dict[Path, bool]:
-        return self.repository.files(self.commit)
+        """Those that it had, and whether each was a symbolic link."""
+        root = self.repository.root
+        listed = _fields(_git(root, "ls-tree", "-r", "-z", self.commit))
+        return {root / one.partition("\t")[2]: one.startswith(_LINK_MODE) for one in listed}
 
     @cached_property
     def links(self) -> list[Path]:
@@ -209,7 +196,8 @@ class MergeBase:
         for _ in range(_MOST_LINKS_FOLLOWED):
             if (link := next(filter(path.is_relative_to, self.links), None)) is None:
                 break
-            path = self.repository.target(self.commit, link) / path.relative_to(link)
+            target = link.parent / _text(self.repository.blob(self.commit, link))
+            path = Path(os.path.normpath(target / path.relative_to(link)))
         return path
 
     def is_new(self, path: Path) -> bool:

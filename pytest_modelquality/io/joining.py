@@ -1,6 +1,6 @@
 """Labels from one source beside predictions from another."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from ..base.wording import counted, named, printable, quoted
 from ..table.column import Column
 from ..table.ids import Ids
 from ..table.naming import header_key
-from ..table.row_order import IdPairsInMemory, refuse_other_order
+from ..table.row_order import IdPairs, IdPairsInMemory, refuse_other_order
 from ..table.table import Table
 from .formats.files import no_rows
 from .roles import ROLE_OF, TRUTH_SUFFIX, ColumnMatcher, Request, no_truth
@@ -33,18 +33,23 @@ class Join:
                 "if they really are in the same order."
             )
         rest = [name for name in labels.names if name not in self.ids[1]]
-        truths = theirs.named["y_true"] or [theirs.one("y_true") or _sole(rest, labels)]
+        if not (truths := theirs.named["y_true"]):
+            truths = [usual] if (usual := theirs.one("y_true")) else rest
+            if len(truths) != 1:
+                raise no_truth(labels)
         self.truths = {
             name + TRUTH_SUFFIX if name in predictions.names else name: name for name in truths
         }
         """The columns that hold the labels, by their names in the joined table."""
-        self.truth_name, self.truth = next(iter(self.truths.items()))
-        self.further = [
+        self.truth_name = next(iter(self.truths))
+        further = [
             name
             for name in rest
             if name not in (*truths, *predictions.names)
             and ROLE_OF.get(header_key(name)) in (None, "sample_weight")
         ]
+        self.theirs = self.truths | {name: name for name in further}
+        """Each column that comes from the labels, and its name there."""
         self.own_labels = mine.candidates("y_true") if mine.is_sought("y_pred") else []
         given, joined = request.given.get("y_true"), list(self.truths)
         if isinstance(given, Mapping):
@@ -52,18 +57,10 @@ class Join:
         else:
             self.request = request.naming(y_true=joined if len(joined) > 1 else joined[0])
 
-    @property
-    def names(self) -> list[str]:
-        return [*self.predictions.names, *self.truths, *self.further]
-
-    @property
-    def trusts_ids(self) -> bool:
-        return bool(self.request.given.get("trust_ids"))
-
-    @property
-    def no_keys(self) -> list[str]:
-        """The columns that cannot speak for or against the ids."""
-        return [*self.truths.values(), *self.ids[0], *self.ids[1]]
+    def refuse_moved_keys(self, pairs: IdPairs) -> None:
+        """Neither the labels nor the ids themselves can speak for or against the ids."""
+        if not self.request.given.get("trust_ids"):
+            pairs.refuse_moved_keys([*self.truths.values(), *self.ids[0], *self.ids[1]])
 
     def unmatched(self, count: int, example: str, lacks_label: bool, place: str) -> InputError:
         other, lack = (self.labels, "label") if lacks_label else (self.predictions, "prediction")
@@ -84,17 +81,11 @@ class Join:
                 )
 
 
-def _sole(names: Sequence[str], labels: Table) -> str:
-    if len(names) != 1:
-        raise no_truth(labels)
-    return names[0]
-
-
 class JoinedTable(Table):
     def __init__(self, join: Join, labels_may_be_more: bool) -> None:
-        super().__init__(join.names, join.predictions.origin)
+        super().__init__([*join.predictions.names, *join.theirs], join.predictions.origin)
         self._join, self._labels_may_be_more = join, labels_may_be_more
-        self._theirs = join.truths | {name: name for name in join.further}
+        self._theirs = join.theirs
 
     @property
     def parts(self) -> list[Table]:
@@ -143,8 +134,5 @@ class JoinedTable(Table):
                 row = int(np.argmax(missing))
                 place = columns[side][0].origin.at(row)
                 raise join.unmatched(int(missing.sum()), ids.name(row), side == 0, place)
-        if not join.trusts_ids:
-            IdPairsInMemory((join.predictions, join.labels), (mine, theirs)).refuse_moved_keys(
-                join.no_keys
-            )
+        join.refuse_moved_keys(IdPairsInMemory((join.predictions, join.labels), (mine, theirs)))
         return order

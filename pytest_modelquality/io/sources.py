@@ -64,7 +64,7 @@ def files_of(source: Path) -> list[Path]:
         return [source]
     base = existing_part(source)
     with reading(shown(source)):
-        files = find_shards(source, READERS)
+        files = _find_shards(source, base)
     files = [path for path in files if not _is_empty_part(path)] or files
     if not files:
         beside = [path.name for path in base.iterdir()] if base == source.parent else []
@@ -139,17 +139,15 @@ def existing_part(source: Path) -> Path:
     return next(folder for folder in (source, *source.parents) if os.path.isdir(folder))  # noqa: PTH112
 
 
-def find_shards(source: Path, formats: Collection[str]) -> list[Path]:
-    """`formats` are the extensions that make a file in a folder a shard."""
-    base = existing_part(source)
+def _find_shards(source: Path, base: Path) -> list[Path]:
     found = _walk(base, {}) if base == source else _matches(source, base)
     shards = []
     for path in found:
-        if _is_marker(path.relative_to(base), base == source, formats):
+        if _is_marker(path.relative_to(base), base == source):
             continue
         if not path.exists():
             raise _refusal(path, "is a link to nothing. Restore what it points to, or remove it")
-        if path.is_file() and (base != source or _is_shard(path, formats)):
+        if path.is_file() and (base != source or _is_shard(path)):
             shards.append(path)
     _refuse_managed_table(shards)
     seen: dict[Path, Path] = {}
@@ -183,19 +181,19 @@ def _is_hidden(folder: str) -> bool:
     return folder.startswith(".") and folder != ".."
 
 
-def _is_marker(path: Path, is_in_folder: bool, formats: Collection[str]) -> bool:
+def _is_marker(path: Path, is_in_folder: bool) -> bool:
     """Spark and Hadoop leave markers, checksums and unfinished parts beside the shards."""
     *folders, name = path.parts
     if any(map(_is_hidden, folders)):
         return True
-    return name[0] == "." or (name[0] == "_" and (is_in_folder or extension(path) not in formats))
+    return name[0] == "." or (name[0] == "_" and (is_in_folder or extension(path) not in READERS))
 
 
-def _is_shard(path: Path, formats: Collection[str]) -> bool:
-    if extension(path) in formats:
+def _is_shard(path: Path) -> bool:
+    if extension(path) in READERS:
         return True
     endings = [ending.lower() for ending in path.suffixes]
-    is_packed = any(ending in formats for ending in endings) and endings[-1] not in _SIDECARS
+    is_packed = any(ending in READERS for ending in endings) and endings[-1] not in _SIDECARS
     is_untyped = not extension(path) and (compression(path) or _PART.match(path.name))
     if is_packed or is_untyped:
         raise _refusal(
@@ -261,9 +259,7 @@ class Shards(Table):
 
     def expect(self, text: Collection[str], numbers: Collection[str]) -> None:
         for table in self._tables:
-            table.expect(
-                *([name for name in names if name in table.names] for names in (text, numbers))
-            )
+            table.expect(set(text) & set(table.names), set(numbers) & set(table.names))
 
     def column(self, name: str, numeric: bool = False) -> Column:
         parts = [

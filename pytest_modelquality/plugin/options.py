@@ -54,7 +54,7 @@ def open_base(config: pytest.Config) -> MergeBase | None:
     from ..io.git import MergeBase
 
     try:
-        base = config.stash[BASE] = MergeBase.of(ref, config.rootpath)
+        base = config.stash[BASE] = MergeBase(ref, config.rootpath)
     except InputError as error:
         raise pytest.UsageError(f"--modelquality-base: {error}") from None
     config.add_cleanup(base.close)

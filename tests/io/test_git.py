@@ -24,7 +24,7 @@ def root(tmp_path):
 
 @pytest.fixture
 def base(root):
-    made = MergeBase.of("main", root)
+    made = MergeBase("main", root)
     yield made
     made.close()
 

@@ -2,8 +2,7 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -48,20 +47,11 @@ class ColumnarFile(files.LargeFile):
         super().__init__(names, RowLocator(name), path)
         self.nested = {name for name, (_, way) in zip(names, self._fields, strict=True) if way}
         self._schema, self._whole = schema, whole
+        self._period_types = period_types(schema)
 
     @abstractmethod
     def _read(self, stored: Sequence[int]) -> Sequence[Any]:
         """The file's columns at some rising positions, as chunked arrays."""
-
-    def column_at(self, at: int, numeric: bool = False) -> Column:
-        if self._whole is not None and at not in self._as_text:
-            with files.reading(self.origin.name, Exception):
-                self._as_text[at] = self._column(at, self._whole.column(self._fields[at][0]))
-        return super().column_at(at, numeric)
-
-    def expect(self, text: Collection[str], numbers: Collection[str]) -> None:
-        if self._whole is None:
-            super().expect(text, numbers)
 
     def index(self) -> list[Column]:
         """pandas stores a range in the metadata, and any other index as columns."""
@@ -74,13 +64,12 @@ class ColumnarFile(files.LargeFile):
                     return [self.column(canonical(level)) for level in levels]
         return []
 
-    def _fetch(
-        self, text: Collection[int], numbers: Collection[int]
-    ) -> tuple[Mapping[int, Column], Mapping[int, Column]]:
-        wanted = {at: self._fields[at][0] for at in (*text, *numbers)}
+    def _fetch(self, text: set[int], numbers: set[int]) -> None:
+        wanted = {at: self._fields[at][0] for at in text | numbers}
         stored = sorted(set(wanted.values()))
-        values = dict(zip(stored, self._read(stored), strict=True))
-        return {at: self._column(at, values[position]) for at, position in wanted.items()}, {}
+        read = self._read(stored) if self._whole is None else map(self._whole.column, stored)
+        values = dict(zip(stored, read, strict=True))
+        self._as_text |= {at: self._column(at, values[place]) for at, place in wanted.items()}
 
     def _column(self, at: int, values: Any) -> Column:
         values.validate(full=True)  # A damaged file may point outside its own buffers.
@@ -90,10 +79,6 @@ class ColumnarFile(files.LargeFile):
         if name in self._period_types:
             cells = periods(cells, self._period_types[name])
         return to_column(cells, name, self.origin, copy=False)
-
-    @cached_property
-    def _period_types(self) -> dict[str, str]:
-        return period_types(self._schema)
 
 
 class ParquetFile(ColumnarFile):

@@ -8,12 +8,12 @@ import csv
 import io
 import re
 from array import array
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -46,19 +46,23 @@ class BulkFile(LargeFile):
     def sample_at(self, at: int) -> Column:
         return self._head.table.sample_at(at)
 
-    def _fetch(
-        self, text: Collection[int], numbers: Collection[int]
-    ) -> tuple[Mapping[int, Column], Mapping[int, Column]]:
+    def _fetch(self, text: set[int], numbers: set[int]) -> None:
         floats = set(filter(self._is_plain_numbers, numbers))
         is_first_pass = not self._as_text and not self._as_numbers
         wanted = {*text, *numbers, *(self._likely_slices() if is_first_pass else ())}
-        cells = self._read(
-            {at: pa.float64() if at in floats else self.text_type(at) for at in wanted}
-        )
-        columns = {
-            at: Column(self._header[at], cells[at], self.origin, self._head.decimal) for at in cells
-        }
-        return {at: columns[at] for at in wanted - floats}, {at: columns[at] for at in floats}
+        types = {at: pa.float64() if at in floats else self.text_type(at) for at in wanted}
+        lines: list[Sequence[int]] = []
+        parts = {at: GrowingCells() for at in types}
+        for rows, piece in self.parsed_pieces(types, _cells_by_place):
+            lines.append(rows)
+            for at, cells in piece.items():
+                parts[at].append(cells)
+        self.origin = self.origin.numbered(lines)
+        for at in types:
+            held = self._as_numbers if at in floats else self._as_text
+            held[at] = Column(
+                self._header[at], parts.pop(at).joined(), self.origin, self._head.decimal
+            )
 
     def _likely_slices(self) -> Iterable[int]:
         """Short, repeating text costs a byte a row to keep, and a whole pass to fetch later."""
@@ -76,19 +80,6 @@ class BulkFile(LargeFile):
 
     def text_type(self, at: int) -> Any:
         return _CODED_TEXT if repeats(self.sample_at(at).array.tolist()) else pa.string()
-
-    def _read(self, types: Types) -> dict[int, Cells]:
-        def as_cells(piece: Any) -> dict[int, Cells]:
-            return {at: cells_of(piece[str(at)]) for at in types}
-
-        lines: list[Sequence[int]] = []
-        parts = {at: GrowingCells() for at in types}
-        for numbers, columns in self.parsed_pieces(types, as_cells):
-            lines.append(numbers)
-            for at, cells in columns.items():
-                parts[at].append(cells)
-        self.origin = self.origin.numbered(lines)
-        return {at: parts.pop(at).joined() for at in types}
 
     def parsed_pieces(
         self, types: Types, convert: Callable[[Any], T]
@@ -167,6 +158,10 @@ class BulkFile(LargeFile):
         )
 
 
+def _cells_by_place(piece: Any) -> dict[int, Cells]:
+    return {int(place): cells_of(piece[place]) for place in piece.column_names}
+
+
 def _needs_tidying(text: str, sep: str) -> bool:
     """Whether the text has a form that Arrow would read otherwise than the csv module does."""
     if sep == " " or not sep.isascii() or "\0" in text:
@@ -186,15 +181,11 @@ def _may_hold(values: Any, names: set[str]) -> bool:
     return not names.isdisjoint(map(canonical, cells.tolist()))
 
 
-class Copied(NamedTuple):
-    schema: Any
-    ends: Table
-    """The first and the last rows, which is where units and totals are."""
-    decimal: str
+def copy_as_parquet(path: Path, name: str, written: Format, target: Path) -> tuple[Any, Table, str]:
+    """The schema; the first and last rows, where units and totals are; and the decimal mark.
 
-
-def copy_as_parquet(path: Path, name: str, written: Format, target: Path) -> Copied:
-    """Every column stays text, so that "007" stays apart from "7". Nameless ones are left out."""
+    Every column stays text, so that "007" stays apart from "7". Nameless ones are left out.
+    """
     head = read_head(path, name, written)
     file = BulkFile(path, head, written)
     names = {at: name for at, name in enumerate(map(canonical, head.header)) if name}
@@ -213,7 +204,7 @@ def copy_as_parquet(path: Path, name: str, written: Format, target: Path) -> Cop
     columns = [Column(names[at], cells_of(ends[str(at)]), origin, head.decimal) for at in names]
     table = ColumnTable(columns, origin)
     table.last_row = file.last_row
-    return Copied(pa.schema([(names[at], types[at]) for at in names]), table, head.decimal)
+    return pa.schema([(names[at], types[at]) for at in names]), table, head.decimal
 
 
 def _ends_of(rows: Any) -> Any:

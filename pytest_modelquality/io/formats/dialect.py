@@ -55,7 +55,6 @@ class Head:
     table: Grid
     header: list[str]
     records_before_rows: int
-    width: int
     sep: str
     decimal: str
     is_whole: bool
@@ -81,9 +80,8 @@ def read_head(path: Path, name: str, written: Format, size: int = 0) -> Head:
     refuse_headless(first[at], rows, written, origin.place(line))
     rows = list(without_thousands(rows, written.thousands))
     decimal = decimal_mark(rows, sep, written)
-    width = max(len(cells) for _, cells in first[at:])
     table, is_short = Grid(first[at], rows, origin, decimal), sum(map(len, lines)) <= size
-    return Head(table, header, at + 1, width, sep, decimal, is_whole, is_short)
+    return Head(table, header, at + 1, sep, decimal, is_whole, is_short)
 
 
 def separator(lines: Sequence[str], written: Format) -> str:

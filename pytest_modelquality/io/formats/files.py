@@ -7,11 +7,12 @@ import os
 import zlib
 from abc import abstractmethod
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeVar
+from typing import IO, Any, TypeVar
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -33,8 +34,6 @@ PIECE = 1 << 20
 
 _THREADS = min(os.cpu_count() or 1, 4)
 _Parsed = TypeVar("_Parsed")
-if TYPE_CHECKING:
-    from zipfile import ZipFile
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _PACKED_AT_ONCE = 1 << 16
 
@@ -65,11 +64,8 @@ class Format:
         if self.decimal is not None:
             one_of(self.decimal, (".", ","), "decimal")
         if self.thousands is not None:
-            one_of(
-                self.thousands,
-                tuple(mark for mark in THOUSANDS_MARKS if mark != self.decimal),
-                "thousands",
-            )
+            marks = tuple(mark for mark in THOUSANDS_MARKS if mark != self.decimal)
+            one_of(self.thousands, marks, "thousands")
 
     @property
     def codec(self) -> str:
@@ -162,6 +158,9 @@ def no_rows(name: str, is_empty: bool) -> InputError:
 class LargeFile(StoredTable):
     """A file that is too large to hold whole. A column nobody expected costs another pass."""
 
+    _whole: Any = None
+    """Its contents, if it proved to be small. The file itself may then change or go."""
+
     def __init__(self, names: Sequence[str], origin: RowLocator, path: Path) -> None:
         super().__init__(names, origin)
         self._path, self._stamp = path, stamp(path)
@@ -169,38 +168,29 @@ class LargeFile(StoredTable):
         self._as_numbers: dict[int, Column] = {}
 
     @abstractmethod
-    def _fetch(
-        self, text: Collection[int], numbers: Collection[int]
-    ) -> tuple[Mapping[int, Column], Mapping[int, Column]]:
-        """Read at least these columns. Returns those that kept their spelling, and the others."""
+    def _fetch(self, text: set[int], numbers: set[int]) -> None:
+        """Keep at least these columns: in `_as_text`, unless they lost their spelling."""
 
     def expect(self, text: Collection[str], numbers: Collection[str]) -> None:
         self._hold(
-            [at for name in text for at in self._places[name]],
-            [at for name in numbers for at in self._places[name]],
+            {at for name in text for at in self._places[name]},
+            {at for name in numbers for at in self._places[name]},
         )
 
     def column_at(self, at: int, numeric: bool = False) -> Column:
-        if numeric:
-            self._hold([], [at])
-        else:
-            self._hold([at], [])
+        self._hold(set() if numeric else {at}, {at})
         return self._as_numbers[at] if numeric and at in self._as_numbers else self._as_text[at]
 
-    def _hold(self, as_text: Collection[int], as_numbers: Collection[int]) -> None:
-        text = {at for at in as_text if at not in self._as_text}
-        numbers = {at for at in as_numbers if at not in self._as_text} - text
-        numbers = {at for at in numbers if at not in self._as_numbers}
-        if not text and not numbers:
-            return
-        with self._reading_again(min(text | numbers)):
-            spelt, parsed = self._fetch(text, numbers)
-        self._as_text |= spelt
-        self._as_numbers |= parsed
+    def _hold(self, text: set[int], numbers: set[int]) -> None:
+        text = text.difference(self._as_text)
+        numbers = numbers.difference(text, self._as_text, self._as_numbers)
+        if text or numbers:
+            with self._reading_again(min(text | numbers)):
+                self._fetch(text, numbers)
 
     @contextmanager
     def _reading_again(self, at: int) -> Iterator[None]:
-        if stamp(self._path) != self._stamp:
+        if self._whole is None and stamp(self._path) != self._stamp:
             raise InputError(
                 f"{printable(self.origin.name, 200)} has changed or gone since it was read, and "
                 f"its column {printable(self._header[at])} was not kept. Read it again."
@@ -212,8 +202,6 @@ class LargeFile(StoredTable):
 def extension(path: Path) -> str:
     """The extension that gives the format: ".csv" for p.csv.gz, and for a p.zip that holds one."""
     if compression(path) == ".zip":
-        from zipfile import BadZipFile, ZipFile
-
         try:
             with ZipFile(path) as archive:
                 inner = {Path(name).suffix.lower() for name in _members(archive)}
@@ -258,8 +246,6 @@ def open_seekable(path: Path) -> IO[bytes]:
 
 
 def _open_member(path: Path) -> IO[bytes]:
-    from zipfile import ZipFile
-
     with ZipFile(path) as archive:
         if len(names := _members(archive)) != 1:
             raise InputError(
@@ -269,7 +255,7 @@ def _open_member(path: Path) -> IO[bytes]:
         return archive.open(names[0])
 
 
-def _members(archive: "ZipFile") -> list[str]:
+def _members(archive: ZipFile) -> list[str]:
     """Without folders, and without the hidden files that macOS adds."""
     names = (name for name in archive.namelist() if not name.endswith("/"))
     return [name for name in names if not Path(name).name.startswith(".")]

@@ -27,9 +27,8 @@ def is_blank(cells: Sequence[Any]) -> bool:
 def known_names(cells: Sequence[Any], written: Format) -> int:
     """How many different roles the cells would fill as a header."""
     keys = set(map(header_key, cells))
-    return len({ROLE_OF[key] for key in keys - written.named if key in ROLE_OF}) + len(
-        keys & written.named
-    )
+    roles = {ROLE_OF[key] for key in keys - written.named if key in ROLE_OF}
+    return len(roles) + len(keys & written.named)
 
 
 def find_header(records: Sequence[Record], written: Format) -> int | None:

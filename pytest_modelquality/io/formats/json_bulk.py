@@ -6,7 +6,7 @@ piece that does not have those types goes to the standard parser, and shows the 
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
@@ -53,12 +53,9 @@ class BulkJsonLines(LargeFile):
     def sample_at(self, at: int) -> Column:
         return self._head.column(self._ways[at], self.origin)
 
-    def _fetch(
-        self, text: Collection[int], numbers: Collection[int]
-    ) -> tuple[Mapping[int, Column], Mapping[int, Column]]:
-        wanted = {at: self._ways[at] for at in (*text, *numbers)}
-        _, columns = self._read(set(wanted.values()))
-        return {at: columns[way] for at, way in wanted.items()}, {}
+    def _fetch(self, text: set[int], numbers: set[int]) -> None:
+        _, columns = self._read({self._ways[at] for at in text | numbers})
+        self._as_text |= {at: columns[self._ways[at]] for at in text | numbers}
 
     def _is_named(self, way: Way) -> bool:
         key = header_key(dotted(way))

@@ -31,17 +31,10 @@ def read_workbook(path: Path, name: str, written: Format) -> Table:
         if written.sheet is not None and written.sheet not in book.sheet_names:
             problem = f"{printable(name)} has no sheet {quoted(written.sheet)}."
             raise InputError(f"{problem} Its sheets are {listing(book.sheet_names)}.")
-        sheets = {
-            title: list(
-                enumerate(
-                    book.get_sheet_by_name(title, load_merged_cells=False).to_python(
-                        skip_empty_area=False
-                    ),
-                    1,
-                )
-            )
-            for title in (book.sheet_names if written.sheet is None else [written.sheet])
-        }
+        sheets = {}
+        for title in book.sheet_names if written.sheet is None else [written.sheet]:
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+            sheets[title] = list(enumerate(sheet.to_python(skip_empty_area=False), 1))
     title, at = _the_table(sheets, name, written)
     origin, records = RowLocator(name, "row", 1), sheets[title]
     for row, place in _cells_with_no_value(path, title):

@@ -5,9 +5,9 @@ import re
 import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from ..base.arrays import Array
 from ..base.files import located
@@ -121,15 +121,6 @@ class Comparison(Result):
         return Digest(heading, lines, [*tables, checks_table(outcome.checks)])
 
 
-class GateOutcome(NamedTuple):
-    gate: FileGate
-    outcome: Outcome
-
-    @property
-    def blocks(self) -> bool:
-        return self.outcome.failed and self.gate.xfail is None
-
-
 def check(path: str | os.PathLike[str], preds: Any = None) -> "CheckResult":
     """Run a gate file's gates. It raises InputError as they do, and never GateFailed.
 
@@ -147,33 +138,34 @@ def check(path: str | os.PathLike[str], preds: Any = None) -> "CheckResult":
         with file.source.blamed():
             subject = predictions_of(file, location.parent, preds)
     context = Context(location.parent)
-    checked = [GateOutcome(gate, gate.evaluate(subject, context)) for gate in file.gates]
+    checked = {gate: gate.evaluate(subject, context) for gate in file.gates}
     return CheckResult(location.name, checked)
 
 
 class CheckResult(Result):
     """The gates of one file, each with its checks."""
 
-    def __init__(self, name: str, checked: Sequence[GateOutcome]) -> None:
+    def __init__(self, name: str, checked: Mapping[FileGate, Outcome]) -> None:
         self._name, self._checked = name, checked
+        self._blocking = sum(one.failed for gate, one in checked.items() if gate.xfail is None)
 
     @property
     def passed(self) -> bool:
         """Whether every gate passed, but for those that are marked `xfail`."""
-        return not any(one.blocks for one in self._checked)
+        return not self._blocking
 
     @cached_property
     def checks(self) -> "pd.DataFrame":
         """Each gate's name as `test`, and its checks with the JSON report's columns."""
         return frame(
             {"test": gate.name, **check_record(check)}
-            for gate, outcome in self._checked
+            for gate, outcome in self._checked.items()
             for check in outcome.checks
         )
 
     def metrics(self) -> dict[str, float]:
         """Every value that is defined, under a name that MLflow and DVC accept."""
-        values = dict(item for one in self._checked for item in _values(one))
+        values = dict(item for one in self._checked.items() for item in _values(*one))
         plain = {name: _plain(name) for name in values}
         uses = Counter(name.casefold() for name in plain.values())
         return {
@@ -182,26 +174,25 @@ class CheckResult(Result):
         }
 
     def _digest(self) -> Digest:
-        failed = sum(one.blocks for one in self._checked)
         gates = counted(len(self._checked), "gate")
-        verdict = f"{failed:,} of {gates} failed" if failed else f"passed ({gates})"
+        verdict = f"passed ({gates})" if self.passed else f"{self._blocking:,} of {gates} failed"
         lines = []
-        for gate, outcome in self._checked:
+        for gate, outcome in self._checked.items():
             said = verdict_lines(outcome) if outcome.failed else [outcome.excused, *outcome.finds]
             lines += [
                 f"{gate.name}{' (xfail)' if gate.xfail else ''}: {line}" for line in said if line
             ]
-        every = (check for one in self._checked for check in one.outcome.checks)
+        every = (check for outcome in self._checked.values() for check in outcome.checks)
         worst_first = sorted(every, key=lambda check: not check.failed)
         return Digest(f"{printable(self._name)}: {verdict}", lines, [checks_table(worst_first)])
 
 
-def _values(checked: GateOutcome) -> Iterator[tuple[tuple[str, ...], float]]:
+def _values(gate: FileGate, outcome: Outcome) -> Iterator[tuple[tuple[str, ...], float]]:
     """Each value, under the parts of its name."""
     # A limit is measured on all of today's rows, so it has the last word over a comparison.
-    for check in sorted(checked.outcome.checks, key=lambda check: check.drop is None):
+    for check in sorted(outcome.checks, key=lambda check: check.drop is None):
         if check.value is not None and check.metric != SCAN:
-            name = (checked.gate.name, *_scope(checked.gate, check))
+            name = (gate.name, *_scope(gate, check))
             yield name, check.value
             if check.drop is not None:
                 yield (*name, "drop"), check.drop

@@ -50,8 +50,10 @@ def tighten(path: Path, predictions: str | None) -> int:
     with file.source.blamed():
         preds, context = predictions_of(file, path.parent, predictions), Context(path.parent)
     gates = [gate for gate in file.gates if gate.xfail is None]
-    if failures := [text for gate in gates for text in _failure(gate, preds, context)]:
-        print(*failures, sep="\n")
+    outcomes = {gate.node: gate.evaluate(preds, context) for gate in gates}
+    if failed := {node: outcome for node, outcome in outcomes.items() if outcome.failed}:
+        for node, outcome in failed.items():
+            print(f"{node.file}:{node.line}: {failure_text(outcome).splitlines()[0]}")
         print(f"{name} is unchanged: no limit moves while a gate fails.")
         return 1
     paths = dict.fromkeys(run for gate in gates for run in paths_of_runs(gate, path.parent))
@@ -69,12 +71,6 @@ def tighten(path: Path, predictions: str | None) -> int:
         print(f"{name}:{move.node.line}: {move.gate}: {change}")
     print(f"Tightened {counted(len(moves), 'limit')}.")
     return 0
-
-
-def _failure(gate: FileGate, preds: Subject, context: Context) -> Iterator[str]:
-    outcome = gate.evaluate(preds, context)
-    if outcome.failed:
-        yield f"{gate.node.file}:{gate.node.line}: {failure_text(outcome).splitlines()[0]}"
 
 
 def _move(gate: FileGate, preds: Subject, runs: Sequence[Subject]) -> Iterator[Tightening]:

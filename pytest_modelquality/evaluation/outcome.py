@@ -118,14 +118,12 @@ def _against_baseline(
     outcome, subject = so_far.outcome, so_far.subject
     compared = check_against_baseline(gate, subject, context)
     findings, runs = worst_first(compared.findings), compared.runs
+    caveats = [note for note in compared.notes if isinstance(note, Caveat)]
     outcome = replace(
         outcome,
         checks=sorted([*outcome.checks, *(finding.check for finding in findings)], key=badness),
         notes=[*outcome.notes, *(note for note in compared.notes if not isinstance(note, Caveat))],
-        warnings=[
-            *outcome.warnings,
-            *(note for note in compared.notes if isinstance(note, Caveat)),
-        ],
+        warnings=[*outcome.warnings, *caveats],
         baseline=describe(runs[0], context) if runs else None,
         other_runs=[describe(run, context) for run in runs[1:]],
         renewal=compared.renewal,

@@ -95,11 +95,8 @@ def loosenings(
     new = new and new.seen_from(home, {})
     others = [file.seen_from(home, {}) for file in others]
     if new and (changed := _looser(old.predictions, new.predictions)):
-        yield Loosening(
-            new.path,
-            new.predictions.line,
-            f"predictions: {_edits(changed, old.predictions, new.predictions)}",
-        )
+        edits = _edits(changed, old.predictions, new.predictions)
+        yield Loosening(new.path, new.predictions.line, f"predictions: {edits}")
     homes = [file for file in others if not _looser(old.predictions, file.predictions)]
     alike: dict[str, list[tuple[WrittenFile, WrittenGate]]] = {}
     for file in [new, *homes] if new else homes:

@@ -15,13 +15,14 @@ _THREAD_RUNNERS = ("threading", "concurrent", "multiprocessing", "asyncio")
 _REMEDY = "This was raised in another thread and lost there. Call result() on its future."
 
 
-def is_from_library(excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
-    return _first_own_frame(excinfo) is not None
+def first_own_frame(excinfo: pytest.ExceptionInfo[BaseException]) -> int | None:
+    own = (at for at, entry in enumerate(excinfo.traceback) if str(entry.path).startswith(_HOME))
+    return next(own, None)
 
 
 def hide_own_frames(excinfo: pytest.ExceptionInfo[BaseException]) -> None:
     """Our frames would bury the message, and pytest would print rows among their arguments."""
-    error, kept = excinfo.value, _first_own_frame(excinfo)
+    error, kept = excinfo.value, first_own_frame(excinfo)
     is_keyword_mistake = isinstance(error, TypeError) and "keyword" in str(error)
     if kept is not None and (isinstance(error, GateFailed | InputError) or is_keyword_mistake):
         last = excinfo.tb
@@ -50,13 +51,6 @@ def lead_with_the_message(
             entry.lines = f"{lead}{message}".split("\n")
             longrepr.reprcrash.path, longrepr.reprcrash.lineno = str(item.path), line
         longrepr.reprcrash.message = message.partition("\n")[0]
-
-
-def _first_own_frame(excinfo: pytest.ExceptionInfo[BaseException]) -> int | None:
-    for position, entry in enumerate(excinfo.traceback):
-        if str(entry.path).startswith(_HOME):
-            return position
-    return None
 
 
 def raise_lost_error(running: Recording) -> None:

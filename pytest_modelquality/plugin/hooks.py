@@ -167,15 +167,6 @@ def pytest_fixture_setup(fixturedef: pytest.FixtureDef[Any]) -> Generator[None, 
 
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_call() -> None:
-    _raise_lost_error()
-
-
-@pytest.hookimpl(trylast=True)
-def pytest_runtest_teardown() -> None:
-    _raise_lost_error()
-
-
-def _raise_lost_error() -> None:
     running = recording.current()
     if running and running.errors_in_threads:
         from .exceptions import raise_lost_error
@@ -183,13 +174,16 @@ def _raise_lost_error() -> None:
         raise_lost_error(running)
 
 
+pytest_runtest_teardown = pytest_runtest_call
+
+
 @pytest.hookimpl(specname="pytest_runtest_makereport")
 def pytest_trim_traceback(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
     """After the unittest plugin has put its exception on the call, and before it is formatted."""
     if call.excinfo and _may_gate(item.config):
-        from .exceptions import hide_own_frames, is_from_library
+        from .exceptions import first_own_frame, hide_own_frames
 
-        item.stash[_IS_LIBRARY_ERROR] = is_from_library(call.excinfo)
+        item.stash[_IS_LIBRARY_ERROR] = first_own_frame(call.excinfo) is not None
         if not item.config.getoption("fulltrace", False):
             hide_own_frames(call.excinfo)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from ..base import recording
-from .options import BASE, asks_for_reports, is_gate_file, requires_gates
+from .options import asks_for_reports, is_gate_file, requires_gates
 
 if TYPE_CHECKING:
     from .session import Session
@@ -28,9 +28,8 @@ class Listener:
     def _start(self) -> Session:
         from .session import Session
 
-        config = self._config
         if self._session is None:
-            self._session = Session(config, requires_gates(config), config.stash.get(BASE, None))
+            self._session = Session(self._config)
         return self._session
 
     @pytest.hookimpl(trylast=True)

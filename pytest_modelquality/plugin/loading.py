@@ -32,9 +32,7 @@ def load_marked(item: pytest.Item) -> Subject:
 
 def load_configured(config: pytest.Config, source: Any, options: Mapping[str, Any]) -> Subject:
     """The source, if there is one; else the command line's, else the ini file's."""
-    if source is None:
-        source = _configured_path(config)
-    return load_for_test(source, options)
+    return load_for_test(_configured_path(config) if source is None else source, options)
 
 
 def _configured_path(config: pytest.Config) -> Path:

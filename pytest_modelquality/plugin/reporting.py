@@ -3,7 +3,6 @@
 import os
 import re
 from base64 import b64decode, b64encode
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,22 +11,11 @@ import pytest
 from ..base import recording
 from ..base.errors import GateFailed, InputError
 from ..base.files import shown
-from ..base.records import value_record
 from ..base.results import Entry, Figures, from_json, to_json
 from ..base.wording import printable
 from ..reports.free_text import without_free_text
 
 _BAD_CALL = re.compile(r"[\w.]+(\(\))? (got|missing|takes) |\w+= belongs ")
-
-
-@value_record
-class Attachment:
-    """Of one phase of a test, or of one subtest."""
-
-    entries: Sequence[Entry] = ()
-    figures: Sequence[Figures] = ()
-    baselines: Sequence[tuple[Path, bytes]] = ()
-    may_skip: bool = False
 
 
 def attach(
@@ -67,18 +55,16 @@ def attach(
         setattr(report, recording.ATTRIBUTE, to_json([entries, figures, encoded, may_skip]))
 
 
-def detach(report: pytest.TestReport) -> Attachment:
-    """Take the attachment off the report, so that no other plugin keeps or logs them."""
-    payload = vars(report).pop(recording.ATTRIBUTE, None)
-    if payload is None:
-        return Attachment()
+def detach(
+    report: pytest.TestReport,
+) -> tuple[list[Entry], list[Figures], list[tuple[Path, bytes]], bool]:
+    """Take what was attached off the report, so that no other plugin keeps or logs it."""
+    if (payload := vars(report).pop(recording.ATTRIBUTE, None)) is None:
+        return [], [], [], False
     entries, figures, encoded, may_skip = from_json(payload)
-    return Attachment(
-        [replace(entry, test_outcome=_state(report), reason=_reason(report)) for entry in entries],
-        figures,
-        [(Path(path), b64decode(content)) for path, content in encoded],
-        may_skip,
-    )
+    entries = [replace(one, test_outcome=_state(report), reason=_reason(report)) for one in entries]
+    baselines = [(Path(path), b64decode(content)) for path, content in encoded]
+    return entries, figures, baselines, may_skip
 
 
 def report_path(path: Path) -> str:

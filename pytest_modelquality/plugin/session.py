@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pytest
 
@@ -19,12 +18,10 @@ from ..io.git import commit_of
 from ..reports.files import ReportFile
 from ..reports.terminal import summary_lines
 from . import publishing
+from .options import BASE, requires_gates
 from .reporting import detach, report_path
 from .updating import Updates
 from .verdict import Ending, decide, flag_gaps, required_gaps
-
-if TYPE_CHECKING:
-    from ..io.git import MergeBase
 
 # With any of these options pytest only lists things, and no gate is due.
 _LISTINGS = (
@@ -43,10 +40,9 @@ def _is_clean(run: Run, ending: Ending) -> bool:
 
 
 class Session:
-    def __init__(
-        self, config: pytest.Config, requires_gates: bool, base: "MergeBase | None"
-    ) -> None:
-        self._config, self._requires_gates, self._base = config, requires_gates, base
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._requires_gates = config, requires_gates(config)
+        self._base = config.stash.get(BASE, None)
         self._conceded: list[Concession] = []
         self._base_errors: list[str] = []
         self._folder = config.invocation_params.dir
@@ -83,11 +79,12 @@ class Session:
                 raise pytest.UsageError(str(error)) from None
 
     def add(self, report: pytest.TestReport) -> None:
-        test, found = report.nodeid, detach(report)
-        self._entries[test] += found.entries
-        self._figures += found.figures
-        self._updates.add(test, found.baselines)
-        if report.skipped and not found.may_skip:
+        test = report.nodeid
+        entries, figures, baselines, may_skip = detach(report)
+        self._entries[test] += entries
+        self._figures += figures
+        self._updates.add(test, baselines)
+        if report.skipped and not may_skip:
             self.add_skipped(report)
         if report.outcome not in ("passed", "failed", "skipped"):  # A plugin will run it again.
             self._forget(test)

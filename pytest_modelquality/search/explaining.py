@@ -1,7 +1,7 @@
 """What a failure shows when there is a baseline at hand: first of all, the rows that broke."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -70,7 +70,8 @@ def way_to_look(new: Source, old: Source) -> str:
     """A command, if one can read the same rows in the same way."""
     if not all(one.files and not one.views for one in (new, old)):
         return _IN_PYTHON
-    flags, theirs = _flags(new.options), _flags(old.options)
+    flags = {name: _flag(name, value) for name, value in new.options.items()}
+    theirs = {name: _flag(name, value) for name, value in old.options.items()}
     differing = {name for name, _ in flags.items() ^ theirs.items()}.difference(_CANDIDATES_OWN)
     if "" in flags.values() or (differing and not old.is_stored_baseline):
         return _IN_PYTHON
@@ -83,10 +84,6 @@ def way_to_look(new: Source, old: Source) -> str:
 def _operand(path: str) -> str:
     """So that no file's name is taken for an option."""
     return f"./{path}" if path.startswith("-") else path
-
-
-def _flags(options: Mapping[str, Any]) -> dict[str, str]:
-    return {name: _flag(name, value) for name, value in options.items()}
 
 
 def _flag(name: str, value: Any) -> str:

@@ -84,10 +84,7 @@ class WorseSlice:
 
     def sentence(self, named: Collection[str], way_to_look: str) -> str:
         columns = list(dict.fromkeys(term.column for term in self.tested.terms))
-        parts = (
-            str(one) if one.column in named else f"{_vaguely(one)} {printable(one.column)}"
-            for one in self.key
-        )
+        parts = (str(one) if one.column in named else _vaguely(one) for one in self.key)
         counts = f"{len(self.broken):,} of {counted(self.size, 'row')} broke"
         counts += f" and {len(self.fixed):,} got better"
         if self.tested.is_crowd:
@@ -130,7 +127,7 @@ def _condition(term: Clause) -> Condition:
 
 
 def _vaguely(condition: Condition) -> str:
-    return "a range of" if condition.is_band else "one value of"
+    return f"{'a range' if condition.is_band else 'one value'} of {printable(condition.column)}"
 
 
 def _from_to(old: float, new: float) -> str:
@@ -156,9 +153,8 @@ class Search:
         """None if the two sides have no rows in memory."""
         if rows := PairedRows.of(pair):
             compared = [f for f in findings if f.check.drop is not None and not f.check.key.slice]
-            return cls(
-                gate, task, pair, rows, _leading(compared), [one.statistic for one in compared]
-            )
+            statistics = [one.statistic for one in compared]
+            return cls(gate, task, pair, rows, _leading(compared), statistics)
         if gate.scan:
             raise InputError(
                 "scan= searches rows in memory, and a confusion matrix or a table in an engine "
@@ -284,10 +280,8 @@ class Search:
         statistic, old = changes.statistic, self.rows.old
         if statistic.label != changes.new.name:
             return changes.new.tolerance
-        rule, was = (
-            self.task.rule(statistic, self.pair).in_a_slice,
-            statistic.read(old).value,
-        )
+        rule = self.task.rule(statistic, self.pair).in_a_slice
+        was = statistic.read(old).value
         capped = rule.tolerance_from(was, old)
         # Of rare hits, no slice has as many to lose. The cap carries over as a share of them.
         is_rare = rule.scale and not rule.scale.worst and 0 < abs(was) < rule.width / 2

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from heapq import nlargest
 from itertools import combinations_with_replacement
 from statistics import NormalDist
 from typing import Any, NamedTuple, Self
@@ -39,6 +40,10 @@ class Rises:
     """Of all the rows."""
     groups: Array | None = None
     """Of all the rows."""
+
+    @cached_property
+    def sample(self) -> Array:
+        return spread_rows(self.size)
 
     @cached_property
     def squares(self) -> Array:
@@ -104,13 +109,7 @@ class Binned(NamedTuple):
 
     @classmethod
     def each(cls, features: Sequence[Feature], rises: Rises) -> list[Self]:
-        sample = spread_rows(rises.size)
-        return [cls(one, one.bins(rises.changed), one.bins(sample)) for one in features]
-
-
-class Candidate(NamedTuple):
-    merit: float
-    conditions: Conditions
+        return [cls(one, one.bins(rises.changed), one.bins(rises.sample)) for one in features]
 
 
 @record
@@ -119,16 +118,18 @@ class Screen:
     criteria: Criteria
 
     def shortlist(self, columns: Sequence[Binned]) -> list[Conditions]:
-        singles, promise = [], []
+        singles: dict[Conditions, float] = {}
+        promise = []
         for column in columns:
             z, merits = self._judged([column], self._changes([column]))
             promise.append(np.nan_to_num(z).max())
-            singles += [
-                Candidate(merits[at], ((column.feature, column.feature.terms[at]),))
-                for at in np.flatnonzero(merits).tolist()
-            ]
-        pairs = [best for pair in self._pairs(columns, promise) for best in self._best_of(pair)]
-        return [*_first(singles, _BEST_SINGLES), *_first(pairs, _BEST_PAIRS)]
+            for at in np.flatnonzero(merits).tolist():
+                singles[((column.feature, column.feature.terms[at]),)] = merits[at]
+        pairs = dict(best for pair in self._pairs(columns, promise) for best in self._best_of(pair))
+        return [
+            *nlargest(_BEST_SINGLES, singles, key=singles.__getitem__),
+            *nlargest(_BEST_PAIRS, pairs, key=pairs.__getitem__),
+        ]
 
     def _pairs(
         self, columns: Sequence[Binned], promise: Sequence[float]
@@ -141,7 +142,7 @@ class Screen:
             if not set(pair).isdisjoint(anchors.tolist()):
                 yield [columns[at] for at in pair]
 
-    def _best_of(self, pair: Sequence[Binned]) -> Iterator[Candidate]:
+    def _best_of(self, pair: Sequence[Binned]) -> Iterator[tuple[Conditions, float]]:
         rise, square = self._changes(pair)
         # No z is above rise / sqrt(square), which clears most pairs before any size is needed.
         if not (rise > self.criteria.limit(2) * np.sqrt(square)).any():
@@ -152,7 +153,7 @@ class Screen:
             conditions = (
                 (one.feature, one.feature.terms[at]) for one, at in zip(pair, places, strict=True)
             )
-            yield Candidate(merits.max(), tuple(conditions))
+            yield tuple(conditions), merits.max()
 
     def _changes(self, columns: Sequence[Binned]) -> tuple[Array, Array]:
         cells, rises = _cells([column.changed for column in columns]), self.rises
@@ -166,7 +167,7 @@ class Screen:
         scale = self.rises.size / len(cells)
 
         def estimated(values: Array) -> Array:
-            return scale * _by_slice(columns, cells, values[self._sample])
+            return scale * _by_slice(columns, cells, values[self.rises.sample])
 
         # A slice that the sample missed is taken to be as large as one sampled row.
         rows = scale * np.maximum(_by_slice(columns, cells, None), 1)
@@ -179,10 +180,6 @@ class Screen:
         z = sums.excess(whole) / sums.error(whole)
         return z, self.criteria.merit(sums, whole, z, len(columns), tolerated)
 
-    @cached_property
-    def _sample(self) -> Array:
-        return spread_rows(self.rises.size)
-
 
 def _cells(bins: Sequence[Array]) -> Array:
     cells = bins[0] if len(bins) == 1 else bins[0].astype(np.uint16) * MOST_BINS + bins[1]
@@ -194,11 +191,6 @@ def _by_slice(columns: Sequence[Binned], cells: Array, values: Array | None) -> 
     by_cell = sum_by(cells, values, MOST_BINS ** len(columns))
     sums: Array = columns[0].feature.membership @ by_cell.reshape([MOST_BINS] * len(columns))
     return sums if len(columns) == 1 else sums @ columns[1].feature.membership.T
-
-
-def _first(candidates: Sequence[Candidate], count: int) -> list[Conditions]:
-    ranked = sorted(candidates, key=lambda candidate: -candidate.merit)
-    return [candidate.conditions for candidate in ranked[:count]]
 
 
 class TestedSlice(NamedTuple):

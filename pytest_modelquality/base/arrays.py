@@ -1,7 +1,6 @@
 """Faster forms of some numpy functions, for the cases that tallies meet."""
 
 import math
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ Array = NDArray[Any]
 # numpy widens codes and masks to 8 bytes a row on the way. In pieces, that stays in the cache.
 _PIECE = 1 << 16
 _FEW_CODES = 16
-_FEW_WANTED = 1 << 12
 
 
 def sum_by(codes: Array, values: Array | None, size: int) -> Array:
@@ -47,36 +45,6 @@ def runs(rising: Array) -> tuple[Array, Array | None]:
         return rising, None
     starts = np.flatnonzero(np.concatenate([[True], is_new, [True]]))
     return rising[starts[:-1]], starts
-
-
-def select(values: Array, mask: Array, wanted: bool, room: Array) -> Array:
-    """The values where the mask is `wanted`, written to the start of `room`."""
-    filled = 0
-    for start in range(0, len(mask), _PIECE):
-        rows = np.flatnonzero(mask[start : start + _PIECE] == wanted)
-        values[start : start + _PIECE].take(
-            rows, out=room[filled : filled + len(rows)], mode="clip"
-        )
-        filled += len(rows)
-    return room[:filled]
-
-
-def places(rising: Array, wanted: Array) -> Array:
-    """`numpy.searchsorted` for values that rise too. Each few search only their own stretch."""
-    if len(wanted) <= _FEW_WANTED:
-        return rising.searchsorted(wanted)
-    found = np.empty(len(wanted), np.intp)
-    ends = np.searchsorted(rising, wanted[_FEW_WANTED::_FEW_WANTED]).tolist()
-    for at, (low, high) in enumerate(pairwise([0, *ends, len(rising)])):
-        piece = slice(at * _FEW_WANTED, (at + 1) * _FEW_WANTED)
-        stretch, some = rising[low:high], wanted[piece]
-        if len(stretch) < len(some):  # Search for whichever are fewer.
-            passed = np.bincount(some.searchsorted(stretch, "right"), minlength=len(some) + 1)
-            passed[0] += low
-            passed[:-1].cumsum(out=found[piece])
-        else:
-            np.add(stretch.searchsorted(some), low, out=found[piece])
-    return found
 
 
 def factorize(keys: Array) -> tuple[Array, Array]:

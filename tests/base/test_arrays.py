@@ -9,7 +9,6 @@ from pytest_modelquality.base.arrays import (
     count_bit_pairs,
     distinct,
     factorize,
-    places,
     sum_by,
 )
 from pytest_modelquality.table import ids
@@ -65,16 +64,7 @@ def test_ids_that_share_a_hash_stay_apart(monkeypatch):
         ids.Ids([np.array(values)]) for values in ([b"b", b"x", b"a"], [b"a", b"c", b"b"])
     )
     assert ours.find_in(theirs).tolist() == [2, -1, 0]
-    assert ours._first_repeat() is None
-
-
-@pytest.mark.parametrize("size", [0, 1, 4096, 4097, 8192, 20_000])
-@pytest.mark.parametrize("among", [0, 50, 5000, 100_000])
-@pytest.mark.parametrize("values", [3, 1000, 10**9])
-def test_places_are_those_of_a_binary_search(size, among, values):
-    random = np.random.default_rng(size)
-    rising, wanted = (np.sort(random.integers(values, size=n)) for n in (among, size))
-    assert places(rising, wanted).tolist() == np.searchsorted(rising, wanted).tolist()
+    assert ours.first_repeat() is None
 
 
 def test_a_few_codes_in_many_rows_are_counted_as_by_bincount():

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...base.arrays import Array, count_at_most, distinct, places, runs, select
+from ...base.arrays import Array, count_at_most, distinct, runs
 from ...base.records import record
 from ...core.mass import Mass
 
@@ -138,8 +138,7 @@ def _count_by_sorting(is_positive: Array, score: Array, mass: Mass) -> Ranking:
     """Unweighted rows need no indices, and sorting bare values is several times faster."""
 
     def in_order(rows: slice, positive: bool) -> Array:
-        start = 0 if positive else found + np.count_nonzero(~is_positive[: rows.start])
-        values = select(score[rows], is_positive[rows], positive, room[start:])
+        values = score[rows].compress(is_positive[rows] == positive)
         values.sort()
         return values
 
@@ -153,7 +152,7 @@ def _count_by_sorting(is_positive: Array, score: Array, mass: Mass) -> Ranking:
             positive[steps], tp[steps] = edges[:-1] - edges[1:], found - edges[1:]
         fp[steps] = fp[-1]
         for values in filter(len, negatives):
-            below = places(values, some)
+            below = np.searchsorted(values, some)
             fp[steps] -= below[::-1]
             if len(tied := np.flatnonzero(values.take(below, mode="clip") == some)):
                 at_most = np.searchsorted(values, some[tied], "right")
@@ -161,15 +160,12 @@ def _count_by_sorting(is_positive: Array, score: Array, mass: Mass) -> Ranking:
 
     ties: list[tuple[Array, Array]] = []
     is_large, found = len(score) > _WORTH_THREADS, np.count_nonzero(is_positive)
-    # Fresh memory costs as much as counting, and less in one block than in several.
-    room = np.empty(len(score), score.dtype)
     # Two threads sort a side each; or, where positives are few, half of the negatives each.
     is_lopsided = 4 * found < len(score)
     shares = _parts(len(score), 2 if is_large and is_lopsided else 1)
     with _mapper(is_large) as run:
         positives, *negatives = run(in_order, [slice(None), *shares], [True, False, False])
-        # A few cuts must not keep the whole room alive.
-        cuts, starts = runs(positives.copy() if is_lopsided else positives)
+        cuts, starts = runs(positives)
         positive, tp, fp = counts = np.empty((3, len(cuts) + 2))
         counts[:, 0], counts[:, -1] = 0, (0, found, len(score) - found)
         list(run(count, _parts(len(cuts), 1 + len(cuts) // _CUTS_AT_ONCE)))

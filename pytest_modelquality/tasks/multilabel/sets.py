@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ...base.arrays import Array, narrow, places, sum_by
+from ...base.arrays import Array, narrow, sum_by
 from ...base.records import record
 from ...table.coding import objects
 
@@ -84,7 +84,7 @@ class LabelSets:
             return np.asarray(table[self.cells])
         if not len(other):
             return np.zeros(len(self), bool)
-        nearest = other.cells.take(places(other.cells, self.cells), mode="clip")
+        nearest = other.cells.take(other.cells.searchsorted(self.cells), mode="clip")
         return np.asarray(nearest == self.cells)
 
     def only(self, mask: Array) -> "LabelSets":

@@ -87,10 +87,6 @@ class Mass:
         )
         return Mass(self.size, self.counts * times, weight, square, self.heaviest, self.groups)
 
-    def total_by(self, codes: Array, size: int) -> Array:
-        """The weight of each code."""
-        return sum_by(codes, None if self.is_plain else self.weights, size)
-
     def pooled(self, codes: Array, size: int) -> "Mass":
         """One entry for each code."""
         count = sum_by(codes, self.count, size)
@@ -99,8 +95,8 @@ class Mass:
             return Mass(size, count, amounts=amounts)
         heaviest = np.zeros(size)
         np.maximum.at(heaviest, codes, self.heaviest_rows)
-        square = sum_by(codes, self.squares, size)
-        return Mass(size, count, self.total_by(codes, size), square, heaviest, None, amounts)
+        weight, square = sum_by(codes, self.weight, size), sum_by(codes, self.squares, size)
+        return Mass(size, count, weight, square, heaviest, None, amounts)
 
     def merged(self, *keys: Array, keep_groups: bool = False) -> tuple[list[Array], "Mass"]:
         """One entry for each combination of the keys, with those combinations."""
@@ -133,16 +129,12 @@ class Mass:
         return float(np.einsum("i,i", slopes, slopes))
 
     def units_by(self, codes: Array, size: int) -> "Units":
-        if self.groups is None:
-            pooled = self.pooled(codes, size)
-            return Units(pooled.counts, pooled.heaviest_rows, pooled.weights, pooled.squares)
-        (owners,), units = self.merged(codes, keep_groups=True)
-        weights, heaviest = units.weights, np.zeros(size)
-        np.maximum.at(heaviest, owners, weights)
-        count, total, squares = (
-            np.bincount(owners, one, size) for one in (weights > 0, weights, weights**2)
-        )
-        return Units(count, heaviest, total, squares)
+        units = self
+        if self.groups is not None:
+            (codes,), groups = self.merged(codes, keep_groups=True)
+            units = Mass(groups.size, groups.weights > 0, groups.weights)
+        pooled = units.pooled(codes, size)
+        return Units(pooled.counts, pooled.heaviest_rows, pooled.weights, pooled.squares)
 
 
 class Units(NamedTuple):

@@ -103,15 +103,6 @@ class Match:
                 f"baseline's ({len(changed):,} differ). Without ids on both sides, rows pair by "
                 f"position and their labels must be identical. Give both sides ids. {RENEW}"
             )
-        return Overlap(
-            shared=shared.size,
-            added=new.size - shared.size,
-            removed=len(self.removed),
-            a_removed_id=old.all_ids.name(self.removed[0])
-            if old.all_ids and len(self.removed)
-            else "",
-            baseline_rows=old.size,
-            relabelled=len(changed),
-            doubts=doubts,
-            strata=strata,
-        )
+        added, removed, relabelled = new.size - shared.size, len(self.removed), len(changed)
+        example = old.all_ids.name(self.removed[0]) if old.all_ids and removed else ""
+        return Overlap(shared.size, added, removed, example, old.size, relabelled, doubts, strata)

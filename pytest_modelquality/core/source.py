@@ -1,5 +1,6 @@
 """Where a `Predictions` came from: for reports, and to read a baseline the same way."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import field
 from functools import cached_property
@@ -19,8 +20,6 @@ class InputFile:
     @cached_property
     def sha256(self) -> str:
         """Taken while reading, if a report is known to want it; or else when one asks."""
-        import hashlib
-
         with self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 

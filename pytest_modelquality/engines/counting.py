@@ -10,7 +10,7 @@ from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.records import record
 from ..base.wording import named, printable
-from ..core.inputs import group_codes
+from ..core.inputs import check_weight_scale, group_codes, refuse_no_rows
 from ..core.mass import Mass
 from ..io.stray_rows import holds_its_sum, sum_of_the_others
 from ..table.ids import Ids, repeated_id
@@ -33,34 +33,55 @@ class GroupBy:
     lowest: Expressions = field(default_factory=dict)
     highest: Expressions = field(default_factory=dict)
     sums: Expressions = field(default_factory=dict)
+    checked: Sequence[str] = ()
+    """The columns of numbers that `Groups.range_of` may be asked about."""
 
 
 @record
 class Groups:
+    table: EngineTable
     result: Table
     mass: Mass
 
     def floats(self, name: str) -> Array:
         return _floats(self.result, name)
 
+    def range_of(self, name: str, noun: str, may_be_negative: bool = True) -> tuple[float, float]:
+        """A checked column's lowest and highest value, if every row has a valid one."""
+        alias = self.table.aliases[name]
+        where = f"{printable(self.table.origin.name)}: a {noun} in column {named(name)} is"
+        if not self.floats(f"finite_{alias}").all():
+            raise InputError(
+                f"{where} blank, NaN or infinite. No row is dropped silently: "
+                f"give every row a finite {noun}."
+            )
+        low, high = self.floats(f"least_{alias}").min(), self.floats(f"most_{alias}").max()
+        if low < 0 and not may_be_negative:
+            raise InputError(f"{where} negative. It must be 0 or more.")
+        return float(low), float(high)
+
 
 def count(
     table: EngineTable, frame: Frame, group_by: GroupBy, weight: str | None, limit: int
 ) -> Groups | None:
     """None if there are more groups than the limit. A key called "group" becomes the groups."""
-    sums, highest = dict(group_by.sums), dict(group_by.highest)
+    lowest, highest, sums = dict(group_by.lowest), dict(group_by.highest), dict(group_by.sums)
+    for name in group_by.checked:
+        alias, values = table.aliases[name], table.numbers(name)
+        lowest |= {f"least_{alias}": values, f"finite_{alias}": flag(values.is_finite())}
+        highest |= {f"most_{alias}": values}
     if weight:
         sums |= {"weight": table.numbers(weight), "square": table.numbers(weight) ** 2}
         highest |= {"heaviest": table.numbers(weight)}
     totals = [
         nw.len().alias("count"),
-        *(nw.col(name).min() for name in group_by.lowest),
+        *(nw.col(name).min() for name in lowest),
         *(nw.col(name).max() for name in highest),
         *(nw.col(name).sum() for name in sums),
     ]
     # Expressions are computed first: not every engine takes them inside an aggregation.
     with table.engine.answering():
-        columns = frame.select(**group_by.keys, **group_by.lowest, **highest, **sums)
+        columns = frame.select(**group_by.keys, **lowest, **highest, **sums)
         result = table.engine.collect(columns.group_by(*group_by.keys).agg(*totals), limit)
     if result is None:
         return None
@@ -71,7 +92,20 @@ def count(
         mass = Mass(len(rows), rows, total, square, heaviest)
     if "group" in group_by.keys:
         mass = replace(mass, groups=group_codes(result.column("group")))
-    return Groups(result, mass)
+    return Groups(table, result, mass)
+
+
+def first_count(table: EngineTable, group_by: GroupBy, weight: str | None, limit: int) -> Groups:
+    """A count of the whole table, which also shows that it has rows, and valid weights."""
+    checked = [*group_by.checked, *filter(None, [weight])]
+    counted = count(table, table.frame, replace(group_by, checked=checked), weight, limit)
+    if counted is None:
+        remedy = "Check that neither is an id or a score."
+        raise too_many_groups(table, "The labels and predictions", remedy)
+    refuse_no_rows(counted.mass.size, table)
+    if weight:
+        check_weight_scale(counted.range_of(weight, "weight", False)[1], table.sample(weight))
+    return counted
 
 
 def _floats(result: Table, name: str) -> Array:
@@ -85,50 +119,12 @@ def too_many_groups(table: Table, what: str, remedy: str) -> InputError:
     )
 
 
-def number_checks(table: EngineTable, names: Sequence[str]) -> GroupBy:
-    """What `check_numbers` needs to know of each column."""
-    columns = list(enumerate(map(table.numbers, names)))
-    return GroupBy(
-        {},
-        {f"least{at}": values for at, values in columns}
-        | {f"finite{at}": flag(values.is_finite()) for at, values in columns},
-        {f"most{at}": values for at, values in columns},
-    )
-
-
-def check_numbers(
-    table: EngineTable,
-    counted: Groups,
-    at: int,
-    name: str,
-    noun: str,
-    may_be_negative: bool = True,
-) -> tuple[float, float]:
-    """The column's lowest and highest value, once every row is known to have a valid one."""
-    where = f"{printable(table.origin.name)}: a {noun} in column {named(name)} is"
-    if not counted.floats(f"finite{at}").all():
-        raise InputError(
-            f"{where} blank, NaN or infinite. No row is dropped silently: "
-            f"give every row a finite {noun}."
-        )
-    low, high = counted.floats(f"least{at}").min(), counted.floats(f"most{at}").max()
-    if low < 0 and not may_be_negative:
-        raise InputError(f"{where} negative. It must be 0 or more.")
-    return float(low), float(high)
-
-
-def sums_for_totals(table: EngineTable, names: Sequence[str]) -> Expressions:
-    """What `refuse_totals` needs to know of each column, beside its `number_checks`."""
-    return {f"total{at}": table.numbers(name) for at, name in enumerate(names)}
-
-
-def refuse_totals(table: EngineTable, counted: Groups, at: int, name: str) -> None:
+def refuse_totals(table: EngineTable, name: str, ends: tuple[float, float], total: float) -> None:
     def beyond(size: float) -> int:
         rows = table.frame.filter(table.numbers(name).abs() > size)
         return table.engine.integers(rows, nw.len())[0]
 
-    low, high = counted.floats(f"least{at}").min(), counted.floats(f"most{at}").max()
-    if holds_its_sum(float(low), float(high), float(counted.floats(f"total{at}").sum()), beyond):
+    if holds_its_sum(*ends, total, beyond):
         raise sum_of_the_others(printable(table.origin.name), name)
 
 

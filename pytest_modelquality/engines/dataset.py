@@ -19,7 +19,7 @@ from ..core.rows import Amounts, Rows
 from ..core.slicing import Axis, By, match_slices
 from ..io.roles import Roles
 from ..table.table import ColumnTable
-from .counting import MAX_ENTRIES, GroupBy, Groups, check_numbers, count, number_checks
+from .counting import MAX_ENTRIES, GroupBy, Groups, count
 from .engine import Frame
 from .table import EngineTable
 
@@ -109,17 +109,16 @@ class EngineDataset(Dataset):
         if keep_groups and (group := self.scope.roles.name("groups")):
             keys["group"] = table.raw(group)
         costs = [table.resolve(name, "a cost") for name, _ in amounts]
-        checks, sums = number_checks(table, costs), dict(group_by.sums)
+        sums = dict(group_by.sums)
         for at, name in enumerate(costs):
             sums[f"amount{at}"] = table.numbers(name) * (table.numbers(weight) if weight else 1.0)
-        lowest = {**group_by.lowest, **checks.lowest}
-        highest = {**group_by.highest, **checks.highest}
-        groups = count(table, frame, GroupBy(keys, lowest, highest, sums), weight, limit)
+        query = replace(group_by, keys=keys, sums=sums, checked=costs)
+        groups = count(table, frame, query, weight, limit)
         if groups is None or not amounts:
             return groups
         totals = {}
         for at, (name, may_be_negative) in enumerate(amounts):
-            check_numbers(table, groups, at, costs[at], "cost", may_be_negative)
+            groups.range_of(costs[at], "cost", may_be_negative)
             totals[name] = groups.floats(f"amount{at}")
         return replace(groups, mass=replace(groups.mass, amounts=totals))
 

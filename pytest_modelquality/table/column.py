@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import field, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -101,6 +101,7 @@ class Column:
     decimal: str = "."
     was_nested: bool = False
     """Whether the cells came as lists of one value each."""
+    _names: dict[int | None, Coded] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -153,24 +154,18 @@ class Column:
             self._names[limit] = self._find_names(limit)
         return self._names[limit]
 
-    @cached_property
-    def _names(self) -> dict[int | None, Coded]:
-        return {}
-
     def _find_names(self, limit: int | None) -> Coded:
         try:
             raw = code(self.cells, limit)
         except TypeError:
             raise self._not_names() from None
         are_whole = set(map(type, raw.values)) == {int}
-        names = list(map(str if are_whole else self._name, raw.values))
-        distinct = list(dict.fromkeys(names))
-        if limit and len(distinct) > limit:
+        names = map(str if are_whole else self._name, raw.values)
+        positions: dict[str, int] = {}
+        codes = [positions.setdefault(name, len(positions)) for name in names]
+        if limit and len(positions) > limit:
             raise TooManyValues
-        if len(distinct) == len(names):
-            return Coded(raw.codes, distinct)
-        positions = {name: at for at, name in enumerate(distinct)}
-        return Coded(raw.recoded([positions[name] for name in names]), distinct)
+        return Coded(raw.recoded(codes), list(positions))
 
     def _not_names(self) -> InputError:
         for row, cell in enumerate(self.array):
@@ -217,10 +212,7 @@ class Column:
         values = self.floats()
         if values is None:
             raise self.not_a_number(noun)
-        # A finite sum clears every value in one pass and with no temporary array.
-        with np.errstate(all="ignore"):
-            suspect = not np.isfinite(values.sum())
-        if suspect and not (finite := np.isfinite(values)).all():
+        if not (finite := np.isfinite(values)).all():
             place = np.unravel_index(np.argmin(finite), values.shape)
             what = "blank or NaN" if np.isnan(values[place]) else "infinite"
             raise self.error(

@@ -66,9 +66,7 @@ class FrameTable(StoredTable):
         return self._column(at, _head(self._series[self._fields[at][0]]))
 
     def index(self) -> list[Column]:
-        if self._index is None:
-            return super().index()
-        return index_levels(self._index)
+        return [] if self._index is None else index_levels(self._index)
 
     def _column(self, at: int, values: Any) -> Column:
         if way := self._fields[at][1]:
@@ -78,12 +76,7 @@ class FrameTable(StoredTable):
 
 def periods(cells: Cells, dtype: str) -> Coded:
     """pandas stores a period as a count from 1970, and only pandas knows its name."""
-    try:
-        pandas = import_module("pandas")
-    except ImportError:
-        raise InputError(
-            f"A column of type {printable(dtype)} needs pandas. Install it, or write text."
-        ) from None
+    pandas = import_module("pandas")
     freq, ordinals = pandas.api.types.pandas_dtype(dtype).freq, code(cells, None)
     values = [None if n is None else pandas.Period(ordinal=n, freq=freq) for n in ordinals.values]
     return Coded(ordinals.codes, values)

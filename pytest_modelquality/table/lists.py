@@ -3,7 +3,6 @@
 import ast
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -118,12 +117,7 @@ def dotted(way: Way) -> str:
 
 
 def ways_of(cells: Iterable[Any], above: Way = ()) -> Iterator[Way]:
-    records = [cell for cell in cells if isinstance(cell, dict)]
-    kinds = set(map(type, chain.from_iterable(map(dict.values, records))))
-    if not any(issubclass(kind, dict) for kind in kinds):  # Flat records need no loop in Python.
-        yield from ((*above, key) for key in dict.fromkeys(chain.from_iterable(records)))
-        return
-    for key, values in values_by_key(records).items():
+    for key, values in values_by_key(cells).items():
         yield (*above, key)
         if len(above) < DEEPEST:
             yield from ways_of(values, (*above, key))

@@ -15,7 +15,6 @@ from ...base.records import record
 from ...base.results import SliceKey
 from ...base.wording import printable
 from ...core.dataset import Sides, TallySpec, kept
-from ...core.inputs import check_weight_scale, refuse_no_rows
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.slicing import By
@@ -24,11 +23,8 @@ from ...engines.counting import (
     Expressions,
     GroupBy,
     Groups,
-    check_numbers,
-    count,
-    number_checks,
+    first_count,
     refuse_totals,
-    sums_for_totals,
     too_many_groups,
 )
 from ...engines.dataset import EngineDataset, Scope
@@ -255,21 +251,16 @@ class Survey:
         cls, table: EngineTable, roles: Roles, nouns: Mapping[str, str], sums: Expressions
     ) -> "Survey":
         """`nouns` says what each column holds. `sums` are any others that the task wants."""
-        weight = roles.name("sample_weight")
-        checks = number_checks(table, [*nouns, *filter(None, [weight])])
         # A regression's predictions have no say in whether a row is one of totals.
         summed = [] if roles.trust_rows else [n for n in nouns if n != roles.name("y_pred")]
-        sums = {**sums, **sums_for_totals(table, summed)}
-        query = replace(checks, keys=_one_key(table, next(iter(nouns))), sums=sums)
-        counted = cast(Groups, count(table, table.frame, query, weight, 2))
-        refuse_no_rows(counted.mass.size, table)
-        ranges = [check_numbers(table, counted, at, *one) for at, one in enumerate(nouns.items())]
-        for at, name in enumerate(summed):
-            refuse_totals(table, counted, at, name)
-        if weight:
-            heaviest = check_numbers(table, counted, len(nouns), weight, "weight", False)[1]
-            check_weight_scale(heaviest, table.sample(weight))
-        return cls(counted, ranges)
+        totals = {f"total{at}": table.numbers(name) for at, name in enumerate(summed)}
+        keys = _one_key(table, next(iter(nouns)))
+        query = GroupBy(keys, sums={**sums, **totals}, checked=list(nouns))
+        counted = first_count(table, query, roles.name("sample_weight"), 2)
+        ranges = {name: counted.range_of(name, noun) for name, noun in nouns.items()}
+        for name, total in zip(summed, totals, strict=True):
+            refuse_totals(table, name, ranges[name], float(counted.floats(total).sum()))
+        return cls(counted, list(ranges.values()))
 
     @property
     def numbers(self) -> Array:

@@ -11,16 +11,7 @@ import numpy as np
 
 from ....base.arrays import Array
 from ....base.errors import InputError
-from ....core.inputs import check_weight_scale, refuse_no_rows
-from ....engines.counting import (
-    GroupBy,
-    Groups,
-    check_numbers,
-    count,
-    has_each_once,
-    number_checks,
-    too_many_groups,
-)
+from ....engines.counting import GroupBy, Groups, first_count, has_each_once
 from ....engines.dataset import Scope
 from ....engines.table import EngineTable, flag
 from ....io.roles import ColumnMatcher, Roles
@@ -81,7 +72,7 @@ def _survey(table: EngineTable, roles: Roles) -> _Survey:
             raise
         return _Survey(table, scores, _count_cells(table, roles, []), error.with_traceback(None))
     try:
-        facts = _score_facts(table, counted, scores) if scores else None
+        facts = _score_facts(counted, scores) if scores else None
     except InputError as error:
         return _Survey(table, scores, counted, error.with_traceback(None))
     return _Survey(table, scores, counted, facts)
@@ -95,18 +86,8 @@ def _count_cells(table: EngineTable, roles: Roles, scores: Sequence[str]) -> Gro
     prediction, weight = roles.name("y_pred"), roles.name("sample_weight")
     keys = {"truth": table.raw(roles.names("y_true")[0])}
     keys |= {"guess": table.raw(prediction)} if prediction else {}
-    checks = number_checks(table, [*scores, *filter(None, [weight])])
-    highest = {**checks.highest, **(_score_checks(table, scores) if scores else {})}
-    counted = count(table, table.frame, GroupBy(keys, checks.lowest, highest), weight, _MAX_CELLS)
-    if counted is None:
-        raise too_many_groups(
-            table, "The labels and predictions", "Check that neither is an id or a score."
-        )
-    refuse_no_rows(counted.mass.size, table)
-    if weight:
-        heaviest = check_numbers(table, counted, len(scores), weight, "weight", False)[1]
-        check_weight_scale(heaviest, table.sample(weight))
-    return counted
+    query = GroupBy(keys, highest=_score_checks(table, scores) if scores else {}, checked=scores)
+    return first_count(table, query, weight, _MAX_CELLS)
 
 
 def _distinct(
@@ -147,8 +128,8 @@ def _score_checks(table: EngineTable, names: Sequence[str]) -> dict[str, nw.Expr
     return checks
 
 
-def _score_facts(table: EngineTable, counted: Groups, names: Sequence[str]) -> ScoreFacts:
-    ranges = [check_numbers(table, counted, at, name, "score") for at, name in enumerate(names)]
+def _score_facts(counted: Groups, names: Sequence[str]) -> ScoreFacts:
+    ranges = [counted.range_of(name, "score") for name in names]
     worst_sum = float(counted.floats("off").max()) if len(names) > 1 else 0.0
     low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
     falls = len(names) > 1 and counted.floats("falls").any() and not counted.floats("rises").any()

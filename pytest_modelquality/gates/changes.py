@@ -178,8 +178,7 @@ class PairedTest:
         z = z_score(drop, self._error)
         digits = digits_to_separate(z, critical, 2)
         test = f"z = {z:.{digits}f}, limit {critical:.{digits}f}"
-        margin = 0 if self.stated else _MARGIN * self._error
-        if z > critical and not is_over(tolerance + margin):
+        if z > critical and not is_over(tolerance + self._margin * self._error):
             return "inconclusive", f"{over}, but by less than half a standard error"
         if z > critical:
             return "failed", f"{over} and more than chance explains ({test})"
@@ -199,7 +198,12 @@ class PairedTest:
         start = change.old.value
         step = rule.base(start, self._rows) if rule.tolerance.is_relative else rule.width
         most = rule.hard_ceiling.of_value(start) if rule.hard_ceiling else math.inf
-        return Power(rows, self._error, step, self.critical, tolerance, max(most, tolerance))
+        ceiling = max(most, tolerance)
+        return Power(rows, self._error, step, self.critical, tolerance, ceiling, self._margin)
+
+    @property
+    def _margin(self) -> float:
+        return 0 if self.stated else _MARGIN
 
     @property
     def _rows(self) -> Tallies | None:

@@ -57,13 +57,15 @@ class Power(NamedTuple):
     tolerance: float
     ceiling: float
     """A drop beyond it needs no test."""
+    margin: float = 0
+    """By how many standard errors a drop must clear the tolerance."""
 
     @property
     def smallest_drop(self) -> float:
         """The drop that is caught four times in five: it must pass the test and the tolerance."""
         surely = self._beyond(0, self.critical + _FOUR_IN_FIVE)
         surely = min(surely, self._beyond(self.ceiling, _FOUR_IN_FIVE))
-        return max(surely, self._beyond(self.tolerance, _FOUR_IN_FIVE))
+        return max(surely, self._beyond(self.tolerance, self.margin + _FOUR_IN_FIVE))
 
     @property
     def smallest_share(self) -> float:
@@ -72,7 +74,8 @@ class Power(NamedTuple):
 
     def rows_needed(self, drop: float) -> int:
         """For a drop, which must be over the tolerance, to be caught four times in five."""
-        room = min(drop / (self.critical + _FOUR_IN_FIVE), (drop - self.tolerance) / _FOUR_IN_FIVE)
+        over = (drop - self.tolerance) / (self.margin + _FOUR_IN_FIVE)
+        room = min(drop / (self.critical + _FOUR_IN_FIVE), over)
         return math.ceil((self.rows * self.error**2 + drop * self.step) / room**2)
 
     def _beyond(self, floor: float, errors: float) -> float:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -51,6 +50,11 @@ class Mass:
         if self.heaviest is not None:
             return self.heaviest
         return np.minimum(self.counts, 1.0) if self.weight is None else self.weight
+
+    @property
+    def heaviest_or_any(self) -> Array:
+        """An entry with no row borrows the heaviest of all."""
+        return np.where(self.heaviest_rows > 0, self.heaviest_rows, self.heaviest_rows.max())
 
     @cached_property
     def rows(self) -> int:
@@ -128,28 +132,14 @@ class Mass:
             return float(np.einsum("i,i,i", self.squares, slopes, slopes))
         return float(np.einsum("i,i", slopes, slopes))
 
-    def units_by(self, codes: Array, size: int) -> "Units":
-        units = self
-        if self.groups is not None:
-            (codes,), groups = self.merged(codes, keep_groups=True)
-            units = Mass(groups.size, groups.weights > 0, groups.weights)
-        pooled = units.pooled(codes, size)
-        return Units(pooled.counts, pooled.heaviest_rows, pooled.weights, pooled.squares)
+    def units_by(self, codes: Array, size: int) -> "Mass":
+        """One entry for each code, as if each of its groups were a single row."""
+        if self.groups is None:
+            return self.pooled(codes, size)
+        (owners,), groups = self.merged(codes, keep_groups=True)
+        return Mass(groups.size, groups.weights > 0, groups.weights).pooled(owners, size)
 
-
-class Units(NamedTuple):
-    """The independent rows, or groups, that each of some codes has."""
-
-    number: Array
-    heaviest: Array
-    weight: Array
-    squares: Array
-
-    @property
-    def heaviest_or_any(self) -> Array:
-        """A code with no unit borrows the heaviest of all."""
-        return np.where(self.heaviest > 0, self.heaviest, self.heaviest.max())
-
-    def effective(self, code: int) -> float:
-        """How many units of equal weight they are worth."""
-        return float(self.weight[code] ** 2 / self.squares[code]) if self.weight[code] else 0.0
+    def effective(self, entry: int) -> float:
+        """How many rows of equal weight an entry is worth."""
+        weight = self.weights[entry]
+        return float(weight**2 / self.squares[entry]) if weight else 0.0

@@ -167,17 +167,14 @@ def check_ids(table: EngineTable, names: Sequence[str], rows: int = 0) -> None:
             largest = table.frame.select(id=table.raw(name).abs()).select(nw.col("id").max())
             Ids.of([table.renamed(table.engine.first(largest), "id", name)])
     keys = {f"id{at}": id_key(table, name) for at, name in enumerate(names)}
-    blanks = [
-        nw.col(key).is_null()
-        if table.type_of(name).is_integer()
-        else nw.col(key).is_null() | (nw.col(key) == "")
-        for key, name in zip(keys, names, strict=True)
-    ]
+    name_of = dict(zip(keys, names, strict=True))
+    blanks = [nw.col(key).is_null() for key in keys]
+    blanks += [nw.col(key) == "" for key in keys if not table.type_of(name_of[key]).is_integer()]
     counts = table.frame.select(**keys).group_by(*keys).agg(nw.len().alias("count"))
     faulty = counts.filter(nw.any_horizontal(nw.col("count") > 1, *blanks, ignore_nulls=True))
     found = table.engine.first(faulty)
     if len(found.column("count")):  # `Ids` refuses a blank one, so any other is a repeat.
-        columns = [table.renamed(found, key, name) for key, name in zip(keys, names, strict=True)]
+        columns = [table.renamed(found, key, name) for key, name in name_of.items()]
         raise repeated_id(printable(table.origin.name), Ids.of(columns).name(0))
 
 

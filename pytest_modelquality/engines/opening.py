@@ -71,7 +71,7 @@ def surveyed(
         join = Join(table, labels[0], request)
         table = _joined(join, table, labels[0], is_baseline)
         data = survey(table, ColumnMatcher(table, join.request))
-        if not data.scope.roles.names("y_pred"):
+        if join.own_labels and not data.scope.roles.names("y_pred"):
             _refuse_disguised_predictions(join, table)
         return data
 
@@ -134,8 +134,6 @@ def _joined(
 
 
 def _refuse_disguised_predictions(join: Join, table: EngineTable) -> None:
-    if not join.own_labels:
-        return
     keys = {table.aliases[name]: table.raw(name) for name in [*join.own_labels, join.truth_name]}
     pairs = count(table, table.frame, GroupBy(keys), None, _MAX_LABEL_PAIRS)
     if pairs is None:
@@ -169,12 +167,18 @@ def scan(source: Path, files: Sequence[Path], written: Format, prefix: str) -> E
             f"{printable(shown(source))}: the files do not all show the same decimal mark, and an "
             "engine needs one. Pass decimal=."
         )
+    periods, *others = (period_types(shard.schema) for shard in shards)
+    if any(types != periods for types in others):
+        raise InputError(
+            f"{printable(shown(source))}: the files do not all have the same kinds of pandas "
+            "periods, and an engine needs one. Write them as text."
+        )
     names = sorted(columns[0], key=[*shards[0].names, *partitions[0]].index)
     origins = Origins(
         commas=names if shards[0].decimal == "," else (),
         duplicates={name for shard in shards for name in duplicates(shard.names)},
         ends=[shard.ends for shard in shards if shard.ends],
-        periods=_shared_periods(shards, source),
+        periods=periods,
     )
     # DuckDB casts the files of one scan to the first one's types, and a union to the widest.
     alike: dict[Any, list[_Shard]] = defaultdict(list)
@@ -204,16 +208,6 @@ def _shard(path: Path, written: Format) -> _Shard:
 def _copy_of(path: Path, name: str, version: Stamp, written: Format) -> _Shard:
     target = _scratch() / f"{uuid4().hex}.parquet"
     return _Shard(target, *copy_as_parquet(path, name, written, target))
-
-
-def _shared_periods(shards: Sequence[_Shard], source: Path) -> dict[str, str]:
-    first, *others = (period_types(shard.schema) for shard in shards)
-    if any(types != first for types in others):
-        raise InputError(
-            f"{printable(shown(source))}: the files do not all have the same kinds of pandas "
-            "periods, and an engine needs one. Write them as text."
-        )
-    return first
 
 
 def _scan(shards: Sequence[_Shard], partition: Mapping[str, str], names: Sequence[str]) -> Any:

@@ -244,9 +244,8 @@ def fields_of(name: str, values: nw.Expr, kind: Any) -> Iterator[tuple[str, nw.E
 def items_of(values: nw.Expr, kind: Any, width: int) -> list[nw.Expr] | None:
     """Each item of a column of lists or dense vectors: null in a row of another width."""
     if is_vector(kind):
-        values = nw.when(values.struct.field("indices").is_null()).then(
-            values.struct.field("values")
-        )
+        is_dense = values.struct.field("indices").is_null()
+        values = nw.when(is_dense).then(values.struct.field("values"))
     elif kind == nw.Array:
         values = values.cast(nw.List(kind.inner))
     elif kind != nw.List:

@@ -28,7 +28,7 @@ from ..core.source import InputFile, Source
 from ..table.coding import Coded
 from ..table.column import Column
 from ..table.table import Table
-from .formats.files import Format, extension, is_gzip, open_bytes, reading, stamp
+from .formats.files import Format, compression, extension, open_bytes, reading, stamp
 from .formats.text import read_delimited
 
 FORMAT = 2
@@ -145,7 +145,7 @@ def serialize(task: str, rows: Rows, stored: Stored, path: Path) -> bytes:
             f"{printable(shown(path), 200)} cannot be written: an id or a label is not valid "
             "Unicode, as when a file's name is in another encoding. Decode or rename it."
         ) from None
-    return _gzip(content) if is_gzip(path) else content
+    return _gzip(content) if compression(path) == ".gz" else content
 
 
 def _content(task: str, rows: Rows, stored: Stored) -> bytes:
@@ -249,7 +249,7 @@ def _ends_with_a_line_end(path: Path) -> bool:
     """A file cut within its last number still has all its rows. Gzip notices that by itself."""
     with path.open("rb") as stream:
         stream.seek(-1, os.SEEK_END)
-        return is_gzip(path) or stream.read(1) == b"\n"
+        return compression(path) == ".gz" or stream.read(1) == b"\n"
 
 
 def _format_of(line: str) -> int:

@@ -85,29 +85,26 @@ class JoinedTable(Table):
     def __init__(self, join: Join, labels_may_be_more: bool) -> None:
         super().__init__([*join.predictions.names, *join.theirs], join.predictions.origin)
         self._join, self._labels_may_be_more = join, labels_may_be_more
-        self._theirs = join.theirs
 
     @property
     def parts(self) -> list[Table]:
         return [*self._join.predictions.parts, *self._join.labels.parts]
 
     def sample(self, name: str) -> Column:
-        if name in self._theirs:
-            return self._join.labels.sample(self._theirs[name])
+        if name in self._join.theirs:
+            return self._join.labels.sample(self._join.theirs[name])
         return self._join.predictions.sample(name)
 
     def expect(self, text: Collection[str], numbers: Collection[str]) -> None:
-        mine = ([name for name in names if name not in self._theirs] for names in (text, numbers))
-        self._join.predictions.expect(*mine)
-        text, numbers = (
-            [self._theirs[n] for n in names if n in self._theirs] for names in (text, numbers)
-        )
+        theirs = self._join.theirs
+        self._join.predictions.expect(set(text) - theirs.keys(), set(numbers) - theirs.keys())
+        text, numbers = ([theirs[n] for n in names if n in theirs] for names in (text, numbers))
         self._join.labels.expect([*text, *self._join.ids[1]], numbers)
 
     def column(self, name: str, numeric: bool = False) -> Column:
-        if name not in self._theirs:
+        if name not in self._join.theirs:
             return self._join.predictions.column(name, numeric)
-        column = self._join.labels.column(self._theirs[name], numeric)
+        column = self._join.labels.column(self._join.theirs[name], numeric)
         return column if self._order is None else column.take(self._order)
 
     @cached_property

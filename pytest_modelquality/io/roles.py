@@ -186,9 +186,8 @@ class ColumnMatcher:
                 "right. Name the model's column as y_pred=."
             )
         filled = {role: one for role in self.request.roles if (one := every.get(role.keyword))}
-        return Roles(
-            filled, trust_rows=flag(self.request.given.get("trust_rows", False), "trust_rows")
-        )
+        trust_rows = flag(self.request.given.get("trust_rows", False), "trust_rows")
+        return Roles(filled, trust_rows=trust_rows)
 
     def ambiguous(self, role: str, names: Sequence[str]) -> InputError:
         return InputError(

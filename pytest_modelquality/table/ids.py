@@ -36,10 +36,8 @@ class Ids:
     def unique(cls, columns: Sequence[Column]) -> "Ids":
         ids = cls.of(columns)
         if repeat := ids.first_repeat():
-            origin = columns[0].origin
-            raise repeated_id(
-                origin.at(repeat[1]), ids.name(repeat[1]), f" (first at {origin.cite(repeat[:1])})"
-            )
+            origin, (first, row) = columns[0].origin, repeat
+            raise repeated_id(origin.at(row), ids.name(row), f" (first at {origin.cite([first])})")
         return ids
 
     def __len__(self) -> int:

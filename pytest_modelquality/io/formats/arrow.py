@@ -42,8 +42,8 @@ class ColumnarFile(files.LargeFile):
     def __init__(self, path: Path, name: str, schema: Any, whole: Any) -> None:
         # For each name: a column's position in the file, and the way from it to a field inside.
         self._fields = [(at, way) for at, field in enumerate(schema) for way in _ways(field.type)]
-        stored = schema.names
-        names = [canonical(".".join([stored[at], *way])) for at, way in self._fields]
+        self._stored_names: list[str] = schema.names
+        names = [canonical(".".join([self._stored_names[at], *way])) for at, way in self._fields]
         super().__init__(names, RowLocator(name), path)
         self.nested = {name for name, (_, way) in zip(names, self._fields, strict=True) if way}
         self._schema, self._whole = schema, whole
@@ -84,7 +84,6 @@ class ColumnarFile(files.LargeFile):
 class ParquetFile(ColumnarFile):
     def __init__(self, path: Path, name: str, schema: Any, whole: Any) -> None:
         super().__init__(path, name, schema, whole)
-        self._stored_names: list[str] = schema.names
         self._heads: dict[int, Any] = {}
 
     def sample_at(self, at: int) -> Column:

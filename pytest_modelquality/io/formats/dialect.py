@@ -109,9 +109,8 @@ def decimal_mark(rows: Sequence[Record], sep: str, written: Format) -> str:
     cells = [cell.strip() for _, row in rows[:1000] for cell in row[:100]]
     telling = [cell for cell in cells if not _THOUSANDS.fullmatch(cell)]
     for voters in (telling, cells if sep == ";" else []):
-        commas, points = (
-            sum(map(bool, map(p.fullmatch, voters))) for p in (_COMMA_NUMBER, _POINT_NUMBER)
-        )
+        commas = sum(bool(_COMMA_NUMBER.fullmatch(cell)) for cell in voters)
+        points = sum(bool(_POINT_NUMBER.fullmatch(cell)) for cell in voters)
         if commas or points:
             return "," if commas > points else "."
     return "."

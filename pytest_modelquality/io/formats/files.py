@@ -217,10 +217,6 @@ def compression(path: Path) -> str:
     return path.suffix.lower() if path.suffix.lower() in COMPRESSIONS else ""
 
 
-def is_gzip(path: Path) -> bool:
-    return compression(path) == ".gz"
-
-
 def open_bytes(path: Path) -> Any:
     match compression(path):
         case ".gz":

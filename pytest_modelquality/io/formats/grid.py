@@ -117,13 +117,10 @@ class Grid(StoredTable):
         origin = RowLocator(origin.name, origin.unit, header[0] + 1, numbers)
         super().__init__(list(map(canonical, header[1])), origin)
         self._rows, self._decimal = [cells for _, cells in rows], decimal
-        self._columns: dict[int, Column] = {}
         self.last_row = rows[-1][1] if rows else ()
 
     def column_at(self, at: int, numeric: bool = False) -> Column:
-        if at not in self._columns:
-            self._columns[at] = self._column(at, self._rows)
-        return self._columns[at]
+        return self._column(at, self._rows)
 
     def sample_at(self, at: int) -> Column:
         return self._column(at, self._rows[:SAMPLE_ROWS])

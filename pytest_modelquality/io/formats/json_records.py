@@ -32,12 +32,9 @@ class RecordTable(StoredTable):
         self._ways = list(self._records.ways)
         super().__init__(list(map(dotted, self._ways)), origin)
         self.nested = {dotted(way) for way in self._ways if len(way) > 1}
-        self._columns: dict[int, Column] = {}
 
     def column_at(self, at: int, numeric: bool = False) -> Column:
-        if at not in self._columns:
-            self._columns[at] = self._records.column(self._ways[at], self.origin)
-        return self._columns[at]
+        return self._records.column(self._ways[at], self.origin)
 
     def sample_at(self, at: int) -> Column:
         return self._head.column(self._ways[at], self.origin)

@@ -14,7 +14,7 @@ import numpy as np
 
 from ...base.arrays import Array, combine
 from ...base.records import record
-from ...core.mass import Mass, Units
+from ...core.mass import Mass
 
 
 class Counts(NamedTuple):
@@ -191,7 +191,7 @@ class ClassTally(_Remembering, ABC):
 
     @property
     @abstractmethod
-    def units(self) -> Units:
+    def units(self) -> Mass:
         """The independent rows, or groups, of each class."""
 
     @abstractmethod

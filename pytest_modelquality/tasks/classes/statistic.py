@@ -14,7 +14,7 @@ from ...base.records import record
 from ...base.wording import counted, listing, name_list, named, number, printable
 from ...core.dataset import Sides, Tallies
 from ...core.estimate import MIN_GROUPS, Estimate, ImaginedRow, MeanEstimate, NoInfluence
-from ...core.mass import Units
+from ...core.mass import Mass
 from ...core.rows import Amounts
 from ...core.statistic import WEIGHTLESS, BucketEnd, Reading, Statistic
 from ...inference.moments import Moments
@@ -201,12 +201,12 @@ class ClassifierStatistic(Statistic):
     def heaviest_units(self, data: Tallies) -> Array:
         return self.enough_units(self.scheme.labels(data, keep_groups=True)).heaviest_or_any
 
-    def enough_units(self, tally: ClassTally) -> Units:
+    def enough_units(self, tally: ClassTally) -> Mass:
         """Refuses a bound that would rest on too few groups."""
         if tally.mass.groups is None:
             return tally.units
         for cls in self.scheme.strata(self):
-            if 0 < (groups := tally.units.number[-1 if cls is None else cls]) < MIN_GROUPS:
+            if 0 < (groups := tally.units.counts[-1 if cls is None else cls]) < MIN_GROUPS:
                 noun = self.noun
                 part = "the data" if cls is None else f"{noun} {named(self.classes.names[cls])}"
                 raise InputError(

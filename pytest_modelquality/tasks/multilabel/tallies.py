@@ -9,7 +9,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.records import record, value_record
 from ...core.dataset import ImaginedModel, Sides, TallySpec, kept
-from ...core.mass import Mass, Units
+from ...core.mass import Mass
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ..classes.counts import ClassTally, Contributions, Counts, Move, PairedTally
@@ -85,7 +85,7 @@ class Tagging(ClassTally):
         return self.found, self.false_alarms, self.missed
 
     @cached_property
-    def units(self) -> Units:
+    def units(self) -> Mass:
         """Those that have each label; and, in the last place, all of them."""
         rows, labels = np.arange(self.mass.size), np.full(self.mass.size, self.width)
         mass = self.mass.take(np.append(self.truth.rows, rows))

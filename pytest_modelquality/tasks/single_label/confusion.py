@@ -10,7 +10,7 @@ import numpy as np
 from ...base.arrays import Array, count_bit_pairs
 from ...base.errors import InputError
 from ...base.records import record
-from ...core.mass import Mass, Units
+from ...core.mass import Mass
 from ..classes.counts import ClassTally, Contributions, Counts, Move, PairedTally
 
 INVALID = -1
@@ -99,7 +99,7 @@ class Confusion(ClassTally):
         return cells[:, :-1]
 
     @cached_property
-    def units(self) -> Units:
+    def units(self) -> Mass:
         return self.mass.units_by(self.truth, len(self.classes))
 
     @cached_property

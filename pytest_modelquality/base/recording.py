@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 ATTRIBUTE = "modelquality"
 """Where a test's report carries its recording, as one JSON string."""
+CASE_ATTRIBUTE = "modelquality_case"
+"""Where it carries the rows of `record_prediction`, likewise."""
 
 
 class Before(Protocol):

@@ -44,6 +44,8 @@ class Source:
     filters: frozenset[tuple[str, tuple[str, ...]]] = frozenset()
     """Each column that `where` has narrowed, and the values that it kept."""
     is_stored_baseline: bool = False
+    way_to_look: str = ""
+    """How to see rows that are in no file, and that the user's code does not hold."""
 
     @property
     def title(self) -> str:

@@ -138,6 +138,8 @@ def _is_lazy(source: object) -> bool:
 def _open(source: Any, files: Sequence[Path], written: Format) -> Table:
     if files:
         return open_files(source, files, written)
+    if isinstance(source, Table):
+        return source
     if written.role == "y_true" and hasattr(source, "iloc") and source.ndim == 1:
         source = source.to_frame("y_true")  # A series keeps its index.
     if is_frame(source) or isinstance(source, Mapping):

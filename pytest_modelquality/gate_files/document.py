@@ -74,6 +74,17 @@ def read_document(path: Path) -> Node:
     return _convert(root, file)
 
 
+def node_of(value: object, file: str, line: int) -> Node:
+    """A marker's arguments, as if a gate file held them on one line."""
+    if isinstance(value, dict):
+        return Node(file, line, {key: node_of(item, file, line) for key, item in value.items()})
+    if isinstance(value, list):
+        return Node(file, line, [node_of(item, file, line) for item in value])
+    if isinstance(value, int | float):
+        return Node(file, line, str(value).lower())
+    return Node(file, line, str(value or ""), is_quoted=True)
+
+
 def _check_limits(text: str, file: str) -> None:
     """Measure the depth, and the size with aliases expanded, before anything is built."""
     size, anchors = 0, dict[str, tuple[int, int]]()

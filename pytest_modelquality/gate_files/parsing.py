@@ -96,7 +96,10 @@ class GateFile:
 
 def read_gate_file(path: Path, task: str | None = None) -> GateFile:
     """`task` is that of predictions which will stand in for the file's own."""
-    root = read_document(path)
+    return gate_file_of(read_document(path), task)
+
+
+def gate_file_of(root: Node, task: str | None = None) -> GateFile:
     top = values.mapping(root, "a gate file", ("predictions", "gates"))
     listed = top.get("gates", root)
     if not isinstance(listed.value, list) or not listed.value:

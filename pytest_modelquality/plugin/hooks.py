@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import pytest
 
@@ -80,6 +82,11 @@ def pytest_configure(config: pytest.Config) -> None:
         "test's file, with the options of read_predictions",
     )
     config.addinivalue_line(
+        "markers",
+        "gate(metric, **keywords): judge the rows that this function's cases give to "
+        "record_prediction, with the keys of a gate file's gate",
+    )
+    config.addinivalue_line(
         "markers", "no_gate: the test checks no gate, so it may be skipped when gates are required"
     )
     option = config.option
@@ -91,6 +98,8 @@ def pytest_configure(config: pytest.Config) -> None:
         base=open_base(config),
     )
     recording.starting_folders.append(config.invocation_params.dir)
+    # A gate needs all its function's cases, so its test id selects them.
+    config.args = [re.sub(r"(\.py(::\w+)+)::gate-.*", r"\1", argument) for argument in config.args]
     if config.args_source == pytest.Config.ArgsSource.TESTPATHS:
         # `testpaths` would silently leave out the file that `modelquality init` writes.
         config.args += _root_gate_files(config)
@@ -121,6 +130,36 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     from .collecting import GateFileCollector
 
     return GateFileCollector.from_parent(parent, path=file_path)
+
+
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_make_collect_report(
+    collector: pytest.Collector,
+) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+    """Only here are all of a function's cases seen, whichever of them are selected."""
+    report = yield
+    # The session lists the selected cases once more, as if they were its own.
+    if cases := [node for node in report.result if node.parent is collector and _is_a_case(node)]:
+        from .cases import Recorder
+
+        Recorder.of(collector.config).enrol(cases, report)
+    return report
+
+
+def _is_a_case(node: object) -> TypeGuard[pytest.Function]:
+    """A bare `gate` marker may be a project's own, from before it had this plugin."""
+    return isinstance(node, pytest.Function) and (
+        "record_prediction" in node.fixturenames
+        or any(mark.args or mark.kwargs for mark in node.iter_markers("gate"))
+    )
+
+
+@pytest.fixture
+def record_prediction(request: pytest.FixtureRequest) -> Callable[..., None]:
+    """Record a row, a keyword for each column. The test's `gate` markers judge all its cases."""
+    from .cases import record
+
+    return partial(record, request.node)
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Generator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from ..base import recording
 from .options import asks_for_reports, is_gate_file, requires_gates
 
 if TYPE_CHECKING:
+    from .case_gates import Judge
     from .session import Session
     from .verdict import Ending
 
@@ -21,6 +23,7 @@ class Listener:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._session: Session | None = None
+        self._judge: Judge | None = None
         self._failed: list[str] = []
         self._collected = self._finished = 0
         self._was_stopped = False
@@ -48,6 +51,14 @@ class Listener:
         elif report.skipped and self._session:
             self._session.add_skipped(report)
 
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        self._tests = session
+        result = yield
+        if self._judge:
+            self._judge.run_gates()
+        return result
+
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         if self._session:
             self._session.begin_attempt(nodeid)
@@ -58,6 +69,12 @@ class Listener:
             self._failed.append(report.nodeid)
         if self._session or hasattr(report, recording.ATTRIBUTE):
             self._start().add(report)
+        if hasattr(report, recording.CASE_ATTRIBUTE):
+            from .case_gates import Judge
+
+            self._start()  # Even a run that stops before the gates gets a verdict.
+            self._judge = self._judge or Judge(self._tests)
+            self._judge.add(report)
 
     def pytest_runtest_logfinish(self) -> None:
         self._finished += 1

@@ -25,6 +25,8 @@ def add_options(parser: pytest.Parser) -> None:
     group.addoption("--modelquality-update", action="store_true", help=update)
     base = "report the baselines renewed and the gates loosened since the merge base with REF"
     group.addoption("--modelquality-base", metavar="REF", help=base)
+    rows = "save the rows of record_prediction in this folder, a file for each test function"
+    group.addoption("--modelquality-rows", metavar="FOLDER", help=rows)
     for kind in _REPORTS:
         group.addoption(
             f"--modelquality-{kind}", metavar="PATH", help=f"write the {kind} report here"

@@ -1,7 +1,7 @@
 """What a failure shows when there is a baseline at hand: first of all, the rows that broke."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -69,7 +69,7 @@ def _broken_rows(task: Task, pair: Pair, failed: Finding) -> str:
 def way_to_look(new: Source, old: Source) -> str:
     """A command, if one can read the same rows in the same way."""
     if not all(one.files and not one.views for one in (new, old)):
-        return _IN_PYTHON
+        return new.way_to_look or _IN_PYTHON
     flags = {name: _flag(name, value) for name, value in new.options.items()}
     theirs = {name: _flag(name, value) for name, value in old.options.items()}
     differing = {name for name, _ in flags.items() ^ theirs.items()}.difference(_CANDIDATES_OWN)
@@ -93,6 +93,8 @@ def _flag(name: str, value: Any) -> str:
         return flag
     if isinstance(value, Path):
         return f"{flag}={shown(value)}"
+    if isinstance(value, Mapping) and all(isinstance(item, str) for item in value.values()):
+        value = [f"{key}={item}" for key, item in value.items()]
     items = value if isinstance(value, list | tuple) else [value]
     if not all(isinstance(item, str | int | float) and "," not in str(item) for item in items):
         return ""

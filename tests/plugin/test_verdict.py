@@ -14,12 +14,22 @@ def case(status, verdict, test="def test_z(): pass", conftest="", flags=()):
 
 
 GATE_FAILS = f"def test_z(): {FAILING_GATE}"
+CASES = """
+@pytest.mark.gate("accuracy", min=0.7)
+@pytest.mark.parametrize("n", range(4))
+def test_z(n, record_prediction): record_prediction(label=n % 2, pred={})
+"""
 # Beside one gate that passes. A pair of statuses is that without xdist, and that with it.
 ENDINGS = {
     "passed": case(0, "passed"),
     "nothing-checked": case(0, "incomplete", flags=["-k", "test_z"]),
     "gate-failed": case(1, "blocked", GATE_FAILS),
     "bad-input": case(1, "blocked", "def test_z(): mq.read_predictions('missing.csv')"),
+    "cases-passed": case(0, "passed", CASES.format("n % 2")),
+    "cases-failed": case(1, "blocked", CASES.format("0")),
+    "case-missing": case(1, "blocked", CASES.format("n % 2 if n else pytest.skip()")),
+    "some-cases": case(0, "incomplete", CASES.format("n % 2"), flags=["test_z.py::test_z[0]"]),
+    "wrong-marker": case((2, 1), "incomplete", CASES.format("0").replace("min", "mni")),
     "stopped-early": case((1, 2), "incomplete", "def test_y(): assert 0", flags=["-x"]),
     "import-error": case((2, 1), "incomplete", "import not_installed"),
     "ctrl-c": case(2, "incomplete", "def test_z(): raise KeyboardInterrupt"),

@@ -1,0 +1,210 @@
+"""Cases as tests, where they run: a function's markers, and the rows that its cases record.
+
+All that the gates need travels on the cases' reports, since under xdist no worker sees every case.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Generator, Mapping, Sequence
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+from uuid import UUID
+
+import pytest
+
+from ..base.errors import InputError
+from ..base.files import path_name
+from ..base.recording import CASE_ATTRIBUTE
+from ..core.metric import REGISTRY, Metric
+from ..evaluation.reading import options_of
+from ..gate_files.document import node_of
+from ..gate_files.parsing import GateFile, gate_file_of
+from ..gates.gate import Gate
+from ..tasks import find_task
+
+
+class Suite(NamedTuple):
+    """A test function. Its cases are judged together."""
+
+    test: str
+    path: str
+    line: int
+    markers: str
+    """As a gate file would hold them, in JSON."""
+    cases: int
+    selected: int = 0
+    has_own_metrics: bool = False
+
+    def gate_file(self) -> GateFile:
+        return gate_file_of(
+            node_of(json.loads(self.markers), path_name(Path(self.path)), self.line)
+        )
+
+
+class Case(NamedTuple):
+    suite: Suite
+    position: int
+    test: str
+    id: str
+    rows: list[str]
+    """Each in JSON."""
+
+
+_CASE = pytest.StashKey[Case]()
+
+
+class Recorder:
+    """A plugin that is registered once a test function turns out to have cases."""
+
+    def __init__(self) -> None:
+        self._has_wrong_marker = False
+
+    @classmethod
+    def of(cls, config: pytest.Config) -> "Recorder":
+        name = "modelquality-cases"
+        if (recorder := config.pluginmanager.get_plugin(name)) is None:
+            config.pluginmanager.register(recorder := cls(), name)
+        return recorder
+
+    def enrol(self, items: Sequence[pytest.Function], report: pytest.CollectReport) -> None:
+        """The cases in one module or class. A wrong marker fails its collection."""
+        functions = defaultdict(list)
+        for item in items:
+            functions[item.originalname].append(item)
+        for cases in functions.values():
+            try:
+                suite = _suite_of(cases)
+            except InputError as error:
+                report.outcome, report.longrepr, report.result = "failed", str(error), []
+                self._has_wrong_marker = True
+                return
+            for position, item in enumerate(cases):
+                name = item.callspec.id if hasattr(item, "callspec") else item.name
+                item.stash[_CASE] = Case(suite, position, item.nodeid, name, [])
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        cases = {item: item.stash[_CASE] for item in session.items if _CASE in item.stash}
+        selected = defaultdict(set)
+        for case in cases.values():
+            selected[case.suite].add(case.position)
+        homes = (one.compute.__module__ for each in REGISTRY.values() for one in each)
+        has_own = not all(home.startswith("pytest_modelquality.") for home in homes)
+        for item, case in cases.items():
+            suite = case.suite._replace(selected=len(selected[case.suite]), has_own_metrics=has_own)
+            item.stash[_CASE] = case._replace(suite=suite)
+            if self._has_wrong_marker:  # xdist goes on after an error in collection.
+                item.add_marker(pytest.mark.skip("another test's markers are wrong"))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if case := item.stash.get(_CASE, None):
+            setattr(report, CASE_ATTRIBUTE, json.dumps(case))
+            case.rows.clear()
+        return report
+
+
+def case_of(report: pytest.TestReport) -> Case:
+    """Take it off the report, so that no other plugin keeps or logs the rows."""
+    suite, *rest = json.loads(vars(report).pop(CASE_ATTRIBUTE))
+    return Case(Suite(*suite), *rest)
+
+
+def record(item: pytest.Item, /, **columns: Any) -> None:
+    markers, case = _markers_of(item), item.stash.get(_CASE, None)
+    if case is None or markers != case.suite.markers:
+        raise InputError(
+            "This test's markers were added after it was collected, so no gate would heed them. "
+            "Put them on the function, its class or its module."
+        )
+    if not columns:
+        raise InputError("record_prediction needs columns, such as label= and pred=.")
+    case.rows.append(_to_json(columns, "record_prediction"))
+
+
+def _suite_of(items: Sequence[pytest.Function]) -> Suite:
+    first = items[0]
+    line = (first.location[1] or 0) + 1
+    with node_of("", path_name(first.path), line).blamed():
+        if "record_prediction" not in first.fixturenames:
+            raise InputError(
+                f"{first.originalname} has a gate marker and records nothing. Give it the "
+                "record_prediction fixture, and call that in every case."
+            )
+        markers, *others = set(map(_markers_of, items))
+        if others:
+            raise InputError(
+                "a gate judges all of a function's cases, so its markers go on the function. "
+                "For some of the cases, record a column and give the gate where=."
+            )
+    test = f"{first.nodeid.removesuffix(first.name)}{first.originalname}"
+    suite = Suite(test, str(first.path), line, markers, len(items))
+    _refuse_misfits(suite.gate_file())
+    return suite
+
+
+def _refuse_misfits(file: GateFile) -> None:
+    """What does not suit the task. Reading the rows would tell too, but cases cost money."""
+    task = find_task(file.options.get("task"))
+    with file.root.blamed():
+        options_of(task, task.spelled_out(file.options))
+        for gate in (one.gate for one in file.gates):
+            for metric in [gate.query.metric] if isinstance(gate, Gate) else gate.metrics or ():
+                task.metric(metric)
+
+
+def _markers_of(item: pytest.Item) -> str:
+    # pytest lists the markers from the function outwards, and they are read from the top.
+    gates = [_gate_of(mark) for mark in item.iter_markers("gate")][::-1]
+    if not gates:
+        raise InputError(
+            "record_prediction needs a gate to judge the rows. Mark the test function, as "
+            '@pytest.mark.gate("accuracy", min=0.9).'
+        )
+    reading = item.get_closest_marker("predictions")
+    if reading and (reading.args or reading.kwargs.keys() & {"path", "source"}):
+        raise InputError(
+            "the rows come from record_prediction, and the nearest predictions marker names a "
+            "file. Give this test a predictions marker with no path."
+        )
+    options = _given(reading.kwargs) if reading else {}
+    return _to_json(_given({"predictions": options or None, "gates": gates}), "a marker")
+
+
+def _gate_of(mark: pytest.Mark) -> dict[str, Any]:
+    if len(mark.args) + ("metric" in mark.kwargs) != 1:
+        raise InputError('a gate marker takes one metric, then keywords: gate("recall", min=0.7).')
+    return _given({"metric": next(iter(mark.args), None), **mark.kwargs})
+
+
+def _given(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in keywords.items() if value is not None}
+
+
+def _to_json(values: Mapping[str, Any], taker: str) -> str:
+    try:
+        return json.dumps(values, default=_plain)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{taker} takes text, numbers, dates, and lists and dicts of them ({error}). "
+            "Convert the value, or pass the part of it that matters."
+        ) from None
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Metric):
+        return value.name
+    if isinstance(value, Enum):
+        return value.value
+    if hasattr(value, "tolist"):  # Arrays and tensors, and their scalars.
+        return value.tolist()
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    if isinstance(value, date | time | Decimal | PurePath | UUID):
+        return str(value)
+    raise TypeError(f"not a {type(value).__name__}")

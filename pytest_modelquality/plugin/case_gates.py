@@ -25,7 +25,7 @@ from ..table.column import RowLocator
 from ..table.naming import header_key
 from ..tasks.subject import Subject
 from .cases import Case, Suite, case_of
-from .collecting import GateItem
+from .collecting import GateItem, name_of
 
 _CASES_NAMED = 5
 _WAY_TO_SAVE = "pytest --modelquality-rows=rows, then modelquality show"
@@ -197,7 +197,7 @@ class Judge:
         results, session = self._results[suite], self._session
         file, _, function = suite.test.partition("::")
         for gate in results.file.gates:
-            name = f"{function}::gate-{gate.name}"
+            name = f"{function}::gate-{name_of(gate)}"
             yield CaseGateItem.from_parent(
                 session, name=name, nodeid=f"{file}::{name}", gate=gate, results=results
             )

@@ -25,12 +25,16 @@ class GateFileCollector(pytest.File):
         except InputError as error:
             raise self.CollectError(str(error)) from None
         for gate in file.gates:
-            # pytest puts the id in the environment, whose encoding may be ASCII.
-            encoding = sys.getfilesystemencoding()
-            name = gate.name.encode(encoding, "backslashreplace").decode(encoding)
+            name = name_of(gate)
             # Without an explicit id, --lf cannot find a test whose name has brackets.
             nodeid = f"{self.nodeid}::{name}"
             yield GateItem.from_parent(self, name=name, nodeid=nodeid, file=file, gate=gate)
+
+
+def name_of(gate: FileGate) -> str:
+    """pytest puts a test's id in the environment, whose encoding may be ASCII."""
+    encoding = sys.getfilesystemencoding()
+    return gate.name.encode(encoding, "backslashreplace").decode(encoding)
 
 
 class GateItem(pytest.Item):

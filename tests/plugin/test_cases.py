@@ -151,6 +151,7 @@ WRONG_MARKERS = {
     f'{GATE}\n@pytest.mark.predictions("old.csv")': "names a file",
     f'{GATE}\n@pytest.mark.predictions(values="ok")': 'is for task="per_item"',
     f'{GATE}\n@pytest.mark.predictions(tsak="per_item")': "predictions has no key",
+    f'{GATE}\n@pytest.mark.predictions(task="per_item", values={{"ok": "up"}})': "direction",
     f'{GATE}\ndef test_silent(): pass\n{GATE}': "records nothing",
     f'{GATE}\n@pytest.mark.parametrize("n", [1, pytest.param(2, marks={GATE[1:]})])': "go on the",
 }  # fmt: skip

@@ -40,7 +40,7 @@ class Declared:
             given = given if isinstance(given, Mapping) else dict.fromkeys(names, given)
             return {resolved(name, names, f"{keyword}="): check(v) for name, v in given.items()}
 
-        declared = cls(each("better", _direction), each("ranges", _range), each("missing", _fill))
+        declared = cls(each("better", direction_of), each("ranges", _range), each("missing", _fill))
         for name, fill in declared.fills.items():
             if problem := declared.outside(name, fill, fill):
                 raise InputError(f"missing=: {problem}")
@@ -77,7 +77,7 @@ def resolved(wanted: object, names: Sequence[str], keyword: str) -> str:
     )
 
 
-def _direction(way: Any) -> str:
+def direction_of(way: Any) -> str:
     is_listed = isinstance(way, list) and len(way) == 1  # As the command line gives a name.
     return one_of(way[0] if is_listed else way, ("higher", "lower"), "A value's direction")
 

@@ -29,7 +29,7 @@ from ..means.task import MeansTask, overruled, own_row_loss, with_values
 from ..means.values import Numbers, Term
 from ..task import Keywords, Review, RowLoss, Starter, Suggestion
 from . import evidence, parsing
-from .items import ONE_NAME, OPTIONS, Items, Range, items_of
+from .items import ONE_NAME, OPTIONS, Items, Range, direction_of, items_of
 from .metrics import PlainMean, ValuesMetric, mean, statistic_of
 
 if TYPE_CHECKING:
@@ -57,7 +57,8 @@ class PerItem(MeansTask):
             return keywords
         if "better" in keywords:
             raise InputError("values= already says which way each value is better. Remove better=.")
-        return {**keywords, "values": list(values), "better": dict(values)}
+        better = {name: direction_of(way) for name, way in values.items()}
+        return {**keywords, "values": list(values), "better": better}
 
     def widest_blank_row(self, keywords: Keywords) -> float:
         """In a file of nothing but values, such a row is an item that was not scored."""

@@ -65,7 +65,7 @@ def init(
             "than a constant. See `modelquality show`."
         )
     is_stored = wants_baseline and single_rows(first.data) is not None
-    warnings, rows = list(_lack_of_skill(starter.skills, runs[0])), first.data.size
+    warnings = list(_lack_of_skill(starter.skills, runs[0]))
     lines = [
         *_introduction(len(runs)),
         "predictions:",
@@ -73,8 +73,7 @@ def init(
         *(f"  {key}: {_yaml(value)}" for key, value in _pinned(files[0], first, starter).items()),
         "",
         "gates:",
-        *_comment(f"A cut-short file must not pass. At first: {counted(rows, 'row')}.", "  "),
-        f"  - {{metric: {ROW_COUNT}, min: {math.ceil(rows * LEAST_ROWS)}}}",
+        *_size_gate(first),
         *gates,
         *(line for remark in (*starter.remarks, *warnings) for line in _paragraph(remark)),
         *_comparison(first, starter, names, scan, is_stored),
@@ -150,6 +149,17 @@ def _gate_of(suggestion: Suggestion, subject: Subject) -> Gate:
     return Gate(
         find_metric(suggestion.metric, subject.task.name).query(**suggestion.keywords), Slicing()
     )
+
+
+def _size_gate(subject: Subject) -> list[str]:
+    task, data, _ = subject
+    (statistic,) = task.statistics(find_metric(ROW_COUNT, task.name).query(), data)
+    size = statistic.read(data).value
+    at_first = counted(size, task.counted_in)
+    return [
+        *_comment(f"A cut-short file must not pass. At first: {at_first}.", "  "),
+        f"  - {{metric: {ROW_COUNT}, min: {math.ceil(size * LEAST_ROWS)}}}",
+    ]
 
 
 def _gate(suggestion: Suggestion, runs: Sequence[Subject]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..base.arguments import Option, flag
 from ..base.errors import InputError
 from ..base.files import located
-from ..base.wording import named, suggestion
+from ..base.wording import named, printable, suggestion
 from ..core.dataset import Dataset
 from ..core.inputs import SHARED_ROLES, Input, Inputs, Role
 from ..core.rows import Rows
@@ -105,6 +105,7 @@ def read(source: Any, keywords: Mapping[str, Any], is_baseline: bool = False) ->
             hashed = files if Context.current().wants_digests else []
             digests = [pool.submit(getattr, file, "sha256") for some in hashed for file in some]
             tables = list(map(_open, sources, paths, formats))
+            _refuse_own_truth(files, tables)
             data, roles = _in_memory(task, tables, request, options, is_baseline)
             if not roles.names("ids") and given.get("ids") is not False:
                 refuse_shuffled_indexes(dict(zip(("source", "truth"), sources, strict=False)))
@@ -151,6 +152,16 @@ def _open(source: Any, files: Sequence[Path], written: Format) -> Table:
         f"read_predictions takes a path or a data frame, not a {type(source).__name__}. "
         "For arrays, use Predictions(y_true, y_pred)."
     )
+
+
+def _refuse_own_truth(files: Sequence[Sequence[InputFile]], tables: Sequence[Table]) -> None:
+    """A file with no header has its last column named for the role that it was opened in."""
+    own, *truth = ([file.stamp for file in some] for some in files)
+    if own and truth == [own] and tables[0].names != tables[1].names:
+        raise InputError(
+            f"{printable(tables[0].origin.name, 200)} is given as its own truth=, so every row "
+            "would be right. Name the file of the true labels."
+        )
 
 
 def _survey(

@@ -31,6 +31,7 @@ READERS = {
     ".csv": "text.read_delimited",
     ".tsv": "text.read_delimited",
     ".txt": "text.read_lines",
+    ".conll": "conll.read_conll",
     ".jsonl": "json_files.read_json_lines",
     ".ndjson": "json_files.read_json_lines",
     ".jsonlines": "json_files.read_json_lines",

@@ -21,12 +21,10 @@ _LITERAL = r"""b?'(?:[^'\\]|\\.)*'|b?"(?:[^"\\]|\\.)*"|-?[0-9][0-9.e+-]*+|True|F
 _ITEM = re.compile(rf"np\.\w+\(({_LITERAL})\)|({_LITERAL})")
 _ITEMS = re.compile(rf"\s*(?:(?:{_ITEM.pattern})(?:\s*,\s*|\s+|\Z))*+")
 _CONSTRUCTOR = re.compile(r"(?:set|frozenset|array|tensor)\((.*?)(?:, ?dtype=[^,]+)?\)", re.DOTALL)
-_TAG = re.compile(r"[BIO]|[BIESLU]-.+")
+SPAN_TAG = re.compile(r"O|([BIESLU])(?:-(.+))?")
+"""Gives a token's place in its span, and the span's type."""
 
-SPANS = (
-    "These are the tags of spans, in which order matters, so they are scored by entity. Score each "
-    "sentence with a span scorer such as seqeval, and gate those as per-item values."
-)
+SPANS = 'These are the tags of spans, in which order matters. Pass task="spans".'
 Way = tuple[Any, ...]
 """A key, and the keys that lead on from it into nested dicts."""
 DEEPEST = 8
@@ -84,7 +82,7 @@ def are_span_tags(names: Collection[str]) -> bool:
     """Whether these are a sequence tagger's B-PER, I-PER and O, in any of the usual schemes."""
     continues = any(name[0] == "I" and f"B{name[1:]}" in names for name in filter(None, names))
     has_outside = "O" in names and any("-" in name for name in names)
-    return (continues or has_outside) and all(map(_TAG.fullmatch, names))
+    return (continues or has_outside) and all(map(SPAN_TAG.fullmatch, names))
 
 
 def stack(rows: list[Any]) -> Array | None:

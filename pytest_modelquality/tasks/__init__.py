@@ -14,6 +14,7 @@ FOLDERS = {
     "multilabel": "multilabel",
     "regression": "numeric",
     "per_item": "per_item",
+    "spans": "spans",
 }
 
 

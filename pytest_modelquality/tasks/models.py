@@ -19,7 +19,9 @@ def model_arguments(model: Any, features: Any, options: Mapping[str, Any]) -> di
     predictions = model.predict(features) if hasattr(model, "predict") else None
     task = options.get("task") or _task_of(model, predictions)
     output_of = _tagger_output if task == "multilabel" else _classifier_output
-    output = {} if task == "regression" else output_of(model, features, predictions, options)
+    output = (
+        {} if task in ("regression", "spans") else output_of(model, features, predictions, options)
+    )
     return {"y_pred": predictions, **output, **options, "task": task}
 
 

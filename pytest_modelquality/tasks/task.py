@@ -49,6 +49,8 @@ class Task(ABC):
     options: ClassVar[Mapping[str, Option]] = MappingProxyType({})
     kinds: ClassVar[tuple[type[Metric], ...]]
     """The kinds of metric whose tallies it offers."""
+    counted_in: ClassVar[str] = "row"
+    """What its `support` counts."""
 
     def __init__(self) -> None:
         TASK_KINDS[self.name] = self.kinds

@@ -84,6 +84,19 @@ def _claims(events):
     return events[:, 0] * np.random.default_rng(0).uniform(1800, 2200, len(events))
 
 
+def _sentences(events):
+    """The first event is a name of two words, and the second a place."""
+    return [f"{'B-a I-a' if a else 'O O'} O {'B-b' if b else 'O'}" for a, b in events]
+
+
+def _entity_f1(file, weights):
+    truth, found = (
+        np.column_stack([file[side].str.contains(f"B-{name}") for name in "ab"])
+        for side in ("y_true", "y_pred")
+    )
+    return metrics.f1_score(truth, found, average="macro", sample_weight=weights)
+
+
 TASKS = [
     Task(
         "classification",
@@ -116,6 +129,18 @@ TASKS = [
             average="macro",
             sample_weight=weights,
         ),
+        share_right=("subset_accuracy", {}),
+        has_engines=False,
+    ),
+    Task(
+        "spans",
+        columns=lambda events, risks, predicted: {
+            "y_true": _sentences(events),
+            "y_pred": _sentences(predicted),
+        },
+        roles={"y_true": "y_true", "y_pred": "y_pred"},
+        metric="macro_f1",
+        oracle=_entity_f1,
         share_right=("subset_accuracy", {}),
         has_engines=False,
     ),

@@ -294,6 +294,13 @@ def many_rows(kind):
     return {
         "classification": ({"label": truth[0] > 0.8, "score": guess[0]}, []),
         "regression": ({"label": 1e4 * truth[0], "pred": 1e4 * guess[0]}, []),
+        "spans": (
+            {
+                "label": np.where(truth[0] > 0.7, "B-a O", "O O"),
+                "pred": np.where(guess[0] > 0.6, "B-a O", "O O"),
+            },
+            [],
+        ),
         "per_item": (log(items=30_000), [*PER_ITEM[2:], *BETTER]),
         "multilabel": (
             {**labels, "pred_a": guess[0] > 0.6, "pred_b": guess[1] > 0.6},

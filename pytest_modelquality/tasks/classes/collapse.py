@@ -82,7 +82,8 @@ def with_lost_classes(findings: Sequence[Finding], runs: Sequence[ClassChanges])
             what = "is never predicted any more"
         else:
             return finding
-        rows = f"{counted(changes.broken[cls], 'row')} broken, {changes.fixed[cls]:,.0f} fixed"
+        broken = counted(changes.broken[cls], statistic.scheme.counted_in)
+        rows = f"{broken} broken, {changes.fixed[cls]:,.0f} fixed"
         if not check.failed:
             finding = finding.amended(verdict="failed", max_drop=None, margin=None)
         return finding.amended(note=f"the {statistic.noun} {what} ({rows})")

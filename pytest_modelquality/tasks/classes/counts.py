@@ -212,6 +212,11 @@ class ClassTally(_Remembering, ABC):
         """The number of rows of each true class, whatever their weights."""
         return np.asarray(self.unweighted.positives)
 
+    @cached_property
+    def flagged_rows(self) -> Array:
+        """The same, of each predicted class."""
+        return np.asarray(self.unweighted.flagged)
+
 
 class PairedTally(_Remembering, ABC):
     """Two models' answers, as tallies whose entries line up."""

@@ -74,6 +74,12 @@ class ClassifierMetric(Metric):
         """The columns whose values it sums."""
         return ()
 
+    def minds(self, count: str, parameters: Mapping[str, Any]) -> bool:
+        """For a function of `Counts`: whether one of them moves it at all."""
+        some = Counts(*np.array([5.0, 3, 2, 7, 0]))
+        more = some._replace(**{count: getattr(some, count) + 1})
+        return not math.isclose(self(some, **parameters), self(more, **parameters))
+
 
 @record
 class ClassQuery(Query):
@@ -101,12 +107,6 @@ class CountsMetric(ClassifierMetric, reads="counts"):
         if not self.smooth:
             raise NoInfluence
         return counts.slopes(partial(self.compute, **parameters))
-
-    def minds(self, count: str, parameters: Mapping[str, Any]) -> bool:
-        """Whether one of the counts moves the metric at all."""
-        some = Counts(*np.array([5.0, 3, 2, 7, 0]))
-        more = some._replace(**{count: getattr(some, count) + 1})
-        return not math.isclose(self(some, **parameters), self(more, **parameters))
 
 
 @record

@@ -55,6 +55,8 @@ class CountsStatistic(LabelStatistic):
         if not members or (self.average == "weighted" and not tally.actual.any()):
             return Reading(math.nan, f"no row has any {self.noun}")
         value, note = self._value_and_note(tally.counts)
+        if self.average == "micro" and not (math.isfinite(value) or tally.actual.any()):
+            return Reading(math.nan, f"no row has any {self.noun}")
         if note and len(hopeless := self._hopeless(tally.counts)):
             names = name_list(self.names_of(hopeless))
             return Reading(
@@ -228,8 +230,8 @@ class CountsEstimate(Estimate):
         `heaviest` is the weight of each class's heaviest unit, and last of the heaviest of all.
         """
         weight, members = heaviest[-1], self.statistic.member_classes
-        own, every = heaviest[members] / weight, np.ones(len(members))
-        shares = np.array([own, every, own, 0 * every])  # In the order of the counts.
+        own = heaviest[members] / weight  # Over 1 where a row has a class several times.
+        shares = np.array([own, np.maximum(own, 1), own, 0 * own])  # In the order of the counts.
         pulls = np.array([sign * self._pull(at, weight, one) for at, one in enumerate(shares)])
         pulls -= pulls[_TN]
         chosen = np.argsort(-pulls.max(0), kind="stable")[:classes]

@@ -68,7 +68,7 @@ class HasClasses(Output):
 
 def classes_output(data: Tallies) -> HasClasses:
     if not isinstance(data.output, HasClasses):
-        raise InputError('Only task="classification" and task="multilabel" have classes.')
+        raise InputError('Only task="classification", "multilabel" and "spans" have classes.')
     return data.output
 
 

@@ -38,6 +38,8 @@ class Scheme(ABC):
     """
 
     noun: ClassVar[str] = "class"
+    counted_in: ClassVar[str] = "row"
+    """What a class's counts are counts of."""
     is_exclusive: ClassVar[bool] = False
     """Whether each row is of exactly one class."""
 
@@ -184,7 +186,7 @@ class ClassifierStatistic(Statistic):
             return super().rests_on(data)
         rows, is_exclusive = self.margins(data).rows[self.cls], self.scheme.is_exclusive
         if classes_output(data).has_predictions if is_exclusive else self.metric.reads_answers:
-            predicted = self.scheme.answers(data).unweighted.of(self.cls).flagged
+            predicted = self.scheme.answers(data).flagged_rows[self.cls]
             if predicted > rows:
                 return predicted, f" predicted as {self.class_name}"
         return rows, f" of {self.noun} {self.class_name}"

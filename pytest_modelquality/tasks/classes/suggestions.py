@@ -29,10 +29,10 @@ def rarest_first(weights: Array) -> Array:
 
 
 def recall_gates(
-    names: Sequence[str], weights: Array, rows: Array, noun: str = "class"
+    names: Sequence[str], weights: Array, rows: Array, noun: str = "class", unit: str = "row"
 ) -> Iterator[Suggestion]:
     for cls in rarest_first(weights)[:_CLASSES_GATED]:
-        whose = f"{counted(rows[cls], 'row')} of {noun} {printable(names[cls])}"
+        whose = f"{counted(rows[cls], unit)} of {noun} {printable(names[cls])}"
         yield Suggestion("recall", f"The share found of the {whose}.", {"cls": names[cls]})
     if _needs_one_for_all(weights):
         yield Suggestion("recall", f"No {noun} may fall below the worst.", {"per_class": True})

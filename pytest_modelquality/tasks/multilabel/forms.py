@@ -20,8 +20,8 @@ from ...table.lists import printed_items
 from ...table.naming import TRUTH_VALUES, canonical, is_fraction, may_be_gap
 from ..classes.scores import score_values
 from ..classes.vocabulary import Vocabulary
+from ..taggers.sets import LabelSets
 from .naming import LabelNames
-from .sets import LabelSets
 
 _LISTS = list, tuple, set, frozenset, np.ndarray
 _BRACKET = re.compile(r"[\[({]")
@@ -255,5 +255,5 @@ def _refuse_sequences(column: Column, side: NamedSets, lengths: Array) -> None:
         raise InputError(
             f"{column.subject} has lists of numbers, and most rows repeat one, so they are no sets "
             "of labels. A matrix holds only 0 and 1, a list has no padding, and tags of tokens are "
-            "spans, to be scored by entity. If these are labels, give each once in a row."
+            'for task="spans". If these are labels, give each once in a row.'
         )

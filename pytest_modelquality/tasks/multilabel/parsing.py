@@ -13,10 +13,10 @@ from ...table.lists import SPANS, are_span_tags
 from ..classes.classes import Classes
 from ..classes.options import Options
 from ..classes.vocabulary import UNLESS, refuse_near_twins
+from ..taggers.output import TaggerOutput, label_scores
+from ..taggers.sets import LabelSets
 from .forms import NamedSets, read_scores, read_sets
 from .naming import LabelNames, identify_labels, positions_of
-from .output import TaggerOutput, label_scores
-from .sets import LabelSets
 
 _PIECE_OF_A_LIST = re.compile(r"""[\[({](?:['"]|[^\[\](){}]+\Z)""")
 

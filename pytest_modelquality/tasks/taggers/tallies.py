@@ -6,7 +6,7 @@ from typing import Self, TypeVar, cast
 
 import numpy as np
 
-from ...base.arrays import Array
+from ...base.arrays import Array, distinct
 from ...base.records import record, value_record
 from ...core.dataset import ImaginedModel, Sides, TallySpec, kept
 from ...core.mass import Mass
@@ -70,6 +70,14 @@ class Tagging(ClassTally):
         return _completed(tp, flagged - tp, actual - tp, self.mass.size)
 
     @cached_property
+    def rows(self) -> Array:
+        return self.truth.once.totals()
+
+    @cached_property
+    def flagged_rows(self) -> Array:
+        return self.predicted.once.totals()
+
+    @cached_property
     def without_weights(self) -> Self:
         return replace(self, mass=replace(self.mass, weight=None))
 
@@ -86,14 +94,26 @@ class Tagging(ClassTally):
 
     @cached_property
     def units(self) -> Mass:
-        """Those that have each label; and, in the last place, all of them."""
+        """Those that have each label; and, in the last place, all of them.
+
+        A row that has a label several times is still one unit, and weighs as much more.
+        """
         rows, labels = np.arange(self.mass.size), np.full(self.mass.size, self.width)
-        mass = self.mass.take(np.append(self.truth.rows, rows))
+        mass = self.mass
+        if self.truth.may_repeat and mass.groups is None:
+            mass = replace(mass, groups=rows)
+        mass = mass.take(np.append(self.truth.rows, rows))
         return mass.units_by(np.append(self.truth.labels, labels), self.width + 1)
+
+    @cached_property
+    def most_labels(self) -> int:
+        """How many different labels the fullest row has, true or predicted."""
+        cells = distinct(np.append(self.truth.cells, self.predicted.cells))
+        return int(np.bincount(cells // self.width).max(initial=0))
 
     def heaviest_by_class(self) -> tuple[Array, Array]:
         heaviest = self.units.heaviest_or_any
-        return heaviest[:-1], np.full(self.width, heaviest[-1])
+        return heaviest[:-1], np.maximum(heaviest[:-1], heaviest[-1])
 
     @property
     def contributions(self) -> Contributions:
@@ -103,7 +123,7 @@ class Tagging(ClassTally):
             _move("tn", "fp", self.false_alarms),
             _move("tn", "fn", self.missed),
         ]
-        return Contributions(self.mass, moves, has_repeats=False)
+        return Contributions(self.mass, moves, has_repeats=self.truth.may_repeat)
 
     @cached_property
     def _is_found(self) -> Array:

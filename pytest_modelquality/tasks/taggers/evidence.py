@@ -53,8 +53,10 @@ class LabelsExplainer(Explainer):
             return "", np.empty(0)
         tagging, label = rows.tally(TaggingOf()), statistic.cls
         if label is None:
-            return "rows with a wrong label", np.flatnonzero(_is_wrong(tagging))
-        missed, false = tagging.missed.rows_with(label), tagging.false_alarms.rows_with(label)
+            return f"rows with a wrong {tagging.truth.mark}", np.flatnonzero(_is_wrong(tagging))
+        missed, false = (
+            np.flatnonzero(one.has(label)) for one in (tagging.missed, tagging.false_alarms)
+        )
         if cites_false_alarms(statistic, missed, false):
             return f"rows wrongly given {statistic.class_name}", false
         return f"rows that missed {statistic.class_name}", missed
@@ -72,8 +74,9 @@ class LabelsExplainer(Explainer):
         sides, where = sides_of(failed, pair, failed.statistic)
         changes, names = TagChanges.of(sides), tagger(pair.new).classes.names
         broken, fixed, raised, ended = map(len, changes.kinds)
+        missed = counted(broken, f"true {changes.new.truth.mark}")
         summary = (
-            f"The candidate misses {counted(broken, 'true label')}{where} that the baseline found, "
+            f"The candidate misses {missed}{where} that the baseline found, "
             f"and finds {amount(fixed)} that it missed. It raises "
             f"{counted(raised, 'new false alarm')}, and drops {amount(ended)}."
         )
@@ -108,11 +111,12 @@ def label_table(
         *(list(map(amount, one)) for one in (counts.positives, counts.tp, counts.fn, counts.fp)),
         *(list(map(number, rate)) for rate in rates),
     ]
-    title = "each label" if len(order) <= TABLE_ROWS else f"the worst of {len(order):,} labels"
+    noun, marks = tagging.truth.noun, f"{tagging.truth.counted_in}s"
+    title = f"each {noun}" if len(order) <= TABLE_ROWS else f"the worst of {len(order):,} {noun}s"
     weighted = "" if tagging.mass.is_plain else " (sums of weights)"
     return TextTable(
         f"{title}, {of}{weighted}" if of else f"{title}{weighted}",
-        ["label", "rows", "found", "missed", "false alarms", "recall", "precision", "f1"],
+        [noun, marks, "found", "missed", "false alarms", "recall", "precision", "f1"],
         list(map(list, zip(*columns, strict=True))),
     )
 
@@ -126,9 +130,10 @@ def _change_table(
     order = _led_by(focus, changed[np.argsort((fixed + ended - broken - raised)[changed])])
     columns = [changes.new.unweighted.positives, *counts]
     cut = f" (the worst {TABLE_ROWS} of {len(order):,})" if len(order) > TABLE_ROWS else ""
+    noun, marks = changes.new.truth.noun, f"{changes.new.truth.counted_in}s"
     return TextTable(
-        f"labels that changed{where}{cut}",
-        ["label", "rows", "newly missed", "newly found", "new false alarms", "false alarms gone"],
+        f"{noun}s that changed{where}{cut}",
+        [noun, marks, "newly missed", "newly found", "new false alarms", "false alarms gone"],
         [
             [printable(names[label]), *(amount(column[label]) for column in columns)]
             for label in order[:TABLE_ROWS]
@@ -168,6 +173,7 @@ def _label_charts(
     sides: Mapping[Side, Tagging], names: Sequence[str], focus: Sequence[int]
 ) -> Iterator[Chart]:
     tagging = sides["model"]
+    noun = tagging.truth.noun
     has_rows = tagging.counts.positives > 0
     order = dict.fromkeys([*focus, *_weakest_labels(tagging).tolist()])
     if not len(labels := np.array([label for label in order if has_rows[label]], np.intp)):
@@ -175,22 +181,22 @@ def _label_charts(
     few, many = labels[:TABLE_ROWS], labels[:: -(-len(labels) // _POINTS)]
     of_first = f"{printable(names[few[0]])} has {number(f1(tagging.counts.of(few[0])))}"
     yield Chart(
-        "F1 by label" if len(few) == len(labels) else f"F1 of the {len(few)} worst labels",
-        "label",
+        f"F1 by {noun}" if len(few) == len(labels) else f"F1 of the {len(few)} worst {noun}s",
+        noun,
         "f1",
         [_points(side, np.arange(len(few)), f1(one.counts.of(few))) for side, one in sides.items()],
-        description=f"The F1 of {len(few)} of {len(labels):,} labels; {of_first}.",
+        description=f"The F1 of {len(few)} of {len(labels):,} {noun}s; {of_first}.",
         x_names=[printable(names[label], 24) for label in few],
     )
     each = {side: one.counts.of(many) for side, one in sides.items()}
     total = tagging.counts.map(np.sum)
     yield Chart(
-        "Precision and recall of each label",
+        f"Precision and recall of each {noun}",
         "recall",
         "precision",
         [_points(side, recall(counts), precision(counts)) for side, counts in each.items()],
         description=(
-            f"A point for each of {len(many)} labels. Over all labels, recall is "
+            f"A point for each of {len(many)} {noun}s. Over all {noun}s, recall is "
             f"{number(recall(total))} and precision {number(precision(total))}."
         ),
     )

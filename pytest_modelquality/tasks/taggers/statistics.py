@@ -117,8 +117,8 @@ class LabelSetEach(Scheme):
 
         A row that is wrong on all of 10,000 labels would outweigh the whole test set.
         """
-        by_row = cast(Tagging, estimate.tally).by_row
-        return estimate.worst_row_of(max(int((by_row.total - by_row.tn).max()), 1), sign, heaviest)
+        labels = cast(Tagging, estimate.tally).most_labels
+        return estimate.worst_row_of(max(labels, 1), sign, heaviest)
 
 
 class RowMean(RowMeanStatistic):
@@ -135,6 +135,10 @@ class RowMean(RowMeanStatistic):
     def estimate(self, data: Tallies, end: BucketEnd = "worst") -> MeanEstimate:
         mass, metric = self.margins(data).mass, self.metric
         return MeanEstimate(self.row_values(data), mass, metric.range, metric.direction)
+
+    def heaviest_units(self, data: Tallies) -> Array:
+        """A row counts once, however many labels it has."""
+        return super().heaviest_units(data)[-1:]
 
 
 class BrierMean(RowMean):

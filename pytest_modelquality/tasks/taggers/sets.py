@@ -1,9 +1,10 @@
 """A set of labels for each row, in memory that grows only with the labels given."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -23,6 +24,14 @@ class LabelSets:
     """Each is `row * width + label`. They rise, and none is there twice."""
     size: int
     width: int
+
+    may_repeat: ClassVar[bool] = False
+    """Whether a row can have one label several times, as a sentence has a type of span."""
+    noun: ClassVar[str] = "label"
+    mark: ClassVar[str] = "label"
+    """What reports call one marked cell."""
+    counted_in: ClassVar[str] = "row"
+    """What they call the marks of one label."""
 
     @classmethod
     def of(cls, rows: Array, labels: Array, size: int, width: int) -> Self:
@@ -57,6 +66,11 @@ class LabelSets:
         """How many labels each row has."""
         return np.bincount(self.rows, minlength=self.size)
 
+    @property
+    def once(self) -> "LabelSets":
+        """With each of a row's labels only once."""
+        return self
+
     def totals(self, weights: Array | None = None) -> Array:
         """For each label, the number of its rows, or the sum of their weights."""
         return sum_by(self.labels, None if weights is None else weights[self.rows], self.width)
@@ -71,10 +85,20 @@ class LabelSets:
         mask[self.rows_with(label)] = True
         return mask
 
-    def lists(self, names: Sequence[str]) -> Iterator[list[str]]:
+    def count_of(self, label: int) -> Array:
+        """For each row, how often it has a label."""
+        return np.bincount(self.rows_with(label), minlength=self.size)
+
+    def lists(self, names: Sequence[str]) -> Iterator[list[Any]]:
         """Each row's labels, by name."""
-        labels = objects(names)[self.labels].tolist()
-        return (labels[start:end] for start, end in pairwise(self._starts.tolist()))
+        return self.by_row(objects(names)[self.labels].tolist())
+
+    def by_row(self, items: list[Any]) -> Iterator[list[Any]]:
+        """Something of each cell, as a list for each row."""
+        return (items[start:end] for start, end in pairwise(self._starts.tolist()))
+
+    def contents(self) -> Iterator[Array]:
+        yield self.cells
 
     def are_in(self, other: "LabelSets") -> Array:
         """For each of these cells, whether the other sets have it too."""
@@ -87,28 +111,32 @@ class LabelSets:
         nearest = other.cells.take(other.cells.searchsorted(self.cells), mode="clip")
         return np.asarray(nearest == self.cells)
 
-    def only(self, mask: Array) -> "LabelSets":
+    def only(self, mask: Array) -> Self:
         """Those of the cells that a mask picks."""
-        return LabelSets(self.cells.compress(mask), self.size, self.width)
+        return self._picked(mask, self.cells.compress(mask), self.size)
 
-    def __sub__(self, other: "LabelSets") -> "LabelSets":
+    def __sub__(self, other: "LabelSets") -> Self:
         return self.only(~self.are_in(other))
 
-    def take(self, index: Array | None) -> "LabelSets":
+    def take(self, index: Array | None) -> Self:
         """Some rows, in the order given; all for None. Row -1 has no label."""
         if index is None:
             return self
         lengths = np.where(index < 0, 0, self.lengths[index])
         rows = np.repeat(np.arange(len(index)), lengths)
         shifts = self._starts[index] - (np.cumsum(lengths) - lengths)
-        labels = self.labels[shifts[rows] + np.arange(len(rows))]
-        return LabelSets(rows * self.width + labels, len(index), self.width)
+        picked = shifts[rows] + np.arange(len(rows))
+        return self._picked(picked, rows * self.width + self.labels[picked], len(index))
 
     def renumbered(self, positions: Array, width: int) -> "LabelSets":
         """With each label at a new position."""
         if width == self.width and np.array_equal(positions, np.arange(width)):
             return self
         return LabelSets.of(self.rows, positions[self.labels], self.size, width)
+
+    def _picked(self, which: Array, cells: Array, size: int) -> Self:
+        """With `cells` in the place of some of these, which keep whatever else they have."""
+        return replace(self, cells=cells, size=size)
 
     @cached_property
     def _starts(self) -> Array:

@@ -81,14 +81,14 @@ class TaggerOutput(HasClasses):
         return [label for label in range(self.listed, len(strays)) if strays[label]]
 
     def contents(self) -> Iterator[Array]:
-        yield self.truth.cells
+        yield from self.truth.contents()
         if self.given is not None:
-            yield self.given.cells
+            yield from self.given.contents()
         elif self.has_scores:
             yield self.scores.values[0, :1000]
 
     def describe(self) -> str:
-        return f"labels {name_list(self.classes.names, 5)}"
+        return f"{self.truth.noun}s {name_list(self.classes.names, 5)}"
 
 
 def label_scores(title: str, classes: Classes, values: Array, options: Options) -> Scores:

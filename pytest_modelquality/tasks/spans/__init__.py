@@ -1,0 +1,1 @@
+"""Models that mark spans of a sentence, such as named entities."""

@@ -1,0 +1,180 @@
+"""The two ways to write a sentence's spans: a tag for each token, or offsets."""
+
+import ast
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, count
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.errors import InputError
+from ...base.records import record
+from ...base.wording import listing, quoted
+from ...table.coding import Coded
+from ...table.column import Column
+from ...table.lists import SPAN_TAG, printed_items
+from ...table.naming import canonical
+from ..classes.vocabulary import Vocabulary
+from .spans import FURTHEST, Spans
+
+_TYPE_KEYS = ("type", "label", "entity", "entity_group", "entity_type", "tag")
+_NO_TYPE = "_"
+"""Of the spans that bare B and I mark."""
+_FORMS = 'Give each row a list of tags, as ["B-PER", "O"], or of (start, end, type).'
+
+
+@record
+class NamedSpans(Vocabulary):
+    """One side's spans, with its own names for their types."""
+
+    spans: Spans
+    types: Sequence[str]
+    column: Column
+    tokens: Array | None = None
+    """How many each row has, unless the spans came as offsets."""
+
+    @property
+    def values(self) -> Sequence[str]:
+        return self.types
+
+    def error(self, name: str, problem: str) -> InputError:
+        row = int(self.spans.rows_with(self.types.index(name))[0])
+        return self.column.error(row, f"the type {quoted(name)} in {self.column.title} {problem}")
+
+
+def read_spans(column: Column) -> NamedSpans:
+    sentences = _sentences(column)
+    lengths = np.fromiter(map(len, sentences), np.intp, len(sentences))
+    first = next(chain.from_iterable(sentences), None)
+    has_offsets = isinstance(first, Mapping | list | tuple | np.ndarray)
+    return (_of_offsets if has_offsets else _of_tags)(column, sentences, lengths)
+
+
+def _sentences(column: Column) -> list[Any]:
+    cells = column.array.tolist()
+    if column.was_nested:
+        return [[cell] for cell in cells]
+    if all(isinstance(cell, str | bytes) and _is_one_tag(canonical(cell)) for cell in cells):
+        raise InputError(
+            f"{column.subject} has one tag in each row, and a span may run over several. A row is "
+            f"a sentence: group the tokens, or write a .conll file. {_FORMS}"
+        )
+    return [
+        cell if isinstance(cell, list | tuple) else _listed(cell, column, row)
+        for row, cell in enumerate(cells)
+    ]
+
+
+def _is_one_tag(text: str) -> bool:
+    return len(text.split()) == 1 and SPAN_TAG.fullmatch(text) is not None
+
+
+def _listed(cell: Any, column: Column, row: int) -> Any:
+    """The items of a cell that is no list: an array, a printed list, or tags between spaces."""
+    if isinstance(cell, set | frozenset) and not any(isinstance(item, str) for item in cell):
+        return list(cell)
+    if getattr(cell, "ndim", 0):
+        return cell.tolist()
+    if not (text := canonical(cell)):
+        raise column.error(row, f"{column.title} is blank. A row with no span has an empty list.")
+    if isinstance(cell, str | bytes) and text[0] not in "[(":
+        return text.split()
+    if isinstance(cell, str | bytes):
+        for parse in (json.loads, printed_items, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                if isinstance(items := parse(text), list | tuple):
+                    return items
+    raise column.error(row, f"{column.title} holds {quoted(text)}, which is no list. {_FORMS}")
+
+
+def _of_tags(column: Column, sentences: Sequence[Any], lengths: Array) -> NamedSpans:
+    """As conlleval has it, a span starts at any tag that cannot go on from the one before."""
+    tags, types = _coded(column, chain.from_iterable(sentences)), dict[str, int]()
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    kinds = np.zeros((3, len(tags.values)), np.int32)
+    for at, tag in enumerate(tags.values):
+        if not (parts := SPAN_TAG.fullmatch(tag)):
+            raise _not_a_tag(column, tag, rows, tags.first_row(at))
+        if place := parts[1]:
+            label = types.setdefault(canonical(parts[2] or _NO_TYPE), len(types))
+            kinds[:, at] = label + 1, place in "BSU", place in "ESLU"
+    inside = np.flatnonzero((kinds[0] > 0).take(tags.codes))
+    (labels, opens, closes), rows = kinds[:, tags.codes[inside]], rows[inside]
+    is_first = opens > 0
+    is_first[:1] = True
+    is_first[1:] |= (
+        (np.diff(inside) > 1) | (np.diff(rows) > 0) | (np.diff(labels) != 0) | (closes[:-1] > 0)
+    )
+    places, width = inside - (np.cumsum(lengths) - lengths)[rows], max(len(types), 1)
+    cells, is_last = rows * width + labels - 1, np.roll(is_first, -1)
+    spans = Spans(cells[is_first], len(lengths), width, places[is_first], places[is_last] + 1)
+    return NamedSpans(spans, list(types), column, lengths)
+
+
+def _not_a_tag(column: Column, tag: str, rows: Array, at: int) -> InputError:
+    row, remedy = int(rows[at]), "A tag is O; or B, I, E, S, L or U, a hyphen and a type, as B-PER."
+    if tag.lstrip("-").isdecimal():
+        remedy += " Give numbered tags their names, and leave out padding such as -100."
+    token = at - rows.searchsorted(row) + 1
+    return column.error(row, f"token {token} has {quoted(tag)} in {column.title}. {remedy}")
+
+
+def _of_offsets(column: Column, sentences: Sequence[Any], lengths: Array) -> NamedSpans:
+    triples = [_triple(item, column, row) for row, items in enumerate(sentences) for item in items]
+    firsts, lasts, types = (_coded(column, map(itemgetter(at), triples)) for at in range(3))
+    rows, starts, ends = (
+        np.repeat(np.arange(len(lengths)), lengths),
+        _offsets(firsts),
+        _offsets(lasts),
+    )
+    is_blank = np.array([not name for name in types.values])[types.codes]
+    if (is_wrong := (starts < 0) | (ends <= starts) | is_blank).any():
+        raise _not_a_span(column, triples[is_wrong.argmax()], int(rows[is_wrong.argmax()]))
+    spans = Spans.at(rows, starts, ends, types.codes, len(column), len(types.values))
+    return NamedSpans(spans, types.values, column)
+
+
+def _triple(item: Any, column: Column, row: int) -> Sequence[Any]:
+    if isinstance(item, list | tuple | np.ndarray) and len(item) == 3:
+        return tuple(item)
+    if not isinstance(item, Mapping):
+        raise _not_a_span(column, item, row)
+    keys = [key for key in _TYPE_KEYS if item.get(key) is not None]
+    if len(keys) != 1 or "start" not in item or "end" not in item:
+        raise column.error(
+            row,
+            f'a span in {column.title} has the keys {listing(list(item))}. It needs "start", '
+            f'"end", and exactly one of {", ".join(_TYPE_KEYS)}.',
+        )
+    return item["start"], item["end"], item[keys[0]]
+
+
+def _offsets(names: Coded) -> Array:
+    """With -1 for whatever is no offset."""
+    numbers = (int(name) if name.isdecimal() and len(name) < 20 else -1 for name in names.values)
+    return np.array([number if number <= FURTHEST else -1 for number in numbers])[names.codes]
+
+
+def _not_a_span(column: Column, item: Any, row: int) -> InputError:
+    return column.error(
+        row,
+        f"{quoted(item)} in {column.title} is no span. One is (start, end, type): whole numbers "
+        "from 0, with the end excluded and so above the start, and a type that is not blank.",
+    )
+
+
+def _coded(column: Column, items: Iterable[Any]) -> Coded:
+    """By their canonical names."""
+    positions = defaultdict[Any, int](count().__next__)
+    try:
+        codes = np.fromiter(map(positions.__getitem__, items), np.intp)
+    except TypeError:
+        raise InputError(f"{column.subject} mixes tags with lists or mappings. {_FORMS}") from None
+    names = {name: at for at, name in enumerate(dict.fromkeys(map(canonical, positions)))}
+    places = np.array([names[canonical(value)] for value in positions], np.intp)
+    return Coded(places.take(codes), list(names))

@@ -1,0 +1,76 @@
+"""Span tagging, as the rest of the package sees it. A row is a sentence."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import MappingProxyType
+
+from ...base.errors import InputError
+from ...core.dataset import Dataset
+from ...core.inputs import Inputs, Role
+from ...core.metric import Metric, Query
+from ...core.rows import Rows
+from ...io.roles import ColumnMatcher, Peek, Roles, no_truth
+from ..classes.count_metrics import Support, f1, macro_f1, precision, recall
+from ..classes.kinds import ClassQuery, CountsMetric
+from ..classes.of_counts import CountsStatistic
+from ..classes.options import CLASS_OPTIONS
+from ..classes.statistic import ClassifierStatistic
+from ..taggers.statistics import LabelSetEach, RowMetric, subset_accuracy
+from ..taggers.task import TaggerTask
+from ..task import Imagined, Keywords
+from . import parsing
+from .evidence import SpansExplainer
+from .spans import Spans
+
+_METRICS = "Use precision, recall, f1, fbeta, macro_f1, support or subset_accuracy."
+
+
+class SpansEach(LabelSetEach):
+    noun, counted_in = Spans.noun, Spans.counted_in
+
+    def kind_of(self, query: ClassQuery) -> type[ClassifierStatistic]:
+        metric = query.metric
+        if metric.minds("tn", query.parameters):
+            raise InputError(
+                f"{metric.name} counts true negatives, and spans have none. {_METRICS}"
+            )
+        return CountsStatistic if isinstance(metric, Support) else super().kind_of(query)
+
+
+class SpanTagging(TaggerTask):
+    name = "spans"
+    roles = Role("y_true", "truth", takes_sets=True), Role("y_pred", "prediction", takes_sets=True)
+    options = MappingProxyType({"classes": CLASS_OPTIONS["classes"]})
+    kinds = RowMetric, CountsMetric
+    counted_in = Spans.counted_in
+    scheme = SpansEach()
+    explainer = SpansExplainer()
+    advice = "Add a gate on macro_f1, which needs every type to be found and to be right."
+
+    def find_roles(self, matcher: ColumnMatcher, options: Keywords, peek: Peek) -> Roles:
+        if not (truth := matcher.fill("y_true")):
+            raise no_truth(matcher.table)
+        return matcher.roles(y_true=truth, y_pred=matcher.fill("y_pred"))
+
+    def parse(self, inputs: Inputs, options: Keywords) -> Rows:
+        return parsing.parse(inputs, options.get("classes"))
+
+    def metric(self, asked: Metric) -> Metric:
+        if not isinstance(asked, self.kinds):
+            raise InputError(f'{asked.name} is not a metric of task="spans". {_METRICS}')
+        return asked
+
+    def constant_answers(
+        self, data: Dataset, gated: ClassifierStatistic
+    ) -> Iterator[tuple[str, Imagined]]:
+        yield "predicting no span", self.scheme.constant_model
+
+    def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
+        yield from (partial(metric.query, average="micro") for metric in (precision, recall, f1))
+        yield from (macro_f1.query, subset_accuracy.query)
+
+    store = staticmethod(parsing.store)
+    restore = staticmethod(parsing.restore)
+
+
+TASK = SpanTagging()

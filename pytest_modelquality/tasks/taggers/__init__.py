@@ -1,0 +1,1 @@
+"""What multilabel models and span taggers share: a row has any number of labels."""

@@ -149,6 +149,8 @@ def _fault_of(report: pytest.TestReport) -> str:
         return "failed" if report.when == "call" else f"failed in {report.when}"
     if hasattr(report, "wasxfail"):
         return "xfailed"
+    if "got empty parameter set" in report.longreprtext:  # As when a pattern matches no file.
+        return "stands for an empty list of cases"
     return _SET_ASIDE if report.when == "setup" else "was skipped"
 
 

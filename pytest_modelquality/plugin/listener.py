@@ -38,8 +38,8 @@ class Listener:
     @pytest.hookimpl(trylast=True)
     def pytest_configure(self) -> None:
         option = self._config.option
-        named = option.modelquality_predictions, option.modelquality_base
-        has_flag = named != (None, None) or option.modelquality_update
+        named = option.modelquality_predictions, option.modelquality_base, option.modelquality_rows
+        has_flag = set(named) != {None} or option.modelquality_update
         if has_flag or asks_for_reports(option) or requires_gates(self._config):
             self._start().check_usage()
 

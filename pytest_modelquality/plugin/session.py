@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from ..base.errors import InputError
-from ..base.files import installing, located
+from ..base.files import installing, located, writing
 from ..base.results import Concession, Entry, Figures, Run
 from ..base.wording import printable
 from ..io.git import commit_of
@@ -64,6 +64,12 @@ class Session:
                 self._predictions = located(flag, self._folder)
             except InputError as error:
                 raise pytest.UsageError(f"--modelquality-predictions: {error}") from None
+        if option.modelquality_rows:
+            try:
+                with writing(folder := located(option.modelquality_rows, self._folder)):
+                    folder.mkdir(parents=True, exist_ok=True)
+            except InputError as error:
+                raise pytest.UsageError(f"--modelquality-rows: {error}") from None
         if option.modelquality_update and self._requires_gates and os.environ.get("CI"):
             raise pytest.UsageError(
                 "--modelquality-update would accept any model, so it is refused on CI when gates "

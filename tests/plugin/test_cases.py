@@ -119,6 +119,16 @@ def test_a_function_that_is_skipped_whole_skips_its_gates(answers):
     assert (ended.returncode, report["passed"], "22 skipped" in ended.stdout) == (0, False, True)
 
 
+def test_an_empty_list_of_cases_fails_the_gates(answers):
+    answers.write("test_it.py", ANSWERS.replace("range(20)", "[]"))
+    ended, report = run(answers)
+    assert (report["verdict"], "an empty list of cases" in ended.stdout) == ("blocked", True)
+
+
+def test_a_folder_that_cannot_take_the_rows_is_refused_at_once(answers):
+    assert answers.pytest("--modelquality-rows=b.csv").returncode == pytest.ExitCode.USAGE_ERROR
+
+
 def test_saved_rows_are_shown_by_the_command_that_a_failure_gives(answers):
     ended = answers.pytest("--modelquality-rows=rows", "-n2", WRONG="8")
     command = ended.stdout.partition("to see the rows: ")[2].splitlines()[0].split()

@@ -27,6 +27,7 @@ class _Shared(TypedDict, total=False):
     max_drop: float | str | None
     alpha: float | None
     allow_removed: int | str | None
+    allow_relabelled: int | str | None
 
 
 class ComparisonKeywords(_Shared, total=False):
@@ -89,6 +90,7 @@ def assert_metric(preds: Predictions, metric: str | Metric, **keywords: Any) -> 
         max_drop: In place of the test, the most that quality may fall: a number, or a share of
             the baseline's value such as "2%".
         allow_removed: The baseline rows that may be gone: a count, or a share such as "1%".
+        allow_relabelled: Likewise, the shared rows whose label may have changed.
     """
     gate = Gate.of(find_metric(metric, task_name(preds)), **keywords)
     enforce(evaluate(gate, unwrap(preds), Context.current()))
@@ -107,6 +109,7 @@ def assert_no_regression(
     confidence: float | None = None,
     skip_below: int | None = None,
     allow_removed: int | str | None = None,
+    allow_relabelled: int | str | None = None,
     scan: str | Sequence[str] | Literal[False] | None = None,
 ) -> None:
     """Fail if a metric falls by more than chance explains and by more than a small tolerance.
@@ -125,6 +128,7 @@ def assert_no_regression(
         confidence: With `max_drop`, every drop's upper bound must be within it.
         skip_below: With `by`, skip slices with fewer rows.
         allow_removed: The baseline rows that may be gone: a count, or a share such as "1%".
+        allow_relabelled: Likewise, the shared rows whose label may have changed.
         scan: Also fail if a slice of these columns, or of a pair of them, got worse. Other columns
             are searched too, but only to explain; False turns the search off.
     """
@@ -138,6 +142,7 @@ def assert_no_regression(
         confidence=confidence,
         skip_below=skip_below,
         allow_removed=allow_removed,
+        allow_relabelled=allow_relabelled,
         scan=scan,
     )
     enforce(evaluate(gate, unwrap(preds), Context.current()))

@@ -189,7 +189,11 @@ class Predictions(BasePredictions):
         return tuple(self._subject.data.output.class_names())
 
     def where(self, /, **values: Any) -> Self:
-        """The rows that have a value, or one of a list of values, in each named column."""
+        """The rows that have a value, or one of a list of values, in each named column.
+
+        A range of numbers or dates is `{"min": ..., "max": ...}`, with either end or both. The
+        ends are included, and so is the whole day of a `max` that is a date.
+        """
         return self._of(self._subject.where(values))
 
     def at_threshold(self, threshold: Threshold) -> Self:

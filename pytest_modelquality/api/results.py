@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from ..base.arrays import Array
@@ -15,9 +16,10 @@ from ..base.results import Check, Outcome
 from ..base.wording import counted, printable
 from ..evaluation.context import Context
 from ..evaluation.outcome import Evaluation, examine
-from ..gate_files.parsing import FileGate, predictions_of, read_gate_file
-from ..gates.gate import ComparisonGate
+from ..gate_files.parsing import FileGate, GateFile, predictions_of, read_gate_file
+from ..gates.gate import ComparisonGate, runs_of
 from ..io.formats.files import reading
+from ..io.sources import is_path
 from ..reports.failure import verdict_lines
 from ..reports.json_report import check_fields
 from ..reports.notebook import Digest, checks_table
@@ -121,13 +123,17 @@ class Comparison(Result):
         return Digest(heading, lines, [*tables, checks_table(outcome.checks)])
 
 
-def check(path: str | os.PathLike[str], preds: Any = None) -> "CheckResult":
+def check(
+    path: str | os.PathLike[str], preds: Any = None, *, baseline: Any = None
+) -> "CheckResult":
     """Run a gate file's gates. It raises InputError as they do, and never GateFailed.
 
     Args:
         path: The gate file. The paths in it start from its folder.
         preds: In place of the file's own predictions: `Predictions`; or a path or a data frame,
             which is read with the file's options.
+        baseline: Likewise, in place of each of the file's baselines; or a list of three or more
+            runs. No baseline is ever written.
     """
     location = located(path, Context.current().folder)
     with reading(str(path)):
@@ -138,8 +144,37 @@ def check(path: str | os.PathLike[str], preds: Any = None) -> "CheckResult":
         with file.source.blamed():
             subject = predictions_of(file, location.parent, preds)
     context = Context(location.parent)
-    checked = {gate: gate.evaluate(subject, context) for gate in file.gates}
+    gates = file.gates if baseline is None else _against_champion(file, location.parent, baseline)
+    checked = {gate: gate.evaluate(subject, context) for gate in gates}
     return CheckResult(location.name, checked)
+
+
+def _against_champion(file: GateFile, folder: Path, champion: Any) -> Iterator[FileGate]:
+    if not any(gate.gate.against for gate in file.gates):
+        raise file.root.error(
+            "no gate has a baseline, so baseline= would be compared with nothing. Add one, as "
+            "`- {metric: no_regression, baseline: champion.csv}`; that file need not exist."
+        )
+
+    def opened(run: Any) -> Path | Predictions:
+        if is_path(run):
+            return located(run, Context.current().folder).absolute()
+        return (
+            run
+            if isinstance(run, Predictions)
+            else Predictions._of(predictions_of(file, folder, run))
+        )
+
+    runs = list(map(opened, runs_of(champion)))
+    for gate in file.gates:
+        # A file is read at the gate's cut-off, and so must the champion be.
+        cutoff = gate.views.get("at_threshold") if gate.gate.against else None
+        yield gate.against(
+            runs=[
+                run if cutoff is None or isinstance(run, Path) else run.at_threshold(cutoff)
+                for run in runs
+            ]
+        )
 
 
 class CheckResult(Result):

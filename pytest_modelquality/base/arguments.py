@@ -14,7 +14,17 @@ class Option(NamedTuple):
     """A keyword, as gate files and the command line must know it to read its value from text."""
 
     kind: Literal[
-        "text", "flag", "number", "numbers", "amount", "amounts", "names", "columns", "by", "any"
+        "text",
+        "flag",
+        "number",
+        "numbers",
+        "amount",
+        "amounts",
+        "names",
+        "columns",
+        "filters",
+        "by",
+        "any",
     ]
     help: str
     choices: tuple[str, ...] = ()

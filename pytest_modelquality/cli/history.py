@@ -1,6 +1,7 @@
 """`modelquality history`: the metrics of every version of a stored baseline. Git is the store."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from ..base.errors import InputError
 from ..base.files import is_same_text, located, path_name
 from ..base.results import Chart, Entry, Figures, Line, Outcome, Run, TextTable
 from ..base.wording import counted, number, printable
+from ..evaluation.against_baseline import align
 from ..evaluation.baselines import open_stored
 from ..evaluation.context import Context
 from ..io.baselines import is_stored_baseline
@@ -16,6 +18,7 @@ from ..io.git import Repository, Version
 from ..reports.files import ReportFile
 from ..reports.grids import aligned
 from ..reports.html import html_report, require_libraries
+from ..tasks.subject import Subject
 from .show import measured
 
 
@@ -40,11 +43,17 @@ def history(path: Path, html: str | None) -> None:
     name = path_name(path)
     repository = Repository.around(next(filter(Path.is_dir, path.parents)))
     read, notes = list[Measured](), list[str]()
+    previous = None
     for version, content in _contents(repository, path, notes):
         try:
-            read.append(Measured(version, _measure(content, version.path.name, name)))
+            subject = _opened(content, version.path.name, name)
+            read.append(Measured(version, measured(subject, {}, Context(Path.cwd()))[0]))
         except InputError as error:
             notes.append(f"{version.commit[:7] or 'On disk'} is left out: {error.for_reports}")
+            continue
+        if previous and (changes := _changed_rows(previous, subject)):
+            notes.append(f"The test set changed ({read[-1].commit}): {changes}.")
+        previous = subject
     if not any(one.version.commit for one in read):
         reason = notes[0] if notes else "Check the path, or commit the file."
         raise InputError(f"git has no stored baseline at {name}. {reason}")
@@ -79,13 +88,20 @@ def _contents(
         yield Version("", "", "(not committed)", path), content
 
 
-def _measure(content: bytes, file_name: str, name: str) -> Outcome:
+def _opened(content: bytes, file_name: str, name: str) -> Subject:
     with TemporaryDirectory(prefix="modelquality-") as folder:
         copy = Path(folder, file_name)
         copy.write_bytes(content)
         if not is_stored_baseline(copy):
             raise InputError("it is not a stored baseline.")
-        return measured(open_stored(copy, name), {}, Context(Path.cwd()))[0]
+        return open_stored(copy, name)
+
+
+def _changed_rows(old: Subject, new: Subject) -> str:
+    with suppress(InputError):
+        if old.task is new.task:
+            return align(new.task, old.data, new.data).overlap.changes()
+    return "its rows do not pair with the last version's"
 
 
 def _table(read: Sequence[Measured], labels: Sequence[str]) -> TextTable:

@@ -47,7 +47,9 @@ def _run(given: Namespace) -> int:
     _define_metrics(getattr(given, "modules", ()))
     match given.command:
         case "show":
-            show(given.file, _reading_options(given), given.baseline, given.html, given.broken)
+            allowed = {key: rows for key, rows in vars(given).items() if key.startswith("allow_")}
+            options = _reading_options(given)
+            show(given.file, options, given.baseline, given.html, given.broken, allowed)
         case "init":
             options = _reading_options(given)
             init(given.files, options, _GATE_FILE, given.scan, not given.no_baseline)
@@ -122,6 +124,9 @@ def _parser() -> ArgumentParser:
     one = command("show", "print the usual metrics of a file", reading)
     one.add_argument("file", metavar="FILE", help=_PREDICTIONS)
     one.add_argument("--baseline", metavar="FILE", help="also compare with these predictions")
+    for how in ("removed", "relabelled"):
+        allowed = f"the baseline's rows that may be {how}: a number, or a share as 20%%"
+        one.add_argument(f"--allow-{how}", metavar="ROWS", type=_rows, help=allowed)
     one.add_argument("--broken", action="store_true", help="also print the first rows that broke")
     one.add_argument("--html", metavar="PATH", help="also write the HTML report")
     one = command("init", "write a modelquality.yaml that passes today", reading)
@@ -141,6 +146,10 @@ def _parser() -> ArgumentParser:
     one.add_argument("--html", metavar="PATH", help="also write a page with a chart of each")
     command("schema", "print a JSON Schema of gate files, for editors", importing)
     return parser
+
+
+def _rows(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
 
 
 def _columns(text: str) -> Any:

@@ -9,10 +9,11 @@ from ..base.files import installing, located, path_name
 from ..base.results import Check, CheckKey
 from ..base.wording import counted, number, printable
 from ..evaluation.against_baseline import pair_of
-from ..evaluation.baselines import refuse_repeated_runs, stored_runs
+from ..evaluation.baselines import load_baseline, refuse_repeated_runs, stored_runs
 from ..evaluation.context import Context
 from ..evaluation.outcome import evaluate
 from ..gate_files.parsing import FileGate, predictions_of, read_gate_file
+from ..gates.rules import Allowance
 from ..tasks.subject import Subject
 
 
@@ -50,7 +51,7 @@ def refuse_unlike_runs(runs: Sequence[Subject]) -> None:
     """They must be different runs on one test set, in whatever order their rows come."""
     pairs = [pair_of(run, runs[0]) for run in runs]
     for run, pair in zip(runs, pairs, strict=True):
-        if pair.overlap.added or pair.overlap.removed or pair.overlap.relabelled:
+        if pair.overlap.changes():
             raise InputError(
                 f"{run.source.title} and {runs[0].source.title} differ in their rows or labels, "
                 "and runs share one test set. If they are parts of one file, name their folder."
@@ -61,6 +62,12 @@ def refuse_unlike_runs(runs: Sequence[Subject]) -> None:
 def _old_against_new(gate: FileGate, runs: Sequence[Subject], folder: Path) -> Iterator[str]:
     """The means of the overall metrics, and of whatever would have failed."""
     try:
+        old = load_baseline(paths_of_runs(gate, folder)[0], runs[0])
+        overlap = pair_of(old, gate.view_of(runs[0])).overlap
+        if overlap.changes() and overlap.is_telling:
+            yield f"{gate.name}: {overlap.changes()}; compared on the shared rows"
+            removed, relabelled = Allowance(overlap.removed), Allowance(overlap.relabelled)
+            gate = gate.against(allow_removed=removed, allow_relabelled=relabelled)
         outcomes = [evaluate(gate.gate, gate.view_of(run), Context(folder)) for run in runs]
     except InputError as error:
         yield f"{gate.name}: the old runs could not be compared: {printable(error, 1000)}"

@@ -25,8 +25,17 @@ _BROKEN_ROWS = 10
 
 
 def show(
-    file: str, options: Mapping[str, Any], baseline: str | None, html: str | None, broken: bool
+    file: str,
+    options: Mapping[str, Any],
+    baseline: str | None,
+    html: str | None,
+    broken: bool,
+    allowed: Mapping[str, Any],
 ) -> None:
+    if any(allowed.values()) and not baseline:
+        raise InputError(
+            "--allow-removed and --allow-relabelled are about a baseline. Add --baseline."
+        )
     if broken and not baseline:
         raise InputError("--broken prints rows that a baseline did better on. Add --baseline.")
     page = ReportFile("html", located(html)) if html else None
@@ -41,7 +50,7 @@ def show(
     lines = [*_lines(subject, outcome), *(f"not measured: {problem}" for problem in problems)]
     compared = None
     if baseline:
-        evaluation = examine(ComparisonGate.of(baseline), subject, context)
+        evaluation = examine(ComparisonGate.of(baseline, **allowed), subject, context)
         compared = evaluation.outcome
         lines += _comparison_lines(evaluation.without_slices)
         for table in evaluation.tables(_BROKEN_ROWS if broken else 0):

@@ -10,6 +10,7 @@ from ..base.errors import InputError
 from ..base.records import record
 from ..base.results import SliceKey
 from ..table.table import Table
+from .ranges import Range
 from .slicing import By
 
 T = TypeVar("T")
@@ -123,7 +124,7 @@ class Dataset(ABC):
     def split(self, by: By) -> Mapping[SliceKey, Tallies]: ...
 
     @abstractmethod
-    def where(self, column: str, values: tuple[str, ...]) -> Self: ...
+    def where(self, column: str, values: tuple[str, ...] | Range) -> Self: ...
 
 
 @record

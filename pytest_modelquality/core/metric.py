@@ -22,7 +22,7 @@ Function = Callable[..., Any]
 # Words that gates use themselves, which a metric's parameters therefore cannot.
 GATE_KEYWORDS = (
     *("min", "max", "by", "reduce", "skip_below", "confidence"),
-    *("baseline", "max_drop", "allow_removed"),
+    *("baseline", "max_drop", "allow_removed", "allow_relabelled"),
 )
 
 TEST_KEYWORDS = ("tolerance", "alpha")

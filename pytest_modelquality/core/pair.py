@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -22,6 +22,24 @@ _LEAST_COVERED = 0.5
 _FEW_ROWS = 2
 
 
+class Allowed(NamedTuple):
+    """How many of some rows may have changed."""
+
+    rows: float
+    among: int
+
+    @property
+    def share(self) -> float:
+        return min(self.rows / max(self.among, 1), 1)
+
+    def part_of(self, sizes: Array) -> Array:
+        """How many of each class's rows that may be. It is never all of them."""
+        # If that share were taken at random, a small class could lose far more of its own.
+        chance = 3 * np.sqrt(sizes * self.share * (1 - self.share))
+        most = self.share * sizes + np.maximum(MOST_RELABELLED * sizes, chance)
+        return np.asarray(np.minimum(most, sizes - 1))
+
+
 @record
 class Strata:
     """How the rows of each class have changed. One that changed much is not the baseline's."""
@@ -35,28 +53,27 @@ class Strata:
     joined: Array
     most_moved: float = MOST_RELABELLED
 
-    def objections(self, removable: float) -> Iterator[InputError]:
-        """`removable` is the share of all rows that may be gone."""
-        had, most = self.had, self.most_moved * self.had
-        # If that share were taken at random, a small class could lose far more of its own.
-        chance = 3 * np.sqrt(had * removable * (1 - removable))
-        most_lost = np.minimum(removable * had + np.maximum(MOST_RELABELLED * had, chance), had - 1)
-        lost = self.removed + self.left
-        excesses = {
-            "are gone or have another label": (
-                lost,
-                np.maximum(lost - np.maximum(most, most_lost), self.left - most),
-            ),
-            "were relabelled into it": (self.joined, self.joined - most),
-        }
-        for what, (moved, excess) in excesses.items():
+    def objections(self, removable: Allowed, relabellable: Allowed) -> Iterator[InputError]:
+        had, kept, usual = self.had, self.had - self.removed, self.most_moved * self.had
+        # Late labels gather in one class. So it may gain them all, but not lose most of its rows.
+        may_leave = np.minimum(relabellable.rows, np.maximum(kept / 2, relabellable.part_of(kept)))
+        if relabellable.share == 1:
+            may_leave = kept
+        lost, most_lost = self.removed + self.left, np.maximum(usual, removable.part_of(had))
+        excess_lost = lost - np.minimum(self.left, may_leave) - most_lost
+        excess_left = self.left - np.maximum(usual, may_leave)
+        excess_joined = self.joined - np.maximum(usual, relabellable.rows)
+        for moved, excess, what, keyword in (
+            (lost, excess_left, "are gone or have another label", "allow_relabelled"),
+            (lost, excess_lost, "are gone or have another label", "allow_removed"),
+            (self.joined, excess_joined, "were relabelled into it", "allow_relabelled"),
+        ):
             beyond = np.where(moved > _FEW_ROWS, excess, 0)
             if beyond[at := int(beyond.argmax())] > 1e-9:
                 yield InputError(
                     f"{self.title(at)} had {counted(had[at], 'row')} in the baseline, and "
                     f"{amount(moved[at])} {what}. With so many, a fall there could go unseen. "
-                    "Check the ids and the labels; if the rows were removed on purpose, raise "
-                    f"allow_removed=. {RENEW}"
+                    f"Check the ids and the labels; if they are right, raise {keyword}=. {RENEW}"
                 )
 
 
@@ -74,7 +91,19 @@ class Overlap:
     """The task's own reasons to think that these are not the same rows."""
     strata: Sequence[Strata] = ()
 
-    def objections(self, removable: float) -> Iterator[InputError]:
+    @property
+    def is_telling(self) -> bool:
+        """Whether the shared rows can speak for the others, however the test set has moved."""
+        removable = min(self.removed, (1 - _LEAST_COVERED) * self.baseline_rows)
+        relabellable = min(self.relabelled, (1 - _LEAST_COVERED) * self.shared)
+        return not any(self.objections(removable, relabellable))
+
+    def changes(self) -> str:
+        """As "400 rows added, 8 rows relabelled"."""
+        counts = {"added": self.added, "removed": self.removed, "relabelled": self.relabelled}
+        return ", ".join(f"{counted(rows, 'row')} {how}" for how, rows in counts.items() if rows)
+
+    def objections(self, removable: float, relabellable: float) -> Iterator[InputError]:
         """Why a comparison on the shared rows could hide a regression."""
         if self.removed > removable:
             allowed = f", where {amount(removable // 1)} may be" if removable else ""
@@ -90,18 +119,25 @@ class Overlap:
                 f"The baseline covers {self.shared:,} of the {rows:,} rows, under half, so a "
                 f"comparison would say little. {RENEW}"
             )
-        if self.relabelled > MOST_RELABELLED * self.shared:
+        usual = MOST_RELABELLED * self.shared
+        if self.relabelled > max(usual, relabellable):
+            limit = (
+                f"the {amount(relabellable // 1)} allowed" if relabellable > usual else "a tenth"
+            )
             yield InputError(
-                f"{self.relabelled:,} of {self.shared:,} labels differ from the baseline's, over a "
-                f"tenth, so these are not the same rows. Check the ids. {RENEW}"
+                f"{self.relabelled:,} of {self.shared:,} labels differ from the baseline's, over "
+                f"{limit}, so these may not be the same rows. Check the ids; if the labels came "
+                f"late or were corrected, raise allow_relabelled=. {RENEW}"
             )
         for strata in self.strata:
-            yield from strata.objections(min(removable / max(self.baseline_rows, 1), 1))
+            yield from strata.objections(
+                Allowed(removable, self.baseline_rows), Allowed(relabellable, self.shared)
+            )
         yield from self.doubts
 
     def refuse_if_empty(self) -> None:
         if not self.shared:
-            raise next(self.objections(removable=0))
+            raise next(self.objections(removable=0, relabellable=0))
 
 
 @record

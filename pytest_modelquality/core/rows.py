@@ -19,6 +19,7 @@ from ..table.table import MAX_SLICES, check_length, too_many_slices
 from .dataset import Dataset, Output, TallySpec
 from .inputs import Inputs, non_negative, single_numbers
 from .mass import Mass
+from .ranges import Range
 from .slicing import Axis, By, match_slices
 
 T = TypeVar("T")
@@ -101,10 +102,14 @@ class Rows(Dataset):
     def split(self, by: By) -> Mapping[SliceKey, Self]:
         return self.cached(("split", by), partial(self._split, by)) if by else {(): self}
 
-    def where(self, column: str, values: tuple[str, ...]) -> Self:
+    def where(self, column: str, values: tuple[str, ...] | Range) -> Self:
         return self.cached(("where", column, values), partial(self._where, column, values))
 
-    def _where(self, column: str, values: tuple[str, ...]) -> Self:
+    def _where(self, column: str, values: tuple[str, ...] | Range) -> Self:
+        if isinstance(values, Range):
+            inside = values.holds(self.table, column)
+            check_length(f"column {named(column)}", len(inside), self.all_mass.size)
+            return self.take(np.flatnonzero(self.pick(inside)))
         slices = self._slices(Axis(column))
         wanted = np.zeros(len(slices.values), bool)
         wanted[match_slices(column, slices.values, values)] = True

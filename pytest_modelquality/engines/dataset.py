@@ -15,12 +15,14 @@ from ..base.records import record
 from ..base.results import SliceKey
 from ..base.wording import named, printable
 from ..core.dataset import Dataset, Output, Tallies, TallySpec, kept
+from ..core.ranges import Range
 from ..core.rows import Amounts, Rows
 from ..core.slicing import Axis, By, match_slices
 from ..io.roles import Roles
 from ..table.table import ColumnTable
 from .counting import MAX_ENTRIES, GroupBy, Groups, count
 from .engine import Frame
+from .ranges import is_within
 from .table import EngineTable
 
 T = TypeVar("T")
@@ -69,7 +71,7 @@ class EngineDataset(Dataset):
         parts = self._counted_by(by).split(by)
         return {key: _Part(self, by, key, rows.size) for key, rows in parts.items()}
 
-    def where(self, column: str, values: tuple[str, ...]) -> Self:
+    def where(self, column: str, values: tuple[str, ...] | Range) -> Self:
         key, narrowed = ("where", column, values), partial(self._narrowed, column, values)
         return self.cached(key, lambda: replace(self, scope=kept(self.scope.counts, key, narrowed)))
 
@@ -77,7 +79,11 @@ class EngineDataset(Dataset):
         with self.table.engine.answering():
             return self.rows_by(by)
 
-    def _narrowed(self, column: str, values: tuple[str, ...]) -> Scope:
+    def _narrowed(self, column: str, values: tuple[str, ...] | Range) -> Scope:
+        if isinstance(values, Range):
+            with self.table.engine.answering():
+                frame = self.scope.frame.filter(is_within(self.table, column, values))
+            return Scope(frame, self.scope.roles, is_filtered=True)
         rows = self._counted_by((Axis(column),))
         cells = rows.table.column(column)
         slices = cells.names()

@@ -72,10 +72,12 @@ def align(task: Task, old: Dataset, new: Dataset) -> Pair:
 
 
 def objections(pairs: Sequence[Pair], gate: Gate | ComparisonGate) -> Iterator[InputError]:
-    assert gate.against
-    for pair in pairs:
-        removable = gate.against.allow_removed.of_value(pair.overlap.baseline_rows)
-        yield from pair.overlap.objections(removable * (1 + SLACK))
+    against = gate.against
+    assert against
+    for overlap in (pair.overlap for pair in pairs):
+        removable = against.allow_removed.of_value(overlap.baseline_rows)
+        relabellable = against.allow_relabelled.of_value(overlap.shared)
+        yield from overlap.objections(removable * (1 + SLACK), relabellable * (1 + SLACK))
 
 
 def judged(

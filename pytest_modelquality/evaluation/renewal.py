@@ -9,8 +9,6 @@ from ..base.errors import InputError
 from ..base.files import is_same_text, located, path_name, shown
 from ..base.recording import Before
 from ..base.results import Renewal
-from ..base.wording import counted
-from ..core.pair import Overlap
 from ..gates.findings import Finding
 from ..gates.gate import ComparisonGate, Gate, not_a_baseline
 from ..io.baselines import RENEW_RUNS, is_stored_baseline
@@ -115,9 +113,10 @@ def _renewed(
         caveats, rows = [f"the old baseline could not be compared: {reason}"], ""
     else:
         outcome = BaselineChecks(list(_updated(findings)), notes, runs, pairs)
-        refusals = dict.fromkeys(one.for_reports for one in objections(pairs, gate))
+        untold = [pair for pair in pairs if not pair.overlap.is_telling]
+        refusals = dict.fromkeys(one.for_reports for one in objections(untold, gate))
         caveats = [f"this would have been refused: {one}" for one in refusals]
-        rows = _changed_rows(pairs[0].overlap)
+        rows = pairs[0].overlap.changes()
     changed = [path for path, copy in earlier.items() if path != copy] or list(earlier)
     if len(changed) < len(earlier):
         caveats.append(f"only {len(changed)} of its {len(earlier)} runs were renewed")
@@ -146,11 +145,6 @@ def _with_drops_of_a_file(renewed: BaselineChecks, findings: Iterable[Finding]) 
     return replace(renewed, findings=list(checks.values()))
 
 
-def _changed_rows(overlap: Overlap) -> str:
-    counts = {"added": overlap.added, "removed": overlap.removed, "relabelled": overlap.relabelled}
-    return ", ".join(f"{counted(count, 'row')} {how}" for how, count in counts.items() if count)
-
-
 def _unopposed(gate: Gate | ComparisonGate, new: Subject) -> BaselineChecks:
     findings, _ = judged(gate, new.task, [align(new.task, new.data, new.data)])
     bare = {"baseline": None, "drop": None, "note": "", "accepted": False}
@@ -159,7 +153,9 @@ def _unopposed(gate: Gate | ComparisonGate, new: Subject) -> BaselineChecks:
 
 def _updated(findings: Iterable[Finding]) -> Iterator[Finding]:
     for finding in findings:
-        if finding.check.verdict != "skipped":
+        if finding.is_unseen and finding.check.failed:  # It is new, so it has not dropped.
+            yield finding.amended(verdict="updated", note="its rows came after the old baseline")
+        elif finding.check.verdict != "skipped":
             yield finding.amended(
                 verdict="updated",
                 accepted=finding.check.failed,

@@ -224,6 +224,10 @@ def _allows_no_more(before: Any, after: Any) -> bool:
     return was.is_relative == now.is_relative and now.size <= was.size
 
 
+def _allows_no_more_rows(before: Any, after: Any) -> bool:
+    return _allows_no_more(before or "0", after or "0")
+
+
 def _allowance(text: Any) -> Allowance:
     return Allowance.of(text if is_percent(text) else float(text), "")
 
@@ -240,7 +244,7 @@ def _scans_no_less(before: Any, after: Any) -> bool:
     return values.is_false(before) or (not values.is_false(after) and _keeps_all(before, after))
 
 
-_OF_A_COMPARISON = ("baseline", "max_drop", "allow_removed", *TEST_KEYWORDS)
+_OF_A_COMPARISON = ("baseline", "max_drop", "allow_removed", "allow_relabelled", *TEST_KEYWORDS)
 _PATHS = ("path", "truth", "baseline")
 _AS_STRICT: Mapping[str, Callable[[Any, Any], bool]] = {
     "min": _no_lower(-math.inf),
@@ -250,7 +254,8 @@ _AS_STRICT: Mapping[str, Callable[[Any, Any], bool]] = {
     "skip_below": _no_higher(0),
     "max_drop": _allows_no_more,
     "tolerance": _allows_no_more,
-    "allow_removed": lambda before, after: _allows_no_more(before or "0", after or "0"),
+    "allow_removed": _allows_no_more_rows,
+    "allow_relabelled": _allows_no_more_rows,
     "xfail": lambda before, after: before is not None,
     "by": _keeps_all,
     "metrics": lambda before, after: before is not None and _keeps_all(before, after),

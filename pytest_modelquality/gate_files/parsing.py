@@ -43,7 +43,7 @@ OWN_KEYS = {
     "metric": Option("text", "what to measure"),
     "name": Option("text", "the test's name"),
     "xfail": Option("text", "why the gate is expected to fail"),
-    "where": Option("names", "gate only the rows with these values, as {region: EU}"),
+    "where": Option("filters", "gate only some rows, as {region: EU} or {age: {min: 18}}"),
     "at_threshold": Option("numbers", "gate the predictions that this cut-off gives"),
     "at_prevalence": Option("numbers", "gate the rows as weighted to these class shares"),
 }
@@ -57,6 +57,7 @@ KEYWORDS = {
     "baseline": Option("names", "the predictions to compare with, or a list of runs, from here"),
     "max_drop": Option("amounts", "the largest drop that passes: a number, or a share as 2%"),
     "allow_removed": Option("amounts", "the number or share of baseline rows that may be gone"),
+    "allow_relabelled": Option("amounts", "the number or share of labels that may have changed"),
     "metrics": Option("names", "the metrics to compare, in place of the usual ones"),
     "tolerance": Option("amounts", "the drop that passes untested, for all metrics or by metric"),
     "alpha": Option("amount", "the chance of blocking a model that is no worse"),
@@ -73,6 +74,13 @@ class FileGate:
     gate: Gate | ComparisonGate
     views: Mapping[str, Any]
     xfail: str | None
+
+    def against(self, **changes: Any) -> "FileGate":
+        """With some fields of its `Against` changed, if it has a baseline."""
+        if self.gate.against is None:
+            return self
+        against = replace(self.gate.against, **changes)
+        return replace(self, gate=replace(self.gate, against=against))
 
     def view_of(self, subject: Subject) -> Subject:
         for view, argument in self.views.items():
@@ -151,8 +159,6 @@ def _gate(node: Node, task: str) -> FileGate:
             metric = find_metric(name, task)
     known = keywords_of(metric)
     given = _converted(node, f"a gate on {name}", {**OWN_KEYS, **known})
-    if "where" in keys:
-        values.mapping(keys["where"], "where")
     if str(given.get("xfail")).lower() in ("true", "false", "yes", "no"):
         raise keys["xfail"].error("xfail takes the reason why the gate is expected to fail.")
     keywords = {key: given[key] for key in known if key in given}

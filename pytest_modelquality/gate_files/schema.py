@@ -9,6 +9,7 @@ from typing import Any
 
 from ..base.arguments import Option
 from ..core.metric import Metric, every_metric
+from ..core.ranges import ENDS
 from ..evaluation.reading import reading_keywords
 from . import values
 from .parsing import COMPARISON, OWN_KEYS, PATH, keywords_of
@@ -90,7 +91,10 @@ def _definitions() -> Schema:
 
     amount = {"type": ["number", "string"], "pattern": f"^{values.NUMBER.pattern} *%?$"}
     or_skip = {"anyOf": [amount, {"const": "skip"}]}
+    between = {**_object(dict.fromkeys(ENDS, _shape("text"))), "minProperties": 1}
+    wanted = {"anyOf": [_shape("text"), {"type": "array", "minItems": 1}, between]}
     return {
+        "filters": {"type": "object", "minProperties": 1, "additionalProperties": wanted},
         "text": {"type": ["string", "number", "boolean"]},
         "number": {"type": ["number", "string"], "pattern": f"^{values.NUMBER.pattern}$"},
         "amount": amount,

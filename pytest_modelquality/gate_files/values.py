@@ -6,6 +6,7 @@ from typing import Any
 
 from ..base.arguments import is_percent
 from ..base.wording import name_list, named, suggestion
+from ..core.ranges import Range
 from .document import Node
 
 Convert = Callable[[Node, str], Any]
@@ -71,6 +72,15 @@ def names(node: Node, key: str) -> Any:
     )
 
 
+def filters(node: Node, key: str) -> Any:
+    """Under each column's name: a value, a list of values, or a range."""
+    for name, item in mapping(node, key).items():
+        if isinstance(item.value, dict):
+            with item.blamed():
+                Range.of(name, names(item, key))
+    return names(node, key)
+
+
 def slices(node: Node, key: str) -> Any:
     """Names of columns; under a name, the edges of its bands."""
     if isinstance(node.value, list) and node.value:
@@ -124,6 +134,7 @@ BY_KIND: dict[str, Convert] = {
     "amounts": amounts,
     "flag": flag,
     "names": names,
+    "filters": filters,
     "columns": column,
     "by": slices,
     "any": anything,

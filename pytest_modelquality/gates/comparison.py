@@ -175,9 +175,8 @@ def without_baseline(
     if rows < max(LEAST_ROWS, least):
         return Finding.of(statistic, where, "skipped", value, note=f"not compared: {note}")
     remedy = "If this value is acceptable, renew the baseline (--modelquality-update)"
-    return Finding.of(
-        statistic, where, "failed", value, note=f"it has no baseline: {note}. {remedy}"
-    )
+    note = f"it has no baseline: {note}. {remedy}"
+    return Finding.of(statistic, where, "failed", value, note=note)._replace(is_unseen=True)
 
 
 def unseen_slices(slicing: Slicing, statistic: Statistic, pair: Pair) -> Iterator[Finding]:

@@ -30,6 +30,8 @@ class Finding(NamedTuple):
     part: Tallies | None = None
     """None for a check that is about several slices at once."""
     power: Power | None = None
+    is_unseen: bool = False
+    """Whether it is of a class or a slice that the baseline has no rows of."""
 
     @classmethod
     def of(

@@ -23,24 +23,12 @@ class Against:
     runs: Sequence[Any]
     """One model's predictions or their path; or those of several runs of one recipe."""
     allow_removed: Allowance
+    allow_relabelled: Allowance
 
     @classmethod
-    def of(cls, baseline: Any, allow_removed: Any) -> "Against":
-        runs = list(baseline) if isinstance(baseline, list | tuple) else [baseline]
-        if isinstance(baseline, list | tuple) and len(runs) < LEAST_RUNS:
-            raise InputError(
-                f"baseline= takes one model, or a list of {LEAST_RUNS} or more runs of it: "
-                f"{len(runs)} cannot show how far runs differ. Name one, or add runs."
-            )
-        for run in runs:
-            if run is None or (isinstance(run, str) and not run):
-                raise not_a_baseline(run)
-        allowed = Allowance.of(0 if allow_removed is None else allow_removed, "allow_removed", 3)
-        if allowed.size > 1 if allowed.is_relative else allowed.size % 1:
-            raise InputError(
-                'allow_removed takes a whole number of rows, or a share up to "100%", such as "1%".'
-            )
-        return cls(runs, allowed)
+    def of(cls, baseline: Any, allow_removed: Any, allow_relabelled: Any) -> "Against":
+        runs, removed = runs_of(baseline), _rows_allowed(allow_removed, "allow_removed")
+        return cls(runs, removed, _rows_allowed(allow_relabelled, "allow_relabelled"))
 
 
 @record
@@ -110,6 +98,7 @@ class Gate(DropLimits):
         baseline: Any = None,
         max_drop: Any = None,
         allow_removed: Any = None,
+        allow_relabelled: Any = None,
         **keywords: Any,
     ) -> "Gate":
         tolerance, alpha = (
@@ -136,11 +125,14 @@ class Gate(DropLimits):
         gate = replace(gate, is_in_percent=is_percent(min) or is_percent(max))
         if baseline is not None:
             how = _drop_limits(max_drop, tolerance, alpha, None if gate.has_limits else confidence)
-            gate = replace(gate, against=Against.of(baseline, allow_removed), **how)
+            gate = replace(
+                gate, against=Against.of(baseline, allow_removed, allow_relabelled), **how
+            )
             gate._check_fits(metric, what, ends, bool(falls))
             return gate
         unused = {"max_drop": max_drop, "tolerance": tolerance, "alpha": alpha}
-        for keyword, value in {**unused, "allow_removed": allow_removed}.items():
+        unused |= {"allow_removed": allow_removed, "allow_relabelled": allow_relabelled}
+        for keyword, value in unused.items():
             if value is not None:
                 raise InputError(f"{keyword}= is about a baseline. Add baseline=.")
         if not gate.has_limits:
@@ -188,11 +180,12 @@ class ComparisonGate(DropLimits):
         confidence: Any = None,
         skip_below: Any = None,
         allow_removed: Any = None,
+        allow_relabelled: Any = None,
         scan: Any = None,
     ) -> "ComparisonGate":
         how = _drop_limits(max_drop, tolerance, alpha, confidence)
         return cls(
-            Against.of(baseline, allow_removed),
+            Against.of(baseline, allow_removed, allow_relabelled),
             None if metrics is None else _metrics(metrics),
             Slicing.of(by, None, skip_below),
             confidence_level(confidence),
@@ -202,6 +195,28 @@ class ComparisonGate(DropLimits):
 
     def implies(self, metric: Metric) -> bool:
         return metric.is_best_at_zero and not self.metrics and metric.name not in self.tolerances
+
+
+def runs_of(baseline: Any) -> list[Any]:
+    runs = list(baseline) if isinstance(baseline, list | tuple) else [baseline]
+    if isinstance(baseline, list | tuple) and len(runs) < LEAST_RUNS:
+        raise InputError(
+            f"baseline= takes one model, or a list of {LEAST_RUNS} or more runs of it: "
+            f"{len(runs)} cannot show how far runs differ. Name one, or add runs."
+        )
+    for run in runs:
+        if run is None or (isinstance(run, str) and not run):
+            raise not_a_baseline(run)
+    return runs
+
+
+def _rows_allowed(value: Any, keyword: str) -> Allowance:
+    allowed = Allowance.of(0 if value is None else value, keyword, 3)
+    if allowed.size > 1 if allowed.is_relative else allowed.size % 1:
+        raise InputError(
+            f'{keyword} takes a whole number of rows, or a share up to "100%", such as "1%".'
+        )
+    return allowed
 
 
 def _drop_limits(max_drop: Any, tolerance: Any, alpha: Any, confidence: Any) -> dict[str, Any]:

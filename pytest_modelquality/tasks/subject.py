@@ -8,6 +8,7 @@ from ..base.errors import InputError
 from ..base.results import Condition
 from ..base.wording import printable
 from ..core.dataset import Dataset
+from ..core.ranges import Range
 from ..core.source import Source
 from ..table.containers import library_of
 from ..table.naming import canonical
@@ -28,6 +29,12 @@ class Subject(NamedTuple):
         views, filters = [], set(source.filters)
         for name, wanted in values.items():
             column = data.table.resolve(name, "where")
+            if isinstance(wanted, Mapping):
+                between = Range.of(column, wanted)
+                data = data.where(column, between)
+                views.append(between.name)
+                filters.add((column, (between.name,)))
+                continue
             is_many = isinstance(wanted, Iterable) and not isinstance(wanted, str | bytes)
             names = tuple(map(canonical, wanted if is_many else [wanted]))
             data = data.where(column, names)

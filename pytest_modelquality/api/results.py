@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from ..base.arrays import Array
-from ..base.files import located
+from ..base.errors import InputError
+from ..base.files import located, path_name
 from ..base.results import Check, Outcome
 from ..base.wording import counted, printable
+from ..evaluation.baselines import is_missing
 from ..evaluation.context import Context
 from ..evaluation.outcome import Evaluation, examine
 from ..gate_files.parsing import FileGate, GateFile, predictions_of, read_gate_file
@@ -158,7 +160,9 @@ def _against_champion(file: GateFile, folder: Path, champion: Any) -> Iterator[F
 
     def opened(run: Any) -> Path | Predictions:
         if is_path(run):
-            return located(run, Context.current().folder).absolute()
+            if is_missing(path := located(run, Context.current().folder).absolute()):
+                raise InputError(f"The baseline {path_name(path)} does not exist. Check the path.")
+            return path
         return (
             run
             if isinstance(run, Predictions)

@@ -47,7 +47,7 @@ def _run(given: Namespace) -> int:
     _define_metrics(getattr(given, "modules", ()))
     match given.command:
         case "show":
-            allowed = {key: rows for key, rows in vars(given).items() if key.startswith("allow_")}
+            allowed = {key: getattr(given, key) for key in ("allow_removed", "allow_relabelled")}
             options = _reading_options(given)
             show(given.file, options, given.baseline, given.html, given.broken, allowed)
         case "init":

@@ -65,7 +65,8 @@ class Range:
         if self.is_of_times:
             return _times(column)
         numbers = column.floats()
-        if numbers is None or numbers.ndim > 1:
+        is_duration = column.head(1).array.dtype.kind == "m"
+        if numbers is None or numbers.ndim > 1 or is_duration:
             raise InputError(
                 f"{column.subject} does not hold one number in each row, so it has no range "
                 f"{self.name}. For a column of dates, give dates such as 2026-03-31."
@@ -76,6 +77,11 @@ class Range:
 def _end(text: str, key: str, column: str) -> Any:
     """Every library's numbers, dates and times print as text that this reads."""
     if (number := as_number(text)) is not None and math.isfinite(number):
+        if text.lstrip("+-").isdecimal() and abs(number) >= 2**53:
+            raise InputError(
+                f"where: the {key} of {named(column)} has more digits than a range can tell apart. "
+                f"If that is close enough, give it as {number!r}."
+            )
         return number
     with suppress(ValueError):
         return datetime.combine(date.fromisoformat(text), time.max if key == "max" else time.min)

@@ -86,6 +86,7 @@ def test_numbers(sources):
         ({"count": {"min": 100}}, "selects no rows"),
         ({"text": {"min": "2027-01-01"}}, "selects no rows"),
         ({"count": {"min": np.nan}}, "neither a finite number nor a date"),
+        ({"count": {"max": 2**60 + 1}}, "more digits"),
         ({"count": {"min": True}}, "neither a finite number nor a date"),
         ({"naive": {"max": "2026-02-30"}}, "neither a finite number nor a date"),
         ({"naive": {"min": 1, "max": "2026-01-01"}}, "mixes a number and a date"),
@@ -97,6 +98,11 @@ def test_numbers(sources):
 def test_refusals(sources, ranges, cause):
     for preds in sources:
         assert cause in refusal(preds.where, **ranges)
+
+
+def test_a_duration_has_no_unit():
+    preds = mq.read_predictions(ROWS.assign(wait=TIMES - TIMES[0]), task="regression")
+    assert "has no range" in refusal(preds.where, wait={"min": 3})
 
 
 def test_a_file_and_the_name_of_its_view(tmp_path):

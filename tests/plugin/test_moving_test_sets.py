@@ -124,7 +124,10 @@ class TestRenewal:
         paths = [project.root / f"{name}.csv" for name in "abc"]
         mq.write_baseline(list(map(mq.read_predictions, runs)), paths)
         said = project.run("modelquality", "renew", "x.csv", "y.csv", "z.csv").stdout
-        assert ("40 relabelled, 1,000 removed" in said, "could not" in said) == (True, False)
+        assert ("1,000 rows removed, 40 rows relabelled" in said, "could not" in said) == (
+            True,
+            False,
+        )
 
 
 def test_show_takes_the_allowances(project):
@@ -156,6 +159,9 @@ class TestChampion:
     def test_a_file_that_would_ignore_it_is_refused(self, gates):
         gates.write_text("gates: [{metric: accuracy, min: 0.5}]")
         assert "no gate has a baseline" in refusal(mq.check, gates, ROWS, baseline=ROWS)
+
+    def test_a_missing_one_is_not_for_an_update_to_write(self, gates):
+        assert "Check the path" in refusal(mq.check, gates, ROWS, baseline="absent.csv")
 
     def test_an_update_writes_nothing(self, gates, project):
         project.write(

@@ -30,6 +30,7 @@ Names = tuple[str, str]
 
 TRUST = "pass trust_ids=True if the ids are right"
 _BY_CHANCE = 4
+_MADE_UP_NAMES = ("Unnamed: ", "__index_level_")
 
 
 class Span(NamedTuple):
@@ -71,7 +72,8 @@ def refuse_other_order(one: Table, other: Table, ignoring: Collection[str] = ())
     }
     for key in _possible_keys(_read_twins(one, other, twin_of)):
         mine = [one.column(name) for name in key]
-        if is_out_of_step(mine, [other.column(twin_of[name]) for name in key]):
+        is_named = not key[0].startswith(_MADE_UP_NAMES)
+        if is_out_of_step(mine, [other.column(twin_of[name]) for name in key], is_named):
             names = ", ".join(map(quoted, key))
             noun, ids, them = (
                 ("columns", f"[{names}]", "those") if key[1:] else ("column", names, "it")
@@ -101,7 +103,8 @@ def refuse_shuffled_indexes(arguments: Mapping[str, Any]) -> None:
             continue
         # In a panel, each date is there once for every series.
         distinct = index_levels(index.unique()), index_levels(other.unique())
-        if index.isin(other).all() or is_out_of_step(*distinct):
+        is_named = index.name is not None and index.name == other.name
+        if index.isin(other).all() or is_out_of_step(*distinct, is_named):
             raise InputError(
                 f"{one} and {another} have the same index values in another order, or offset, so "
                 f"pairing them by position may mix rows up. Align them, with {one}, {another} = "
@@ -115,8 +118,11 @@ def _has_index(value: Any) -> bool:
     return (is_dask or library_of(value) == "pandas") and hasattr(type(value), "index")
 
 
-def is_out_of_step(one: Sequence[Column], other: Sequence[Column]) -> bool:
-    """Whether two keys hold the same values, wholly or in part, at other positions."""
+def is_out_of_step(one: Sequence[Column], other: Sequence[Column], is_named: bool = False) -> bool:
+    """Whether two keys hold the same values, wholly or in part, at other positions.
+
+    Libraries number rows from 0 or from 1 as they please; but not under a name that both share.
+    """
     if list(map(len, one)) != list(map(len, other)) or all(map(_is_copy, one, other)):
         return False
     if _distinct([column.head(SAMPLE_ROWS) for column in one]) is None:
@@ -129,6 +135,8 @@ def is_out_of_step(one: Sequence[Column], other: Sequence[Column]) -> bool:
     moved, missing = int(np.count_nonzero(shifts)), len(found) - len(shifts)
     # As for two weeks that share some days: the end of one is the start of the other.
     is_offset = moved > 1 and bool((np.abs(shifts) == missing).all())
+    if is_offset and is_named:
+        return True
     if not (is_offset or _has_moved(moved, missing, one)):
         return False
     is_numbered = len(one) == 1 and any(Span.of(ids.parts[0]).only_counts for ids in (mine, theirs))
@@ -242,7 +250,12 @@ def _may_be_key(column: Column) -> bool:
 
 
 def _is_measured(column: Column) -> bool:
-    return column.head(SAMPLE_ROWS).holds_fractions()
+    """Fractions that only ever rise are a clock's, and no measurement."""
+    head = column.head(SAMPLE_ROWS)
+    if not head.holds_fractions():
+        return False
+    numbers = head.floats()
+    return numbers is None or not (np.diff(numbers) > 0).all()
 
 
 def _both(one: Table, other: Table) -> str:

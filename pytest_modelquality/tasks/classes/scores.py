@@ -39,6 +39,9 @@ class ScoreFacts:
     all_zero_or_one: bool
     is_falling: bool
     """Whether no row has a score above the one before it, and not all are tied."""
+    lows: Array
+    highs: Array
+    """The first score's ends in each entry, which in an engine stands for many rows."""
 
     @property
     def span(self) -> str:
@@ -71,6 +74,11 @@ class ScoreLayout:
     def contenders(self) -> Sequence[int]:
         """The classes among which the scores choose, in rising order."""
         return self.two_left or range(len(self.classes))
+
+    def between(self, two_left: Sequence[int]) -> "ScoreLayout":
+        """For a view that has only these classes."""
+        is_single = len(self.owners) == 1 and self.owners[0] in two_left
+        return replace(self, two_left=two_left) if is_single else self
 
     @property
     def default_class(self) -> int | None:
@@ -175,7 +183,8 @@ class ScoreLayout:
 
     def among(self, classes: Classes, translation: Array) -> "ScoreLayout":
         """Under the class list of a comparison."""
-        return replace(self, classes=classes, owners=translation[list(self.owners)].tolist())
+        owners, left = (translation[list(some)].tolist() for some in (self.owners, self.two_left))
+        return replace(self, classes=classes, owners=owners, two_left=sorted(left))
 
 
 def judge(
@@ -276,11 +285,11 @@ def facts_of(values: Array, are_exclusive: bool = True) -> ScoreFacts:
     low, high = float(values.min()), float(values.max())
     hard = {low, high} <= {0, 1} and all(((row == 0) | (row == 1)).all() for row in values)
     if len(values) == 1 or not are_exclusive:
-        return ScoreFacts(low, high, 0.0, hard, False)
+        return ScoreFacts(low, high, 0.0, hard, False, values[0], values[0])
     worst_sum = float(np.abs(values.sum(0, float) - 1).max())
     never_rises = all((before >= after).all() for before, after in pairwise(values))
     falls = never_rises and bool((values[0] > values[-1]).any())
-    return ScoreFacts(low, high, worst_sum, hard, falls)
+    return ScoreFacts(low, high, worst_sum, hard, falls, values[0], values[0])
 
 
 def argmax(values: Array) -> Array:

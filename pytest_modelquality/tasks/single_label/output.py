@@ -91,8 +91,8 @@ class RowOutput(Classifier):
         if self.source is None:
             raise no_scores(self.table.origin.name)
         scores = self.source.scores
-        if len(owners := scores.layout.owners) == 1 and owners[0] in self.two_left:
-            return replace(scores, layout=replace(scores.layout, two_left=self.two_left))
+        if self.two_left:
+            return replace(scores, layout=scores.layout.between(self.two_left))
         return scores
 
     @cached_property

@@ -94,7 +94,7 @@ class ScoreSource:
         layout = judge(self.title, self.classes, owners, facts, self.options, self.mass.rows)
         if named_owners(self.given, self.seen) is None:
             self._check_bare_matrix(layout, facts)
-        if facts.low >= 0.5 and self._may_be_confidence(layout):
+        if facts.low >= 0.5 and self._may_be_confidence(layout, facts):
             return replace(
                 layout,
                 doubt="no score is below 0.5, yet some rows are not predicted as "
@@ -103,14 +103,15 @@ class ScoreSource:
             )
         return layout
 
-    def _may_be_confidence(self, layout: ScoreLayout) -> bool:
-        """Whether it is one probability of two classes, and the other class is ever predicted."""
+    def _may_be_confidence(self, layout: ScoreLayout, facts: ScoreFacts) -> bool:
+        """Whether it is one probability of two classes, of which no cut-off gives the answers."""
         if layout.is_stated or layout.doubt or layout.default_cutoff is None:
             return False
-        answers = self.prediction
-        return answers is not None and bool(
-            ((answers != layout.owners[0]) & (answers != INVALID)).any()
-        )
+        if (answers := self.prediction) is None:
+            return False
+        is_own = answers == layout.owners[0]
+        others = facts.highs[~is_own & (answers != INVALID)]
+        return bool(len(others)) and not (is_own.any() and others.max() < facts.lows[is_own].min())
 
     def _check_bare_matrix(self, layout: ScoreLayout, facts: ScoreFacts) -> None:
         """Only the order of these columns says whose they are, so they must look the part."""

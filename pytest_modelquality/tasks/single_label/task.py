@@ -81,9 +81,7 @@ class SingleLabel(ClassifierTask):
         return rows_of_confusion(matrix, classes, pos_label)
 
     def narrowed(self, data: Dataset) -> Dataset:
-        if not isinstance(data, Rows):
-            return data
-        output = row_output(data)
+        output: Any = classifier(data)  # In memory or in an engine, it has a field two_left.
         if not output.has_scores or len(output.classes) <= 2:
             return data
         left = np.flatnonzero(data.tally(LabelsOf()).rows).tolist()

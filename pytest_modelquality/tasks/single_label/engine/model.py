@@ -14,7 +14,7 @@ from ....base.records import record
 from ....core.dataset import Dataset
 from ....engines.counting import Groups
 from ....engines.engine import Frame
-from ....engines.table import EngineTable, flag
+from ....engines.table import EngineTable
 from ....io.roles import Roles
 from ...classes.classes import Classes
 from ...classes.output import no_predictions, no_scores
@@ -45,6 +45,8 @@ class Model(Classifier):
     """What each true class's weights are multiplied by."""
     shared: tuple[Classes, Array] | None = None
     """In a comparison: the classes of both sides, and where this model's are among them."""
+    two_left: Sequence[int] = ()
+    """In a view that has only two of the classes: those two."""
 
     @property
     def classes(self) -> Classes:
@@ -77,7 +79,7 @@ class Model(Classifier):
             raise no_scores(self.table.origin.name)
         if isinstance(self.facts, InputError):
             raise self.facts
-        return self.source.judge(self.facts)
+        return self.source.judge(self.facts).between(self.two_left)
 
     @property
     def layout(self) -> ScoreLayout:
@@ -142,7 +144,8 @@ class Model(Classifier):
             reached = 1 / (1 + (0 - key).clip(-LOGIT_LIMIT, LOGIT_LIMIT).exp()) >= cutoff
         else:
             reached = key >= float(self.dtype(cutoff))
-        return frame.with_columns(**{name: flag(reached) if cls else 1 - flag(reached)})
+        other = sum(layout.contenders) - cls
+        return frame.with_columns(**{name: nw.when(reached).then(cls).otherwise(other)})
 
     def predictions(self, counted: Groups, name: str) -> Array:
         if self.predicts_by_column:

@@ -133,4 +133,6 @@ def _score_facts(counted: Groups, names: Sequence[str]) -> ScoreFacts:
     worst_sum = float(counted.floats("off").max()) if len(names) > 1 else 0.0
     low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
     falls = len(names) > 1 and counted.floats("falls").any() and not counted.floats("rises").any()
-    return ScoreFacts(low, high, worst_sum, not counted.floats("soft").any(), bool(falls))
+    first = counted.table.aliases[names[0]]
+    ends = counted.floats(f"least_{first}"), counted.floats(f"most_{first}")
+    return ScoreFacts(low, high, worst_sum, not counted.floats("soft").any(), bool(falls), *ends)

@@ -8,6 +8,7 @@ import gzip
 import io
 import os
 import re
+import string
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -27,6 +28,7 @@ from ..core.rows import Rows
 from ..core.source import InputFile, Source
 from ..table.coding import Coded
 from ..table.column import Column
+from ..table.ids import Ids
 from ..table.table import Table
 from .formats.files import Format, compression, extension, open_bytes, reading, stamp
 from .formats.text import read_delimited
@@ -42,6 +44,7 @@ _SIGNS = "=+\\-@\uff1d\uff0b\uff0d\uff20"
 _BREAK, _START = "[;\t\r\n]", f'"*[{_SIGNS}]'
 _FORMULA = re.compile(f"(?:^|(?<={_BREAK})){_START}")
 _AFTER_BREAK = re.compile(_BREAK + _START)  # Much quicker on a whole column.
+_PLAIN_BYTES = f"{string.ascii_letters}{string.digits}-_:/\0".encode()
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
 
@@ -150,8 +153,8 @@ def serialize(task: str, rows: Rows, stored: Stored, path: Path) -> bytes:
 
 def _content(task: str, rows: Rows, stored: Stored) -> bytes:
     """In format 1 if that can hold it: a classifier's output, with no text to escape."""
-    ids = rows.ids.texts() if rows.ids else []
-    id_columns = {_id_name(at): Coded(np.arange(rows.size), part) for at, part in enumerate(ids)}
+    ids = rows.ids.parts if rows.ids else []
+    id_columns = {_id_name(at): _id_cells(part) for at, part in enumerate(ids)}
     columns = {**id_columns, **stored.columns}
     texts = [list(columns), *(c.values for c in columns.values() if isinstance(c, Coded))]
     facts = {"rows": rows.size, "ids": len(ids), **stored.facts}
@@ -161,6 +164,16 @@ def _content(task: str, rows: Rows, stored: Stored) -> bytes:
         columns = {inert(name): _inert_cells(cells) for name, cells in columns.items()}
     about = "".join(f"; {key}={_fact(value)}" for key, value in facts.items() if value is not None)
     return f"{_MARK}{version}{about}\n".encode() + _csv(columns, rows.size)
+
+
+def _id_cells(ids: Array) -> Array | Coded:
+    """Integers, and bytes that need no escape, are written without a string for each."""
+    if ids.dtype.kind == "i":
+        return ids
+    is_plain = ids.dtype.kind == "S" and not ids.tobytes().translate(None, _PLAIN_BYTES)
+    if is_plain and b"-" not in ids.astype("S1"):
+        return ids
+    return Coded(np.arange(len(ids)), Ids([ids]).texts()[0])
 
 
 def stored_task(path: Path) -> str:
@@ -215,9 +228,10 @@ def _csv(columns: Mapping[str, Array | Coded], rows: int) -> bytes:
     if rows > _MANY_ROWS:
         from .formats.bulk import unquoted_csv
 
-        if body := unquoted_csv(list(columns.values())):
-            return text.getvalue().encode() + body
+        if pieces := unquoted_csv(list(columns.values()), _MANY_ROWS):
+            return b"".join([text.getvalue().encode(), *pieces])
     arrays = [cells.decoded() if isinstance(cells, Coded) else cells for cells in columns.values()]
+    arrays = [array.astype(str) if array.dtype.kind == "S" else array for array in arrays]
     for start in range(0, rows, _MANY_ROWS):
         chunks = (values[start : start + _MANY_ROWS].tolist() for values in arrays)
         writer.writerows(zip(*chunks, strict=True))

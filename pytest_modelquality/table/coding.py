@@ -146,6 +146,8 @@ def code(cells: Cells, limit: int | None) -> Coded:
             raise TooManyValues
         texts = distinct.astype(f"u{cells.itemsize}").view(cells.dtype).tolist()
         return Coded(narrow(codes, len(texts)), texts)
+    if cells.dtype.kind == "S" and len(cells) > _CHUNK and not limit:
+        return _code_many_texts(np.ascontiguousarray(cells))
     if cells.dtype.kind in "biuf" and (small := _code_small_numbers(cells)) is not None:
         return small
     if cells.dtype.kind in "biufM":
@@ -169,6 +171,16 @@ def code(cells: Cells, limit: int | None) -> Coded:
     if any(isinstance(value, tuple | frozenset) for value in positions):
         raise TypeError
     return Coded(narrow(codes, len(positions)), list(positions))
+
+
+def _code_many_texts(cells: Array) -> Coded:
+    import pyarrow as pa
+
+    kind, buffers = pa.binary(cells.itemsize), [None, pa.py_buffer(cells)]
+    coded = pa.Array.from_buffers(kind, len(cells), buffers).dictionary_encode()
+    texts = np.frombuffer(coded.dictionary.buffers()[1], cells.dtype, len(coded.dictionary))
+    codes = np.frombuffer(coded.indices.buffers()[1], np.int32, len(cells))
+    return Coded(narrow(codes, len(texts)), texts.tolist())
 
 
 def _code_small_numbers(cells: Array) -> Coded | None:

@@ -182,3 +182,14 @@ def test_many_rows_are_written_as_few_are(tmp_path, monkeypatch, last_id):
     monkeypatch.setattr("pytest_modelquality.io.baselines._MANY_ROWS", 100)
     mq.write_baseline(preds, tmp_path / "many.csv")
     assert (tmp_path / "many.csv").read_bytes() == (tmp_path / "few.csv").read_bytes()
+
+
+@pytest.mark.parametrize("rows_at_once", [2, 100])
+@pytest.mark.parametrize("last_id", ["a-long_id/3", "-x", "a;=1", "a,b", "a\0b", "50%"])
+def test_ids_in_bytes_are_written_as_text_is(tmp_path, monkeypatch, last_id, rows_at_once):
+    ids, values = ["a", "b-1", last_id], {"grade": [1, 2, 3]}
+    mq.write_baseline(mq.Predictions.from_values(values, ids=ids), tmp_path / "text.csv")
+    monkeypatch.setattr("pytest_modelquality.io.baselines._MANY_ROWS", rows_at_once)
+    as_bytes = mq.Predictions.from_values(values, ids=np.array(ids, bytes))
+    mq.write_baseline(as_bytes, tmp_path / "bytes.csv")
+    assert (tmp_path / "bytes.csv").read_bytes() == (tmp_path / "text.csv").read_bytes()

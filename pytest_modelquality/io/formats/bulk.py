@@ -20,6 +20,7 @@ import pyarrow as pa
 import pyarrow.csv
 from pyarrow import parquet
 
+from ...base.arrays import Array
 from ...table.arrow import cells_of
 from ...table.coding import SHORT_TEXT, Cells, Coded, GrowingCells, repeats
 from ...table.column import Column
@@ -215,25 +216,38 @@ def _ends_of_lines(lines: Sequence[int]) -> list[int]:
     return [*lines[:SAMPLE_ROWS], *lines[SAMPLE_ROWS:][-SAMPLE_ROWS:]]
 
 
-def unquoted_csv(columns: Sequence[Cells]) -> bytes | None:
-    """The rows as the csv module writes them; or None if a cell needs quotes."""
-    table = pa.table({str(at): _as_written(cells) for at, cells in enumerate(columns)})
-    content = io.BytesIO()
+def unquoted_csv(columns: Sequence[Cells], rows_at_once: int) -> list[bytes] | None:
+    """The rows as the csv module writes them, in pieces; or None if a cell needs quotes."""
+    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+    texts = {
+        at: pa.array(cells.values, pa.large_string()).take(cells.codes)
+        for at, cells in enumerate(columns)
+        if isinstance(cells, Coded)
+    }
+
+    def write(start: int) -> bytes:
+        rows, content = slice(start, start + rows_at_once), io.BytesIO()
+        piece = {
+            str(at): texts[at][rows] if isinstance(cells, Coded) else _as_written(cells[rows])
+            for at, cells in enumerate(columns)
+        }
+        pyarrow.csv.write_csv(pa.table(piece), content, options)
+        return content.getvalue()
+
     try:
-        options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
-        pyarrow.csv.write_csv(table, content, options)
+        return [piece for _, piece in parsed_ahead(range(0, len(columns[0]), rows_at_once), write)]
     except pa.ArrowInvalid:
         return None
-    return content.getvalue()
 
 
-def _as_written(cells: Cells) -> Any:
-    if isinstance(cells, Coded):
-        return pa.array(cells.values, pa.large_string()).take(cells.codes)
-    if cells.dtype.kind in "iu":
-        return cells
+def _as_written(cells: Array) -> Any:
     from pyarrow import compute
 
+    if cells.dtype.kind in "iu":
+        return cells
+    if cells.dtype.kind == "S":
+        padded = pa.array(cells, pa.binary(cells.itemsize)).cast(pa.string())
+        return compute.ascii_rtrim(padded, "\0")
     # Arrow spells a fraction of ordinary size as Python does, but not 1.0 or 1e-05.
     is_odd = ~((abs(cells) > 1e-3) & (abs(cells) < 1e9)) | (cells == np.floor(cells))
     odd = pa.array(map(str, cells[is_odd].tolist()), pa.large_string())

@@ -33,6 +33,7 @@ PIECE = 1 << 20
 """How many characters of a larger text file are parsed at once."""
 
 _THREADS = min(os.cpu_count() or 1, 4)
+_Piece = TypeVar("_Piece")
 _Parsed = TypeVar("_Parsed")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _PACKED_AT_ONCE = 1 << 16
@@ -100,10 +101,10 @@ def pieces(stream: IO[str]) -> Iterator[str]:
 
 
 def parsed_ahead(
-    texts: Iterable[str], parse: Callable[[str], _Parsed]
-) -> Iterator[tuple[str, _Parsed]]:
+    texts: Iterable[_Piece], parse: Callable[[_Piece], _Parsed]
+) -> Iterator[tuple[_Piece, _Parsed]]:
     """Each text and what `parse` makes of it, while other threads parse the next few."""
-    pending: deque[tuple[str, Future[_Parsed]]] = deque()
+    pending: deque[tuple[_Piece, Future[_Parsed]]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         for text in texts:
             pending.append((text, pool.submit(parse, text)))

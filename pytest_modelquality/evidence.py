@@ -71,26 +71,17 @@ def slice_values(statistic: Statistic, parts: Parts) -> TextTable:
     return TextTable(title, ["slice", "rows", statistic.label], rows)
 
 
-def _change(check: Check) -> str:
-    if check.value is None or check.baseline is None:
-        return ""
-    change = check.value - check.baseline
-    digits = decimals_for(max(abs(check.value), abs(check.baseline)))
-    return f"{'-' if change < 0 else '+'}{number(abs(change), digits)}"
+def _compared(check: Check) -> list[str]:
+    old, new = check.baseline, check.value
+    digits, change = decimals_for(old, new), ""
+    if old is not None and new is not None:
+        change = f"{'-' if new < old else '+'}{number(abs(new - old), digits)}"
+    return [check.title, number(old, digits), number(new, digits), change, check.verdict]
 
 
 def old_against_new(checks: Sequence[Check]) -> TextTable:
     compared = [check for check in checks if check.baseline is not None]
-    rows = [
-        [
-            check.title,
-            number(check.baseline),
-            number(check.value),
-            _change(check),
-            check.verdict,
-        ]
-        for check in compared[:_CHECKS_LISTED]
-    ]
+    rows = list(map(_compared, compared[:_CHECKS_LISTED]))
     cut = f" (the worst {len(rows)} of {len(compared):,})" if len(rows) < len(compared) else ""
     return TextTable(
         f"old against new{cut}", ["check", "baseline", "candidate", "change", "verdict"], rows

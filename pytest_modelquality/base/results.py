@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import field, is_dataclass, replace
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -60,6 +60,12 @@ ConcessionKind = Literal[
     "new baseline",
     "untracked baseline",
 ]
+HARMS: Mapping[bool | None, Literal["drop", "rise", "shift"]] = {
+    True: "drop",
+    False: "rise",
+    None: "shift",
+}
+"""By whether higher is better."""
 _UNVERIFIED = ("new baseline", "untracked baseline")
 
 
@@ -145,6 +151,8 @@ class TextTable:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    words: Sequence[int] = ()
+    """The columns after the first that hold words, and are set to the left."""
 
 
 @value_record
@@ -152,7 +160,7 @@ class Line:
     name: str
     x: Sequence[float]
     y: Sequence[float]
-    role: Literal["model", "baseline", "reference"] = "model"
+    role: Literal["model", "baseline", "reference", "fall"] = "model"
     is_scatter: bool = False
     """Whether the points stand alone. Thin them to a few hundred."""
     counts: Sequence[int] = ()
@@ -169,7 +177,10 @@ class Chart:
     description: str = ""
     """What the chart shows, in a sentence with its numbers, for those who cannot see it."""
     x_names: Sequence[str] = ()
-    """Words for x = 0, 1, 2..., where x is not a quantity."""
+    """Words for x = 0, 1, 2..., where x is not a quantity. An empty one gets no tick."""
+    y_names: Sequence[str] = ()
+    is_of_sizes: bool = False
+    """Then y starts at 0; or goes by powers of ten, if a few large ones would flatten the rest."""
 
 
 @value_record
@@ -252,6 +263,15 @@ class Outcome:
     def failed(self) -> bool:
         return any(check.failed for check in self.checks)
 
+    def reworded(self, reword: Callable[[str], str]) -> "Outcome":
+        """Its evidence may name rows by their ids, which are private: revealed, or blanked."""
+        return replace(
+            self,
+            explanation=list(map(reword, self.explanation)),
+            tables=[replace(t, rows=[list(map(reword, r)) for r in t.rows]) for t in self.tables],
+            footnotes=list(map(reword, self.footnotes)),
+        )
+
     @property
     def sides(self) -> list[DataSummary]:
         """The candidate, and then each run of its baseline."""
@@ -280,6 +300,12 @@ class Entry:
     def blocks(self) -> bool:
         failed = self.outcome is None or self.outcome.failed
         return failed and self.test_outcome == "failed"
+
+    @property
+    def expects_failure(self) -> bool:
+        """Then it tests the gate, or records a known fault, and says nothing of the change."""
+        is_excused = self.outcome is not None and self.outcome.failed and not self.blocks
+        return is_excused or self.test_outcome == "xfailed"
 
 
 @value_record
@@ -333,6 +359,11 @@ class Run:
     @property
     def outcomes(self) -> list[Outcome]:
         return [entry.outcome for entry in self.entries if entry.outcome]
+
+    @property
+    def judged(self) -> list[tuple[Entry, Outcome]]:
+        """The gates that were checked, and were meant to pass."""
+        return [(e, e.outcome) for e in self.entries if e.outcome and not e.expects_failure]
 
     @property
     def blocking(self) -> list[Entry]:

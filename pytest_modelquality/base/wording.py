@@ -1,5 +1,6 @@
 """How names, numbers and lists appear in every message."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
@@ -7,10 +8,11 @@ from itertools import islice
 
 # CI services obey a log line that starts with `::` or that holds `##[` or `##vso[` anywhere.
 _CI_COMMAND = re.compile(r"^(\s*:):|(#)#(?=\w*\[)")
-# `printable` escapes these two control characters, so users' text can never forge or end a mark.
-_PRIVATE = re.compile("\x02([^\x03]*)\x03")
+# `printable` escapes these control characters, so users' text can never forge or end a mark.
+_PRIVATE = re.compile("\x02([^\x03]*)\x1f([^\x03]*)\x03")
 # Unprintable to Python, but Japanese, Persian and emoji are spelt with them.
 _SPELLING = "\u3000\u200c\u200d"
+_SUFFIXES = {1e12: "T", 1e9: "G", 1e6: "M", 1e3: "k"}
 _ROUNDING_ERROR = 1e-14
 
 
@@ -34,9 +36,9 @@ def whole_name(name: object) -> str:
     return printable(name, 300)
 
 
-def private(text: str) -> str:
-    """Mark part of an error's message as one that no report may hold."""
-    return f"\x02{text}\x03"
+def private(text: str, in_reports: str = '"..."') -> str:
+    """Mark part of a message as one that no report may hold."""
+    return f"\x02{text}\x1f{in_reports}\x03"
 
 
 def revealed(message: str) -> str:
@@ -44,7 +46,7 @@ def revealed(message: str) -> str:
 
 
 def blanked(message: str) -> str:
-    return _PRIVATE.sub('"..."', message)
+    return _PRIVATE.sub(r"\2", message)
 
 
 def quoted(value: object) -> str:
@@ -109,15 +111,36 @@ def number(value: float | None, digits: int | None = None) -> str:
     return f"{value + 0.0:,.{digits}f}"
 
 
-def decimals_for(value: float) -> int:
-    """Three; none for a large number; and for a small one, enough for its first figures."""
-    size = abs(value)
-    if size >= 10_000:
-        return 0
-    if not _ROUNDING_ERROR < size < 0.01:
-        return 3
+def decimals_for(*values: float | None) -> int:
+    """For numbers that stand together: three; fewer beside a large one; more for a small one."""
+    sizes = [abs(value) for value in values if value and _ROUNDING_ERROR < abs(value) < math.inf]
+    least = min(sizes, default=1)
+    if least >= 0.01 and max(sizes, default=1) >= 1000:
+        return max(1 - math.floor(math.log10(least)), 0)
+    return max([3, *(_decimals_of_a_small(size) for size in sizes if size < 0.01)])
+
+
+def _decimals_of_a_small(size: float) -> int:
     figures, exponent = f"{size:.{1 if size >= 0.001 else 2}e}".split("e")
-    return max(3, len(figures[2:].rstrip("0")) - int(exponent))
+    return len(figures[2:].rstrip("0")) - int(exponent)
+
+
+def alike(*values: float | None) -> list[str]:
+    """The numbers of one sentence or one row, all with the same decimals."""
+    return [number(value, decimals_for(*values)) for value in values]
+
+
+def short(*values: float, figures: int = 2) -> list[str]:
+    """For an axis, as "1.2M": with more figures, if it takes more to tell them apart."""
+
+    def name(value: float) -> str:
+        value = float(f"{value + 0.0:.{figures}g}")
+        size = max((size for size in _SUFFIXES if size <= abs(value) < 1e15), default=1)
+        return f"{value / size:.15g}{_SUFFIXES.get(size, '')}"
+
+    names = list(map(name, values))
+    are_apart = len(set(names)) == len(set(values)) or figures >= 15
+    return names if are_apart else short(*values, figures=figures + 1)
 
 
 def digits_to_separate(value: float, other: float, least: int = 3) -> int:

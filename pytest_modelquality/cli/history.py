@@ -1,30 +1,38 @@
 """`modelquality history`: the metrics of every version of a stored baseline. Git is the store."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ..base.errors import InputError
 from ..base.files import is_same_text, located, path_name
-from ..base.results import Chart, Entry, Figures, Line, Outcome, Run, TextTable
-from ..base.wording import counted, number, printable
+from ..base.results import Chart, Check, Figures, Line, Outcome, Run, TextTable
+from ..base.wording import alike, counted, number, printable
 from ..evaluation.against_baseline import align
 from ..evaluation.baselines import open_stored
 from ..evaluation.context import Context
+from ..gates.findings import WHOLE, Finding
 from ..io.baselines import is_stored_baseline
 from ..io.git import Repository, Version
 from ..reports.files import ReportFile
 from ..reports.grids import aligned
 from ..reports.html import html_report, require_libraries
+from ..tasks.classes.count_metrics import recall
 from ..tasks.subject import Subject
 from .show import measured
+
+_SIGNS = {"drop": -1, "rise": 1, "shift": 0}
 
 
 class Measured(NamedTuple):
     version: Version
     outcome: Outcome
+    recalls: Sequence[Check]
+    """Of each class, if the model has any."""
 
     @property
     def commit(self) -> str:
@@ -33,6 +41,20 @@ class Measured(NamedTuple):
     @property
     def values(self) -> dict[str, float | None]:
         return {check.label: check.value for check in self.outcome.checks}
+
+
+class Step(NamedTuple):
+    """From one version to the next."""
+
+    worsening: float
+    at: int
+    old: Check
+    new: Check
+
+    def told(self, read: Sequence[Measured]) -> str:
+        was, now = alike(self.old.value, self.new.value)
+        verb = "fell" if self.new.harm == "drop" else "rose"
+        return f"{self.new.label} {verb} from {was} to {now} ({read[self.at].commit})"
 
 
 def history(path: Path, html: str | None) -> None:
@@ -47,7 +69,8 @@ def history(path: Path, html: str | None) -> None:
     for version, content in _contents(repository, path, notes):
         try:
             subject = _opened(content, version.path.name, name)
-            read.append(Measured(version, measured(subject, {}, Context(Path.cwd()))[0]))
+            outcome, _ = measured(subject, {}, Context(Path.cwd()))
+            read.append(Measured(version, outcome, _recalls(subject)))
         except InputError as error:
             notes.append(f"{version.commit[:7] or 'On disk'} is left out: {error.for_reports}")
             continue
@@ -61,13 +84,16 @@ def history(path: Path, html: str | None) -> None:
     if repository.is_shallow:
         notes.append("This clone is shallow. For the older versions, run `git fetch --unshallow`.")
     labels = list(dict.fromkeys(label for one in reversed(read) for label in one.values))
-    table = _table(read, labels)
-    print(*aligned([table.header, *table.rows], left=(0, 1, len(labels) + 3)), *notes, sep="\n")
+    table, fallen = _table(read, labels), _worst_step(one.recalls for one in read)
+    lead = [f"The largest fall of a class: {fallen.told(read)}."] if fallen else []
+    print(
+        *aligned([table.header, *table.rows], left=(0, 1, len(labels) + 3)), *lead, *notes, sep="\n"
+    )
     if page:
-        latest, charts = read[-1].outcome, list(_charts(read, labels))
-        figures = [Figures(latest.data.key, charts=charts, tables=_narrower(table))]
-        run = Run([Entry("history", name, 1, latest)], notes=notes, figures=figures)
-        page.write(html_report(run, f"{counted(len(read), 'version')} of {name}"))
+        drawn = dict.fromkeys([fallen.new.label, *labels] if fallen else labels)
+        opening = Figures(name, charts=list(_charts(read, drawn)), tables=_narrower(table))
+        run = Run([], notes=notes, cause=" ".join(lead))
+        page.write(html_report(run, f"{counted(len(read), 'version')} of {name}", opening))
         print(f"\nWrote {printable(html, 200)}")
 
 
@@ -104,6 +130,30 @@ def _changed_rows(old: Subject, new: Subject) -> str:
     return "its rows do not pair with the last version's"
 
 
+def _recalls(subject: Subject) -> list[Check]:
+    task, data, _ = subject
+    try:
+        statistics = task.statistics(task.metric(recall).query(per_class=True), data)
+        return [
+            Finding.of(one, WHOLE, "measured", one.read(data).value).check for one in statistics
+        ]
+    except InputError:  # The task has no classes, or the baseline no predictions.
+        return []
+
+
+def _worst_step(versions: Iterable[Sequence[Check]]) -> Step | None:
+    """None if nothing ever got worse."""
+    steps = []
+    for at, (before, after) in enumerate(pairwise(versions), 1):
+        earlier = {check.label: check for check in before if check.value is not None}
+        for new in after:
+            if (old := earlier.get(new.label)) and new.value is not None:
+                rise = new.value - (old.value or 0)
+                steps.append(Step(_SIGNS[new.harm] * rise, at, old, new))
+    worst = max(steps, key=attrgetter("worsening"), default=None)
+    return worst if worst and worst.worsening > 0 else None
+
+
 def _table(read: Sequence[Measured], labels: Sequence[str]) -> TextTable:
     rows = [
         [
@@ -111,7 +161,7 @@ def _table(read: Sequence[Measured], labels: Sequence[str]) -> TextTable:
             one.version.date,
             f"{one.outcome.data.rows:,}",
             *(number(one.values[label]) if label in one.values else "" for label in labels),
-            printable(one.version.subject, 50),
+            printable(one.version.subject, 1000),
         ]
         for one in read
     ]
@@ -124,23 +174,40 @@ def _narrower(table: TextTable) -> list[TextTable]:
     commits = [[*line[:3], line[-1]] for line in lines]
     metrics = [[line[0], *line[3:-1]] for line in lines]
     return [
-        TextTable("Versions", commits[0], commits[1:]),
-        TextTable("Their metrics", metrics[0], metrics[1:]),
+        TextTable("Versions", commits[0], commits[1:], words=(1, 3)),
+        TextTable("Metrics of each version", metrics[0], metrics[1:]),
     ]
 
 
-def _charts(read: Sequence[Measured], labels: Sequence[str]) -> Iterator[Chart]:
+def _charts(read: Sequence[Measured], labels: Iterable[str]) -> Iterator[Chart]:
     for label in labels:
-        every = (one.values.get(label) for one in read)
-        known = {at: value for at, value in enumerate(every) if value is not None}
-        if values := list(known.values()):
-            yield Chart(
-                label,
-                "version",
-                label,
-                [Line(label, list(known), values)],
-                marks_points=True,
-                description=f"{label} went from {number(values[0])} to {number(values[-1])}; "
-                f"its lowest was {number(min(values))} and its highest {number(max(values))}.",
-                x_names=[one.commit for one in read],
+        each = [
+            [c for c in (*one.outcome.checks, *one.recalls) if c.label == label] for one in read
+        ]
+        known = {
+            at: c.value for at, checks in enumerate(each) for c in checks if c.value is not None
+        }
+        if not (values := list(known.values())):
+            continue
+        lines = [Line(label, list(known), values)]
+        if step := _worst_step(each):
+            ends = [step.at - 1, step.at]
+            lines.append(
+                Line(
+                    f"worst step: {step.told(read).removeprefix(label)}",
+                    ends,
+                    [known[at] for at in ends],
+                    "fall",
+                )
             )
+        first, last, lowest, highest = alike(values[0], values[-1], min(values), max(values))
+        yield Chart(
+            label,
+            "version",
+            label,
+            lines,
+            marks_points=True,
+            description=f"{label} went from {first} to {last}; its lowest was {lowest} and its "
+            f"highest {highest}.",
+            x_names=[one.commit for one in read],
+        )

@@ -1,13 +1,14 @@
 """`modelquality show`: what is in a file. It reports, and never gates."""
 
+import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..base.errors import InputError
 from ..base.files import located
-from ..base.results import Entry, Figures, Matrix, Outcome, Run
-from ..base.wording import number, printable
+from ..base.results import HARMS, Entry, Figures, Matrix, Outcome, Run
+from ..base.wording import blanked, number, printable
 from ..evaluation.context import Context
 from ..evaluation.outcome import describe, examine
 from ..evaluation.reading import read
@@ -22,6 +23,7 @@ from ..reports.phrases import cells, data_title
 from ..tasks.subject import Subject
 
 _BROKEN_ROWS = 10
+_USUAL_TERMINAL = 100, 24
 
 
 def show(
@@ -51,10 +53,13 @@ def show(
     compared = None
     if baseline:
         evaluation = examine(ComparisonGate.of(baseline, **allowed), subject, context)
-        compared = evaluation.outcome
+        if broken:
+            evaluation = evaluation.for_a_viewer()
+        compared = evaluation.outcome.reworded(blanked)
         lines += _comparison_lines(evaluation.without_slices)
+        room = shutil.get_terminal_size(_USUAL_TERMINAL).columns
         for table in evaluation.tables(_BROKEN_ROWS if broken else 0):
-            lines += ["", *table_lines(table)]
+            lines += ["", *table_lines(table, room)]
     print("\n".join(lines))
     if page:
         entries = [Entry("show", file, 1, outcome)]
@@ -81,7 +86,10 @@ def measured(
         except InputError as error:
             problems.setdefault(error.for_reports, error)
         else:
-            checks.append(Finding.of(statistic, WHOLE, "measured", value, note=note).check)
+            harm = HARMS[statistic.metric.higher_is_better]
+            checks.append(
+                Finding.of(statistic, WHOLE, "measured", value, note=note, harm=harm).check
+            )
     if not checks:
         raise next(iter(problems.values()))
     notes = [f"not measured: {problem}" for problem in problems]

@@ -85,7 +85,10 @@ class Rows(Dataset):
 
     def cite(self, entries: Array) -> str:
         """Where some of this view's entries came from: "lines 3, 4, 9"."""
-        return self.origin.cite((entries if self.index is None else self.index[entries]).tolist())
+        rows = (entries if self.index is None else self.index[entries]).tolist()
+        if self.all_ids is None:
+            return self.origin.cite(rows)
+        return self.all_ids.cite(rows, self.origin)
 
     def tally(self, spec: TallySpec[T]) -> T:
         return spec.fetch(self)

@@ -13,6 +13,7 @@ from ..base import recording
 from ..base.errors import GateFailed
 from ..base.records import record
 from ..base.results import Figures, Outcome
+from ..base.wording import blanked
 from ..reports.failure import failure_text
 
 Arguments = ParamSpec("Arguments")
@@ -68,7 +69,7 @@ def watched(assertion: Callable[Arguments, None]) -> Callable[Arguments, None]:
 
 def enforce(outcome: Outcome) -> None:
     if running := recording.current():
-        running.outcomes.append((outcome, _calling_line(running.file)))
+        running.outcomes.append((outcome.reworded(blanked), _calling_line(running.file)))
     elif outcome.excused:  # With no test running, no report will list it.
         warnings.warn(f"excused drop: {outcome.excused}", stacklevel=2)
     if outcome.failed:

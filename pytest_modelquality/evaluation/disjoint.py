@@ -32,7 +32,7 @@ def evaluate_disjoint(train: Any, test: Any, context: Context) -> Outcome:
     if not count:
         return Outcome(data, [check])
     said = f"{len(leaked):,} of the {counted(len(held_out), 'test row')} are also training rows."
-    first = f"first leaked: {origin.cite(leaked[:5].tolist())}"
+    first = f"first leaked: {held_out.cite(leaked[:5].tolist(), origin)}"
     return Outcome(data, [check], [said], footnotes=[first])
 
 

@@ -51,6 +51,16 @@ class Evaluation:
         setbacks = [one for one in self.outcome.finds if isinstance(one, Setback)]
         return replace(self.outcome, finds=setbacks)
 
+    def for_a_viewer(self) -> "Evaluation":
+        """Who asked to see the rows gets each slice's values, and no advice on how to ask."""
+        from ..search.explaining import TO_SEE
+
+        outcome = self.without_slices
+        named = {term.column for one in self.slices for term in one.tested.terms}
+        finds = [*outcome.finds, *(one.sentence(named, "") for one in self.slices)]
+        footnotes = [line for line in outcome.footnotes if not line.startswith(TO_SEE)]
+        return replace(self, outcome=replace(outcome, finds=finds, footnotes=footnotes))
+
     def changes(self) -> "RowChanges":
         """How each row's loss moved, for the output that did worst."""
         if self.search is None:

@@ -8,7 +8,7 @@ from statistics import fmean, variance
 from typing import Any
 
 from ..base.records import record
-from ..base.results import Verdict
+from ..base.results import HARMS, Verdict
 from ..base.wording import digits_to_separate, roughly
 from ..core.dataset import Sides, Tallies
 from ..core.estimate import MIN_GROUPS
@@ -101,7 +101,7 @@ class Change:
             facts["baseline"] = self.old.value
         if self.defined:
             facts.setdefault("drop", self.drop)
-        facts["harm"] = {True: "drop", False: "rise", None: "shift"}[self.higher_is_better]
+        facts["harm"] = HARMS[self.higher_is_better]
         part = self.sides.new if self.sides else None
         return Finding.of(self.statistic, self.where, verdict, self.new.value, part, **facts)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ..base.results import Check
-from ..base.wording import counted, number, roughly
+from ..base.wording import alike, counted, roughly
 from ..core.estimate import MIN_GROUPS
 from ..inference.paired import Power
 from .findings import Finding
@@ -40,7 +40,7 @@ def _is_small(check: Check) -> bool:
 
 def _improvements(findings: Sequence[Finding]) -> Iterator[str]:
     if risen := [finding.check for finding in findings if finding.check.improved]:
-        shown = [f"{c.title} {number(c.baseline)} -> {number(c.value)}" for c in risen[:4]]
+        shown = [f"{c.title} {' -> '.join(alike(c.baseline, c.value))}" for c in risen[:4]]
         more = f" and {len(risen) - 4:,} more" if len(risen) > 4 else ""
         yield f"improved: {', '.join(shown)}{more}"
 

@@ -58,6 +58,10 @@ class CaseLocator(RowLocator):
     def place(self, number: int) -> str:
         return printable(self.tests[number], 300)
 
+    @property
+    def gives_positions(self) -> bool:
+        return False
+
     def cite(self, rows: Sequence[int]) -> str:
         return ", ".join(dict.fromkeys(map(self.at, rows)))
 

@@ -4,6 +4,7 @@ import sys
 import textwrap
 
 from ..base.results import Check, Outcome
+from ..base.wording import revealed
 from .grids import matrix_lines, table_lines
 from .phrases import abridged, data_title, headline
 
@@ -13,7 +14,7 @@ _WIDTH = 100
 
 
 def failure_text(outcome: Outcome) -> str:
-    return "\n".join([*verdict_lines(outcome, _WIDTH), *evidence_lines(outcome)])
+    return "\n".join([*verdict_lines(outcome, _WIDTH), *evidence_lines(outcome.reworded(revealed))])
 
 
 def verdict_lines(outcome: Outcome, width: int = sys.maxsize) -> list[str]:
@@ -23,7 +24,7 @@ def verdict_lines(outcome: Outcome, width: int = sys.maxsize) -> list[str]:
     if len(failed) > _IN_FULL:
         lines += _further_failures(failed, width)
     lines += filter(None, [outcome.excused])
-    lines += [*outcome.finds, *outcome.explanation]
+    lines += [*outcome.finds, *map(revealed, outcome.explanation)]
     if skipped := [check for check in outcome.checks if check.verdict == "skipped"]:
         shown, others = abridged(skipped, 3 * _IN_FULL)
         lines.append(f"skipped: {'; '.join(check.title for check in shown)} {others}".rstrip())

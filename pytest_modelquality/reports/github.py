@@ -2,7 +2,7 @@
 
 from ..base.results import Run
 from .failure import failure_text
-from .phrases import finds, short_name
+from .phrases import finds, gate_names
 
 MAX_SUMMARY_BYTES = 1 << 20
 _MAX_ANNOTATIONS = 10
@@ -33,14 +33,11 @@ def _errors(run: Run) -> list[str]:
     if run.verdict == "incomplete" and run.exit_status:
         messages.insert(0, f"incomplete: {run.cause}")
     lines = [_command("error", message, title="model quality") for message in messages]
-    blocking = run.blocking
+    blocking, tests = run.blocking, gate_names(run.entries)
     for entry in blocking[:_MAX_ANNOTATIONS]:
         message = failure_text(entry.outcome) if entry.outcome else entry.error
-        lines.append(
-            _command(
-                "error", message, file=entry.file, line=str(entry.line), title=short_name(entry)
-            )
-        )
+        title = tests[entry.test]
+        lines.append(_command("error", message, file=entry.file, line=str(entry.line), title=title))
     return _fitted(lines, len(messages) + len(blocking), "error", "failures")
 
 

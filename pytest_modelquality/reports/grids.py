@@ -1,15 +1,18 @@
 """Tables and matrices as aligned text, with users' names whole and the right way round."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from ..base.results import Matrix, TextTable
-from ..base.wording import amount, whole_name
+from ..base.wording import amount, counted, whole_name
 from .phrases import signed
 
 _NAME_WIDTH = 24
+_LEAST_COLUMNS = 4
 _LETTER = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
 # Words of a script that is written from the right, with any number that is part of the name.
 RIGHT_TO_LEFT = re.compile(rf"[{_LETTER}](?:[ _\u200c\u200d-]?[{_LETTER}\d])*")
@@ -56,8 +59,15 @@ def aligned(rows: Sequence[Sequence[str]], left: Collection[int] = (0,)) -> list
     return ["  ".join(map(padded, row, range(len(row)))).rstrip() for row in rows]
 
 
-def table_lines(table: TextTable) -> list[str]:
-    return [f"{table.title}:", *(f"  {line}" for line in aligned([table.header, *table.rows]))]
+def table_lines(table: TextTable, room: int = sys.maxsize) -> list[str]:
+    """With as many of its first columns as there is room for."""
+    grid = [table.header, *table.rows]
+    ends = accumulate(2 + max(map(width, column)) for column in zip(*grid, strict=True))
+    fitting = max(sum(end <= room for end in ends), _LEAST_COLUMNS)
+    lines = aligned([row[:fitting] for row in grid], left=(0, *table.words))
+    if others := table.header[fitting:]:
+        lines.append(f"and {counted(len(others), 'more column')}, which compare() has")
+    return [f"{table.title}:", *(f"  {line}" for line in lines)]
 
 
 def matrix_lines(matrix: Matrix) -> list[str]:

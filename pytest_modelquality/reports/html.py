@@ -13,7 +13,7 @@ from .failure import verdict_lines
 from .grids import RIGHT_TO_LEFT, headings
 from .json_report import inputs, versions
 from .outline import Detail, Outline, Section, outline
-from .phrases import abridged, baseline_name, short_name
+from .phrases import abridged, baseline_name
 
 _DATA_SETS = 6
 _CHARTS = 12
@@ -64,7 +64,7 @@ def _chosen(section: Section, figures: Sequence[Figures], report: Outline) -> Pi
     baseline = baselines.pop(main.baseline.key, "") if main.baseline else ""
     if baselines:
         left_out.append(f"Not drawn: the comparison with {'; '.join(baselines.values())}.")
-    explained = [outcome for _, outcome in report.failures if outcome.data == section.data]
+    explained = [outcome for *_, outcome in report.failures if outcome.data == section.data]
     told = [_content(matrix) for outcome in explained for matrix in outcome.matrices]
     tabulated = [table for outcome in explained for table in outcome.tables]
     return Pictures(
@@ -82,9 +82,8 @@ def _baselines(section: Section) -> dict[str, str]:
     names: dict[str, str] = {}
     for entry, outcome in section.gates:
         if outcome.baseline:
-            names.setdefault(
-                outcome.baseline.key, f"{baseline_name(outcome)} ({short_name(entry)})"
-            )
+            name = f"{baseline_name(outcome)} ({section.tests[entry.test]})"
+            names.setdefault(outcome.baseline.key, name)
     return names
 
 
@@ -111,13 +110,17 @@ def require_libraries() -> Any:
     return import_extra("jinja2", "html", "The HTML report")
 
 
-def html_report(run: Run, heading: str | None = None) -> str:
-    """A page that no test run stands behind has a heading of its own, in place of a verdict."""
+def html_report(run: Run, heading: str | None = None, opening: Figures | None = None) -> str:
+    """A page that no test run stands behind has a heading of its own, in place of a verdict.
+
+    Its `opening` pictures belong to no gate, and come before all else.
+    """
     report = outline(run, Detail.PAGE)
     template = _templates().get_template("page.html.jinja")
     page: str = template.render(
         run=run,
         heading=heading,
+        opening=opening,
         report=report,
         sections=list(zip(report.sections, _pictures(run, report), strict=True)),
         inputs=inputs(run),

@@ -24,6 +24,7 @@ def json_report(run: Run) -> str:
                 "passed": not check.failed and check.verdict != "skipped",
                 "test_outcome": entry.test_outcome,
                 "test_reason": entry.reason,
+                "expected_to_fail": entry.expects_failure,
                 "data": place[entry.outcome.data.key] if entry.outcome else None,
             }
             checks.append(where | check_fields(check) | state)

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..base.results import Run
 from .failure import failure_text
 from .grids import isolated
-from .outline import Detail, Listing, outline
-from .phrases import short_name
+from .outline import Detail, Listing, Model, Section, outline
 
+_FEW_MODELS = 3
 _CUT = "\n\nThe rest does not fit here; `--modelquality-json` has every check.\n"
 # Beside markup, GitHub acts on mathematics and bare addresses.
 _ACTIVE = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|[<>&]")
@@ -38,27 +38,46 @@ def _blocks(run: Run) -> Iterator[str]:
     report = outline(run, Detail.PAGE)
     opening = [report.totals, escape(run.cause), escape(report.closest)]
     yield "\n\n".join([f"## Model quality: {run.headline}", *filter(None, opening)])
+    yield from _models(report.models)
     yield from _list("What this change allows itself", report.concessions)
     yield from _list("What is wrong with the run", run.problems)
     yield from _list("Not checked", report.unchecked)
     yield from _list("Where the model got worse", report.finds)
-    for entry, outcome in report.failures:
-        yield f"\n### Failed: {escape(short_name(entry))}\n\n{_fenced(failure_text(outcome))}"
+    for test, model, _, outcome in report.failures:
+        yield f"\n### Failed: {escape(test)} on {escape(model)}\n\n{_fenced(failure_text(outcome))}"
     if report.further_failures:
         yield f"\n{report.further_failures}"
     yield from _list("Skipped gates", report.skipped)
     yield from _list("Notes", [*report.warnings, *run.notes])
+    folded: list[str] = []
     for section in report.sections:
-        yield f"\n### Checks on {escape(section.title)}\n"
-        if section.data.columns:
-            yield f"{escape(section.data.columns)}\n"
-        yield "| Check | Value | Limit | Margin | Verdict | Test |\n|---|--:|---|--:|---|---|"
-        for gate in section.listings:
-            yield from _rows(gate)
-        for gate in section.listings:
-            yield from (f"\n{escape(gate.test)}: {escape(note)}" for note in gate.notes)
+        if section.blocks or len(report.models) <= _FEW_MODELS:
+            yield from _checks(section)
+        else:
+            folded += _checks(section)
+    if folded:  # As one block, so that a cut never leaves it open.
+        yield "\n".join(["\n<details><summary>The other checks</summary>", *folded, "\n</details>"])
     if report.stamp:
         yield f"\nRun at {escape(report.stamp)}."
+
+
+def _models(models: Sequence[Model]) -> Iterator[str]:
+    if models:
+        yield "\n| Verdict | Model | Gates |\n|---|---|---|"
+    for verdict, name, summary in models:
+        stressed = verdict if verdict == "passed" else f"**{verdict.upper()}**"
+        yield _row([stressed, escape(name), escape(summary)])
+
+
+def _checks(section: Section) -> Iterator[str]:
+    yield f"\n### Checks on {escape(section.title)}\n"
+    if section.data.columns:
+        yield f"{escape(section.data.columns)}\n"
+    yield "| Check | Value | Limit | Margin | Verdict | Test |\n|---|--:|---|--:|---|---|"
+    for gate in section.listings:
+        yield from _rows(gate)
+    for gate in section.listings:
+        yield from (f"\n{escape(gate.test)}: {escape(note)}" for note in gate.notes)
 
 
 def _list(title: str, lines: Sequence[str]) -> Iterator[str]:
@@ -72,7 +91,7 @@ def _rows(gate: Listing) -> Iterator[str]:
         check, *figures, verdict = map(escape, row.cells)
         if row.note:
             check += f"<br>{escape(row.note)}"
-        if row.check.failed:
+        if row.check.failed and gate.entry.blocks:
             verdict = f"**{verdict}**"
         yield _row([check, *figures, verdict, escape(gate.test) if row is gate.rows[0] else ""])
 

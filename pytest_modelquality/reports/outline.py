@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
+from typing import Literal, NamedTuple
 
 from ..base.records import value_record
 from ..base.results import Check, Concession, DataSummary, Entry, Outcome, Run
@@ -16,8 +17,10 @@ from .phrases import (
     by_data_set,
     cells,
     data_title,
+    gate_names,
+    headline,
     margin_of,
-    short_name,
+    owners,
     the_rest,
     totals,
     warnings,
@@ -58,9 +61,13 @@ class Listing:
     notes: Sequence[str]
 
 
-def _listing(entry: Entry, outcome: Outcome, detail: Detail, names_baseline: bool) -> Listing:
-    checks, test = outcome.checks, short_name(entry)
+def _listing(
+    entry: Entry, outcome: Outcome, test: str, detail: Detail, names_baseline: bool
+) -> Listing:
+    checks = outcome.checks
     shown = _chosen(checks, detail)
+    if entry.expects_failure and detail is Detail.BRIEF:
+        shown = shown[:1]
     notes = []
     if not shown:
         shown = [min(checks, key=_headroom)]
@@ -118,13 +125,35 @@ class Section:
     """The gates on one data set, those that block first."""
 
     data: DataSummary
+    name: str
     title: str
     gates: Gates
+    tests: dict[str, str]
+    """What each gate is called here."""
     listings: Sequence[Listing]
 
     @property
     def blocks(self) -> bool:
         return any(entry.blocks for entry, _ in self.gates)
+
+    @property
+    def is_expected_to_fail(self) -> bool:
+        return all(entry.expects_failure for entry, _ in self.gates)
+
+
+class Failure(NamedTuple):
+    test: str
+    model: str
+    entry: Entry
+    outcome: Outcome
+
+
+class Model(NamedTuple):
+    """One of several, in a line."""
+
+    verdict: Literal["failed", "not checked", "passed"]
+    name: str
+    summary: str
 
 
 @value_record
@@ -132,8 +161,10 @@ class Outline:
     totals: str
     stamp: str
     closest: str
+    models: Sequence[Model]
+    """Those that block come first. Empty if there is only one."""
     concessions: Sequence[str]
-    failures: Gates
+    failures: Sequence[Failure]
     further_failures: str
     unchecked: Sequence[str]
     finds: Sequence[str]
@@ -147,27 +178,74 @@ def outline(run: Run, detail: Detail) -> Outline:
         return _cut(list(dict.fromkeys(lines)), detail)
 
     is_quiet = detail is Detail.FAILURES
-    failed = [(e, e.outcome) for e in run.blocking if e.outcome and detail is Detail.PAGE]
+    sections, tests = _sections(run, detail), gate_names([*run.entries, *run.skipped])
+    failed = list(_failures(sections)) if detail is Detail.PAGE else []
     failures = failed[:_FAILURES_IN_FULL]
-    told = {find for _, outcome in failures for find in outcome.finds}
+    told = {find for failure in failures for find in failure.outcome.finds}
+    names = {section.data.key: section.name for section in sections}
+    models = _models(run, sections)
     return Outline(
         totals=totals(run),
         stamp=_stamp(run),
-        closest=_closest(run) if run.headline == "passed" and not is_quiet else "",
+        closest=_closest(run, tests) if run.headline == "passed" and not is_quiet else "",
+        models=models if len(models) > 1 and not is_quiet else [],
         concessions=list(_concession_lines(run.concessions, detail)),
         failures=failures,
         further_failures=_further(len(failed) - len(failures)),
-        unchecked=listed(f"{short_name(e)}: {e.error}" for e in run.entries if not e.outcome),
+        unchecked=listed(f"{tests[e.test]}: {e.error}" for e in run.entries if not e.outcome),
         finds=listed(
-            f"{outcome.data.name}: {find}"
-            for outcome in run.outcomes
+            f"{names[outcome.data.key]}: {find}"
+            for _, outcome in run.judged
             for find in outcome.finds
             if find not in told
         ),
-        skipped=[] if is_quiet else listed(map(_skip_line, run.skipped)),
+        skipped=[] if is_quiet else listed(_skip_line(e, tests[e.test]) for e in run.skipped),
         warnings=[] if is_quiet else listed(warnings(run)),
-        sections=_sections(run, detail),
+        sections=[section for section in sections if section.listings],
     )
+
+
+def _failures(sections: Iterable[Section]) -> Iterator[Failure]:
+    for section in sections:
+        for entry, outcome in section.gates:
+            if entry.blocks:
+                yield Failure(section.tests[entry.test], section.name, entry, outcome)
+
+
+def _models(run: Run, sections: Sequence[Section]) -> list[Model]:
+    """Views of one table are one model. A gate that could not be checked has only its file."""
+    families: dict[str, list[Section]] = {}
+    for section in sections:
+        if not section.is_expected_to_fail:
+            families.setdefault(section.data.family, []).append(section)
+    files = Counter(entry.file for entry in run.blocking if not entry.outcome)
+    for entry, _ in run.judged:
+        del files[entry.file]
+    unchecked = [
+        Model("not checked", printable(file, 200), counted(count, "gate"))
+        for file, count in files.items()
+    ]
+    models = [*unchecked, *(_model(views, run) for views in families.values())]
+    return sorted(models, key=lambda model: model.verdict == "passed")
+
+
+def _model(views: Sequence[Section], run: Run) -> Model:
+    name = min((view.name for view in views), key=len)
+    gates = [(e, o) for view in views for e, o in view.gates if not e.expects_failure]
+    size = counted(len(gates), "gate")
+    if failed := [outcome for entry, outcome in gates if entry.blocks]:
+        worst = headline(failed[0].checks[0]).partition("; ")[0]
+        return Model("failed", name, f"{len(failed):,} of {size} failed: {worst}")
+    files = {entry.file for entry, _ in gates}
+    if unchecked := sum(entry.file in files and not entry.outcome for entry in run.blocking):
+        return Model("not checked", name, f"{size} passed; its file has {unchecked:,} unchecked")
+    closest = min((check for _, outcome in gates for check in outcome.checks), key=_headroom)
+    return Model("passed", name, f"{size}; closest: {_in_short(closest)}")
+
+
+def _in_short(check: Check) -> str:
+    row = cells(check)
+    return f"{row.check} at {row.value}" + (f" ({row.limit})" if row.limit else "")
 
 
 def _concession_lines(concessions: Sequence[Concession], detail: Detail) -> Iterator[str]:
@@ -194,8 +272,8 @@ def _further(count: int) -> str:
     return f"{counted(count, 'more gate')} failed; the tables below have them." if count else ""
 
 
-def _skip_line(entry: Entry) -> str:
-    return f"{short_name(entry)}: {entry.reason or 'no reason was given'}"
+def _skip_line(entry: Entry, test: str) -> str:
+    return f"{test}: {entry.reason or 'no reason was given'}"
 
 
 def _stamp(run: Run) -> str:
@@ -209,62 +287,48 @@ def _stamp(run: Run) -> str:
     return ", ".join(parts)
 
 
-def _closest(run: Run) -> str:
+def _closest(run: Run, tests: dict[str, str]) -> str:
     passing = [
         (_headroom(check), check, entry)
-        for entry in run.entries
-        if entry.outcome
-        for check in entry.outcome.checks
-        if not check.failed
+        for entry, outcome in run.judged
+        for check in outcome.checks
     ]
     if len(passing) < 2:
         return ""
     room, check, entry = min(passing, key=lambda one: one[0])
     if math.isinf(room):
         return ""
-    row = cells(check)
-    return f"Closest to failing: {row.check} at {row.value} ({row.limit}), in {short_name(entry)}."
+    return f"Closest to failing: {_in_short(check)}, in {tests[entry.test]}."
 
 
 def _sections(run: Run, detail: Detail) -> list[Section]:
-    groups = by_data_set(run)
-    sections = [
-        _section(data, title, gates, detail)
-        for (data, gates), title in zip(groups, _titles(groups), strict=True)
-    ]
-    return sorted((one for one in sections if one.listings), key=lambda one: not one.blocks)
+    whose = owners(run)
+    sections = [_section(data, whose[data.key], gates, detail) for data, gates in by_data_set(run)]
+    return sorted(sections, key=lambda one: (not one.blocks, one.is_expected_to_fail))
 
 
-def _section(data: DataSummary, title: str, gates: Gates, detail: Detail) -> Section:
-    gates = sorted(gates, key=_gravity, reverse=True)
+def _section(data: DataSummary, whose: str, gates: Gates, detail: Detail) -> Section:
+    gates, title = sorted(gates, key=_gravity, reverse=True), data_title(data) + whose
     baselines = {o.baseline.key: baseline_name(o) for _, o in gates if o.baseline}
     if len(baselines) == 1:
         (baseline,) = baselines.values()
         title += f", against {baseline}"
+    if all(entry.expects_failure for entry, _ in gates):
+        title += ", expected to fail"
+    tests = gate_names(entry for entry, _ in gates)
     listings = [
-        _listing(entry, outcome, detail, names_baseline=len(baselines) > 1)
+        _listing(entry, outcome, tests[entry.test], detail, names_baseline=len(baselines) > 1)
         for entry, outcome in gates
         if outcome.checks
         and (detail is not Detail.FAILURES or entry.blocks or _has_accepted(outcome))
     ]
-    return Section(data, title, gates, listings)
+    return Section(data, data.name + whose, title, gates, tests, listings)
 
 
-def _gravity(gate: tuple[Entry, Outcome]) -> tuple[bool, bool]:
+def _gravity(gate: tuple[Entry, Outcome]) -> tuple[bool, bool, bool]:
     entry, outcome = gate
-    return entry.blocks, any(map(stands_out, outcome.checks))
+    return entry.blocks, not entry.expects_failure, any(map(stands_out, outcome.checks))
 
 
 def _has_accepted(outcome: Outcome) -> bool:
     return any(check.accepted for check in outcome.checks)
-
-
-def _titles(groups: Sequence[tuple[DataSummary, Gates]]) -> Iterator[str]:
-    """Data sets in memory all have one name, so the first test that gates each tells them apart."""
-    uses, seen = Counter(data_title(data) for data, _ in groups), Counter[str]()
-    for data, gates in groups:
-        title = data_title(data)
-        if uses[title] > 1:
-            title += f" of {short_name(gates[0][0])}"
-        seen[title] += 1
-        yield title if seen[title] == 1 else f"{title}, no. {seen[title]}"

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..base.results import Check, DataSummary, Entry, Matrix, NoSkill, Outcome, Run
@@ -27,7 +27,7 @@ def digits_for(check: Check) -> int:
     numbers = [check.value, *limits]
     if check.metric in COUNTS and all(n is None or n == round(n) for n in numbers):
         return 0
-    digits = max((decimals_for(n) for n in [*numbers, check.baseline] if n), default=3)
+    digits = decimals_for(*numbers, check.baseline)
     for limit in (check.min, check.max):  # A limit of 0.9995 must not print as 1.000.
         exact = (d for d in range(digits, digits + 3) if limit and round(limit, d) == limit)
         digits = next(exact, digits)
@@ -82,7 +82,7 @@ def cells(check: Check, entry: Entry | None = None) -> Cells:
         value = f"{number(check.baseline, digits)} -> {number(check.value, digits)}"
     limit = _limit(check, digits)
     if check.tolerance is not None:
-        tolerance = number(check.tolerance, max(digits, decimals_for(check.tolerance)))
+        tolerance = number(check.tolerance, max(digits, decimals_for(check.tolerance, check.value)))
         limit = f"{_harm(check)} <= {tolerance}{'' if check.is_untested else ' or noise'}"
     margin = _signed_number(margin_of(check), digits)
     return Cells(check.title, value, limit, margin, _verdict(check, entry))
@@ -133,6 +133,16 @@ def short_name(entry: Entry) -> str:
     return printable(entry.test.partition("::")[2] or entry.test, 80)
 
 
+def gate_names(entries: Iterable[Entry]) -> dict[str, str]:
+    """By test. Gates of several files need their files, since each may have a `macro_f1`."""
+    by_test = {entry.test: entry for entry in entries}
+    is_one_file = len({entry.file for entry in by_test.values()}) == 1
+    return {
+        test: short_name(entry) if is_one_file else printable(test, 200)
+        for test, entry in by_test.items()
+    }
+
+
 def by_data_set(run: Run) -> list[tuple[DataSummary, list[tuple[Entry, Outcome]]]]:
     groups: dict[str, tuple[DataSummary, list[tuple[Entry, Outcome]]]] = {}
     for entry in run.entries:
@@ -141,12 +151,30 @@ def by_data_set(run: Run) -> list[tuple[DataSummary, list[tuple[Entry, Outcome]]
     return list(groups.values())
 
 
+def owners(run: Run) -> dict[str, str]:
+    """Data sets in memory all have one name, so each gets " of " the first test that gates it."""
+    firsts = [(data, gates[0][0]) for data, gates in by_data_set(run)]
+    uses, seen = Counter(data.name for data, _ in firsts), Counter[tuple[str, str]]()
+    tests, by_key = gate_names(entry for _, entry in firsts), {}
+    for data, entry in firsts:
+        whose = f" of {tests[entry.test]}" if uses[data.name] > 1 else ""
+        seen[data.name, whose] += 1
+        count = seen[data.name, whose]
+        by_key[data.key] = whose if count == 1 else f"{whose}, no. {count}"
+    return by_key
+
+
 def finds(run: Run) -> list[tuple[Entry, str]]:
-    return [(entry, find) for entry in run.entries if entry.outcome for find in entry.outcome.finds]
+    return [(entry, find) for entry, outcome in run.judged for find in outcome.finds]
 
 
 def totals(run: Run) -> str:
-    verdicts = Counter(check.verdict for outcome in run.outcomes for check in outcome.checks)
+    verdicts = Counter(
+        "failed as expected" if check.failed and entry.expects_failure else check.verdict
+        for entry in run.entries
+        if entry.outcome
+        for check in entry.outcome.checks
+    )
     text = counted(verdicts.total(), "check")
     if verdicts:
         text += ": " + ", ".join(f"{n:,} {verdict}" for verdict, n in sorted(verdicts.items()))
@@ -158,22 +186,24 @@ def totals(run: Run) -> str:
 
 
 def warnings(run: Run) -> Iterator[str]:
-    each = (f"{one.data.name}: {warning}." for one in run.outcomes for warning in one.warnings)
+    whose = owners(run)
+    names = {one.data.key: one.data.name + whose[one.data.key] for one in run.outcomes}
+    each = (f"{names[one.data.key]}: {text}." for one in run.outcomes for text in one.warnings)
     yield from dict.fromkeys(each)
-    yield from _no_skill_warnings(run)
+    yield from _no_skill_warnings(run, names)
 
 
-def _no_skill_warnings(run: Run) -> Iterator[str]:
+def _no_skill_warnings(run: Run, names: dict[str, str]) -> Iterator[str]:
     """The accuracy paradox: gates that a useless model would clear."""
     families: dict[str, tuple[DataSummary, list[NoSkill]]] = {}
-    for outcome in run.outcomes:
+    for _, outcome in run.judged:
         if outcome.no_skill is not None:
             families.setdefault(outcome.data.family, (outcome.data, []))[1].append(outcome.no_skill)
     for data, gates in families.values():
         choosy = [gate for gate in gates if not gate.passes_any] or gates[:1]
         passing = [model for model in choosy[0].models if all(model in g.models for g in choosy)]
         if passing:
-            warning = f"A no-skill model ({passing[0]}) would pass every gate on {data.name}."
+            warning = f"A no-skill model ({passing[0]}) would pass every gate on {names[data.key]}."
             yield f"{warning} {choosy[0].advice}"
 
 
@@ -183,7 +213,7 @@ def signed(value: float) -> str:
 
 def _verdict(check: Check, entry: Entry | None) -> str:
     if check.failed:
-        return f"failed (test {entry.test_outcome})" if entry and not entry.blocks else "FAILED"
+        return "failed (expected)" if entry and entry.expects_failure else "FAILED"
     return "improved" if check.improved and check.verdict == "passed" else check.verdict
 
 

@@ -1,6 +1,7 @@
 """Where the marks of a chart go. The page draws them, in the colours of its theme."""
 
 import math
+import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,16 +9,26 @@ from typing import NamedTuple, Self
 
 from ..base.records import value_record
 from ..base.results import Chart, Check, Line
-from ..base.wording import number
+from ..base.wording import number, short
 from .grids import width
 
 WIDTH, _HEIGHT = 360, 260
-_COLOURS = 6
+SHAPES = (
+    "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
+    "m-2.7-2.7h5.4v5.4h-5.4z",
+    "m0-3.6l3.4 6h-6.8z",
+    "m0-3.8l3.8 3.8l-3.8 3.8l-3.8-3.8z",
+    "m0 3.6l3.4-6h-6.8z",
+    "m-3-3h6l-6 6h6z",
+)
+"""One for each colour, so that no two lines differ by colour alone."""
+_MARKS_ON_A_CURVE = 3
+_SKEW = 5
+_POWERS_OF_TEN = 6
 _LETTER_WIDTH = 6.5
 _NAMES_ON_AN_AXIS = 20
-_LEAST_RADIUS, _MOST_RADIUS = 1.5, 6
+_LEAST_RADIUS, _MOST_RADIUS = 0.9, 5
 _ROOM_FOR_NAMES = 270
-_SUFFIXES = {1e12: "T", 1e9: "G", 1e6: "M", 1e3: "k"}
 
 
 @value_record
@@ -46,19 +57,58 @@ class Ruler:
         return replace(self, start=start, end=end)
 
     def __call__(self, value: float) -> float:
-        share = (value - self.low) / (self.high - self.low)
+        low, at, high = map(self._stretched, (self.low, value, self.high))
+        share = (at - low) / (high - low)
         return round(self.start + min(max(share, 0), 1) * (self.end - self.start), 1)
+
+    def _stretched(self, value: float) -> float:
+        return value
 
     def ticks(self) -> dict[float, str]:
         counts = range(round(self.low / self.step), round(self.high / self.step) + 1)
-        return {count * self.step: _tick_label(count * self.step) for count in counts}
+        return _named([count * self.step for count in counts])
+
+
+class PowersOfTen(Ruler):
+    """Logarithmic down to `step`, and straight from there through 0."""
+
+    @staticmethod
+    def suit(values: Sequence[float]) -> bool:
+        """Whether the largest would flatten half of them."""
+        sizes = [abs(value) for value in values if 1e-100 < abs(value) < 1e300]
+        return bool(sizes) and max(sizes) > _SKEW * statistics.median(sizes)
+
+    @classmethod
+    def covering(cls, values: Iterable[float]) -> Self:
+        known = [value for value in values if abs(value) < 1e300]
+        sizes = [abs(value) for value in known if value]
+        least = max(min(sizes), max(sizes) / 10**_POWERS_OF_TEN)
+        step = 10.0 ** math.floor(math.log10(least))
+        ends = _powers_of_ten(step)
+        low = max(end for end in ends if end <= min(known))
+        return cls(low, min(end for end in ends if end >= max(known)), step)
+
+    def _stretched(self, value: float) -> float:
+        return math.asinh(5 * value / self.step)
+
+    def ticks(self) -> dict[float, str]:
+        return _named([n for n in _powers_of_ten(self.step) if self.low <= n <= self.high])
+
+
+def _named(ticks: Sequence[float]) -> dict[float, str]:
+    return dict(zip(ticks, short(*ticks, figures=9), strict=True))
+
+
+def _powers_of_ten(least: float) -> list[float]:
+    sizes = (least * 10**power for power in range(_POWERS_OF_TEN + 3))
+    return [0, *(sign * size for size in sizes for sign in (-1, 1))]
 
 
 class Trace(NamedTuple):
     line: Line
     colour: int
     path: str
-    dots: str
+    marks: str
     bubbles: Sequence[tuple[float, float, float]]
     """The centre and the radius of each."""
 
@@ -68,6 +118,7 @@ class Plot:
     x: Ruler
     y: Ruler
     x_ticks: dict[float, str]
+    y_ticks: dict[float, str]
     is_upright: bool
     """Whether the names under the x axis are turned, to fit."""
     height: int
@@ -77,25 +128,41 @@ class Plot:
 
 def plot(chart: Chart) -> Plot:
     xs, ys = ([v for line in chart.lines for v in getattr(line, axis)] for axis in "xy")
-    names = _axis_names(chart)
-    longest = _LETTER_WIDTH * max(map(width, names.values()), default=0)
-    is_upright = longest * len(names) > _ROOM_FOR_NAMES
+    x_names, y_names = _axis_names(chart.x_names), _axis_names(chart.y_names)
+    longest = _LETTER_WIDTH * max(map(width, x_names.values()), default=0)
+    is_upright = (longest + _LETTER_WIDTH) * len(x_names) > _ROOM_FOR_NAMES
     depth = round(longest) if is_upright else 0
-    y = Ruler.covering(ys).between(_HEIGHT - 40, 8)
-    left = 26 + _LETTER_WIDTH * max(map(len, y.ticks().values()))
-    x = Ruler(-0.5, len(chart.x_names) - 0.5) if names else Ruler.covering(xs)
+    y = Ruler(-0.5, len(chart.y_names) - 0.5) if y_names else Ruler.covering(ys)
+    if chart.is_of_sizes:
+        y = PowersOfTen.covering(ys) if PowersOfTen.suit(ys) else Ruler.covering([0, *ys])
+    y, y_ticks = y.between(_HEIGHT - 40, 8), y_names or y.ticks()
+    left = 26 + _LETTER_WIDTH * max(map(len, y_ticks.values()))
+    x = Ruler(-0.5, len(chart.x_names) - 0.5) if x_names else Ruler.covering(xs)
     x = x.between(left, WIDTH - 16)
     # A baseline's line has the colour of the candidate's line that it stands beside.
     drawn, traces = Counter[str](), []
     for line in chart.lines:
+        colour = drawn[line.role] % len(SHAPES)
         points = [f"{x(a):g} {y(b):g}" for a, b in _points(line)]
-        has_dots = line.is_scatter or (chart.marks_points and line.role != "reference")
         path = "M" + "L".join(points) if points and not line.is_scatter else ""
-        dots = "".join(f"M{point}h0" for point in points) if has_dots and not line.counts else ""
-        traces.append(Trace(line, drawn[line.role] % _COLOURS, path, dots, _bubbles(line, x, y)))
+        marks = "".join(f"M{at}{SHAPES[colour]}" for at in _marked(points, line, chart, colour))
+        traces.append(Trace(line, colour, path, marks, _bubbles(line, x, y)))
         drawn[line.role] += 1
     description = chart.description or _described(chart)
-    return Plot(x, y, names or x.ticks(), is_upright, _HEIGHT + depth, traces, description)
+    x_ticks = x_names or x.ticks()
+    return Plot(x, y, x_ticks, y_ticks, is_upright, _HEIGHT + depth, traces, description)
+
+
+def _marked(points: list[str], line: Line, chart: Chart, colour: int) -> list[str]:
+    """Each of a few points. On curves of several colours, some that no other curve marks."""
+    if line.role in ("reference", "fall") or line.counts:
+        return []
+    if line.is_scatter or chart.marks_points:
+        return points
+    if (colours := sum(one.role == "model" for one in chart.lines)) == 1:
+        return []
+    every = math.ceil(len(points) / _MARKS_ON_A_CURVE) or 1
+    return points[every * (colour + 1) // (colours + 1) :: every]
 
 
 def slice_scale(checks: Sequence[Check]) -> Ruler:
@@ -112,10 +179,10 @@ def bound_of(check: Check) -> tuple[float, float] | None:
     return low, check.value if check.max is None else check.high
 
 
-def _axis_names(chart: Chart) -> dict[float, str]:
+def _axis_names(names: Sequence[str]) -> dict[float, str]:
     """All of a few; and of many, some at even steps back from the last."""
-    every = math.ceil(len(chart.x_names) / _NAMES_ON_AN_AXIS) or 1
-    return dict(list(enumerate(chart.x_names))[::-every])
+    named = [(at, name) for at, name in enumerate(names) if name]
+    return dict(named[:: -math.ceil(len(named) / _NAMES_ON_AN_AXIS) or 1])
 
 
 def _points(line: Line) -> list[tuple[float, float]]:
@@ -142,10 +209,3 @@ def _step(span: float) -> float:
     """1, 2 or 5 times a power of ten, that divides a span in five or fewer."""
     power = 10.0 ** math.floor(math.log10(span / 5))
     return next(power * factor for factor in (1, 2, 5, 10) if span / (power * factor) < 5.001)
-
-
-def _tick_label(value: float) -> str:
-    for size, suffix in _SUFFIXES.items():
-        if size <= abs(value) < 1e15:
-            return f"{value / size:.9g}{suffix}"
-    return f"{value + 0.0:.9g}"

@@ -6,7 +6,7 @@ from typing import Literal
 from ..base.results import Run
 from ..base.wording import printable
 from .grids import aligned
-from .outline import Detail, Listing, Section, outline, stands_out
+from .outline import Detail, Listing, Model, Section, outline, stands_out
 
 Style = Literal["", "bold", "green", "red", "yellow"]
 Lines = Iterator[tuple[str, Style]]
@@ -25,6 +25,7 @@ def summary_lines(run: Run, verbosity: int = 0) -> Lines:
     yield from _tables(section for section in report.sections if section.blocks)
     yield from _each("worse in ", report.finds, "yellow")
     yield from _each("not checked in ", report.unchecked, "red")
+    yield from _models(report.models[::-1])
     yield report.totals, ""
     if report.closest:
         yield report.closest, ""
@@ -39,6 +40,11 @@ def closing_lines(run: Run) -> Lines:
 
 def _each(opening: str, lines: Iterable[str], style: Style) -> Lines:
     return ((opening + line, style) for line in lines)
+
+
+def _models(models: Sequence[Model]) -> Lines:
+    for model, line in zip(models, aligned(models, left=(0, 1, 2)), strict=True):
+        yield line, "" if model.verdict == "passed" else "red"
 
 
 def _tables(sections: Iterable[Section]) -> Lines:
@@ -62,7 +68,8 @@ def _table(gates: Sequence[Listing]) -> Lines:
     yield next(lines), ""
     for gate in gates:
         for row in gate.rows:
-            yield next(lines), _CHECK_STYLES.get(row.check.verdict, "")
+            style = "" if gate.entry.expects_failure else _CHECK_STYLES.get(row.check.verdict, "")
+            yield next(lines), style
             if row.note:
                 yield f"    {printable(row.note, 300)}", ""
         yield from _each("    ", gate.notes, "")

@@ -123,7 +123,7 @@ class RowChanges:
         return np.asarray(allowed * np.abs(self.old.values) if tolerance.is_relative else allowed)
 
     def cite_broken(self, among: Array | None) -> str:
-        """Where the worst few are: "lines 3, 4, 9, 11, 20 and 7 more". Empty if none broke."""
+        """Where the worst few are: "lines 3, 4, 9, 11, 20 and others". Empty if none broke."""
         rises = self.rises.values
         if not len(wanted := self._positive(rises, among)):
             return ""
@@ -131,13 +131,17 @@ class RowChanges:
         if others > 0:  # Most need not be put in order.
             wanted = wanted[rises[wanted] >= np.partition(rises[wanted], others)[others]]
         places = self.rows.new.cite(self._in_order(rises, wanted)[:ROWS_CITED])
-        return f"{places} and {others:,} more" if others > 0 else places
+        return f"{places} and others" if others > 0 else places
 
     def _largest(self, values: Array, among: Array | None) -> Array:
         return self._in_order(values, self._positive(values, among))
 
     def _positive(self, values: Array, among: Array | None) -> Array:
-        return np.flatnonzero(values > 0 if among is None else (values > 0) & among[self.changed])
+        wanted = values > 0 if among is None else (values > 0) & among[self.changed]
+        old, new = self.old.scores, self.new.scores
+        if self.new.is_of_ranks and old is not None and new is not None:
+            wanted &= old[self.changed] != new[self.changed]  # The rest were only overtaken.
+        return np.flatnonzero(wanted)
 
     def _in_order(self, values: Array, wanted: Array) -> Array:
         return np.asarray(self.changed[wanted[np.argsort(-values[wanted], kind="stable")]])

@@ -18,6 +18,7 @@ from ..tasks.task import Task
 from .changes import PairedRows, RowChanges
 from .searching import SCAN
 
+TO_SEE = "to see the rows"
 _IN_PYTHON = "compare(preds, baseline)"
 _CANDIDATES_OWN = ("task", "sample_weight", "groups")
 
@@ -42,7 +43,7 @@ def explained(
     if line := _broken_rows(task, pair, failed[0]):
         # A limit's footnotes cite wrong rows, which may have been wrong in the baseline too.
         kept = [] if missed_limits else outcome.footnotes
-        footnotes = [*kept, f"to see the rows: {way_to_look}"]
+        footnotes = [*kept, f"{TO_SEE}: {way_to_look}"]
         return replace(outcome, explanation=[line, *outcome.explanation], footnotes=footnotes)
     return outcome
 

@@ -11,7 +11,7 @@ from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.records import record
 from ..base.results import Check, CheckKey, Condition, SliceKey, slice_name
-from ..base.wording import counted, digits_to_separate, named, number, printable
+from ..base.wording import counted, decimals_for, digits_to_separate, named, number, printable
 from ..core.estimate import MIN_GROUPS
 from ..core.pair import Pair
 from ..core.statistic import Statistic
@@ -43,6 +43,8 @@ _PARTS_EXPLAINED = 5
 class WorseSlice:
     tested: TestedSlice
     changes: RowChanges
+    tolerances: Array | None = None
+    """Each row's, if the slice blocks."""
 
     @property
     def key(self) -> SliceKey:
@@ -80,7 +82,7 @@ class WorseSlice:
     def repeats(self, other: "WorseSlice") -> bool:
         """Whether four fifths of what broke here is what broke there."""
         is_one_loss = self.changes.new.name == other.changes.new.name
-        return is_one_loss and bool(other.tested.rows[self.broken].mean() >= 0.8)
+        return is_one_loss and bool(other.tested.rows[self.broken].sum() >= 0.8 * len(self.broken))
 
     def sentence(self, named: Collection[str], way_to_look: str) -> str:
         columns = list(dict.fromkeys(term.column for term in self.tested.terms))
@@ -112,10 +114,19 @@ class WorseSlice:
             self.name,
             baseline=old,
             drop=self.drop,
+            tolerance=self._tolerance(),
+            harm="drop" if self.changes.new.is_negated else "rise",
             note=f"found by scan= (z = {z:.{digits}f}, limit {limit:.{digits}f})",
         )
         part = self.changes.rows.new.take(np.flatnonzero(self.tested.rows))
         return Finding(check, self.changes.statistic, part)
+
+    def _tolerance(self) -> float:
+        """In the units of `drop`, to which the rows' rises add up."""
+        rises, rows = self.changes.rises, self.tested.rows
+        assert self.tolerances is not None
+        rise = rises.values[rows[self.changes.changed]].sum()
+        return float(self.drop * self.tolerances[rows].sum() / rise)
 
 
 def _condition(term: Clause) -> Condition:
@@ -131,7 +142,7 @@ def _vaguely(condition: Condition) -> str:
 
 
 def _from_to(old: float, new: float) -> str:
-    digits = digits_to_separate(max(abs(old), abs(new)) / 10, 0)
+    digits = decimals_for(old, new)
     return f"from {number(old, digits)} to {number(new, digits)}"
 
 
@@ -145,6 +156,8 @@ class Search:
     """Those whose losses are searched, the one that did worst first."""
     compared: Sequence[Statistic]
     """A slice blocks only if one of these got worse in it."""
+    failed: Sequence[Statistic]
+    """Of those compared, worst first."""
 
     @classmethod
     def of(
@@ -154,7 +167,8 @@ class Search:
         if rows := PairedRows.of(pair):
             compared = [f for f in findings if f.check.drop is not None and not f.check.key.slice]
             statistics = [one.statistic for one in compared]
-            return cls(gate, task, pair, rows, _leading(compared), statistics)
+            failed = [one.statistic for one in worst_first(compared) if one.check.failed]
+            return cls(gate, task, pair, rows, _leading(compared), statistics, failed)
         if gate.scan:
             raise InputError(
                 "scan= searches rows in memory, and a confusion matrix or a table in an engine "
@@ -173,8 +187,17 @@ class Search:
         return [*self.scanned, *(axis.column for axis in self.gate.slicing.axes(self.rows.new))]
 
     @cached_property
+    def _explained(self) -> Sequence[Statistic]:
+        """Where only the scores failed, the predictions would not show which rows broke."""
+        leading = self.statistics[:_PARTS_EXPLAINED]
+        if not self.failed or leading[0] in self.failed:
+            return leading
+        is_of_scores = self.task.row_loss(self.rows.new, self.failed[0]).scores is not None
+        return [self.failed[0], *leading] if is_of_scores else leading
+
+    @cached_property
     def worst_changes(self) -> RowChanges:
-        return RowChanges.of(self.task, self.rows, self.statistics[0])
+        return RowChanges.of(self.task, self.rows, self._explained[0])
 
     def blocking(self) -> list[WorseSlice]:
         if not self.gate.scan:
@@ -189,7 +212,7 @@ class Search:
         for changes in searched:
             tolerances = changes.tolerances(self._tolerance(changes))
             slices = blocking_slices(features, changes.rises, len(searched), tolerances, confirms)
-            found += _unrepeated([WorseSlice(one, changes) for one in slices], found)
+            found += _unrepeated([WorseSlice(one, changes, tolerances) for one in slices], found)
         return found
 
     def worse_slices(self, new: Subject, old: Subject) -> list[WorseSlice]:
@@ -202,7 +225,7 @@ class Search:
                 "model's output. A slice of it says nothing, so remove it from scan=."
             )
         found = list(self.blocking())
-        if searched := list(self._changes_in(self.statistics[:_PARTS_EXPLAINED])):
+        if searched := list(self._changes_in(self._explained)):
             left_out = {*self.scanned, *role_columns(new), *role_columns(old)}
             others = other_features(self.rows.new, left_out, self._giveaways())
             features = [*self._named_features, *others]

@@ -21,7 +21,9 @@ _OUTPUTS = ("ids", "y_true", "y_pred")
 _CELL_WIDTH = 30
 
 
-def row_columns(subject: Subject, changes: RowChanges, chosen: Array) -> dict[str, Array]:
+def row_columns(
+    subject: Subject, changes: RowChanges, chosen: Array, first: Collection[str] = ()
+) -> dict[str, Array]:
     """What names each row, the truth and the two answers, and then the candidate's columns."""
     rows = changes.rows
     task, entries = subject.task, rows.new.entries[chosen]
@@ -35,7 +37,12 @@ def row_columns(subject: Subject, changes: RowChanges, chosen: Array) -> dict[st
     for name, values in {"y_true": truth, "old": old, "new": new}.items():
         if values is not None:
             columns[name] = values[back]
-    for name, values in _others(rows.new, entries, set(role_columns(subject, _OUTPUTS))):
+    # A model with no predictions has its scores for answers.
+    for name, loss, answers in (("old_score", changes.old, old), ("new_score", changes.new, new)):
+        if loss.scores is not None and answers.dtype.kind != "f":
+            columns[name] = loss.scores[chosen]
+    others = _others(rows.new, entries, set(role_columns(subject, _OUTPUTS)))
+    for name, values in sorted(others, key=lambda column: column[0] not in first):
         if name not in columns:
             columns[name] = values
         elif list(map(canonical, values)) != list(map(canonical, columns[name])):
@@ -52,7 +59,10 @@ def value_tables(
     if changes is None:
         return
     broken, where = (worse[0].broken, f" in {worse[0].name}") if worse else (changes.broken(), "")
-    columns = row_columns(subject, changes, broken[:most_rows])
+    sliced = [term.column for term in worse[0].tested.terms] if worse else []
+    columns = row_columns(
+        subject, worse[0].changes if worse else changes, broken[:most_rows], sliced
+    )
     rows = [list(map(_text, row)) for row in zip(*columns.values(), strict=True)]
     cut = f", the first {most_rows}" if len(broken) > most_rows else ""
     title = f"{counted(len(broken), 'broken row')}{where}{cut}"

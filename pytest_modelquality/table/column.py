@@ -53,7 +53,13 @@ class RowLocator:
         if self.shards:
             return "; ".join(map(self.at, rows))
         numbers = ", ".join(str(self._resolve(row)[1]) for row in rows)
-        return f"{self.unit}{'s' if len(rows) > 1 else ''} {numbers}{self._base}"
+        unit = self.unit if self.first else "position"
+        return f"{unit}{'s' if len(rows) > 1 else ''} {numbers}{self._base}"
+
+    @property
+    def gives_positions(self) -> bool:
+        """Whether its places are of no use in an editor, as a file's lines would be."""
+        return not self._resolve(0)[0].first
 
     def numbered(self, runs: Sequence[Sequence[int]]) -> "RowLocator":
         """For rows that have these numbers. Those that just count up take no memory."""

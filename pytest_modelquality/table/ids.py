@@ -7,9 +7,9 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.records import record
-from ..base.wording import printable, quoted
+from ..base.wording import printable, private, quoted
 from .coding import objects
-from .column import Column
+from .column import Column, RowLocator
 from .naming import canonical
 
 # Text without these ASCII characters is already canonical.
@@ -48,6 +48,13 @@ class Ids:
 
     def name(self, row: int) -> str:
         return " / ".join(canonical(part[row]) for part in self.parts)
+
+    def cite(self, rows: Sequence[int], origin: RowLocator) -> str:
+        """By lines, if there are any. Or else by these ids, and in reports by positions."""
+        if not origin.gives_positions:
+            return origin.cite(rows)
+        names = ", ".join(printable(self.name(row)) for row in rows)
+        return private(f"{'ids' if len(rows) > 1 else 'id'} {names}", origin.cite(rows))
 
     def texts(self) -> list[list[str]]:
         return [_as_strings(part).tolist() for part in self.parts]

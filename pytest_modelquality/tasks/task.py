@@ -223,6 +223,10 @@ class RowLoss(NamedTuple):
     """Whether the values are minus what `name` names, which is better when it is higher."""
     answers: Array | None = None
     """What to show in place of `row_values`, if a model has several outputs and this is of one."""
+    scores: Array | None = None
+    """Each row's score, if the loss is of scores."""
+    is_of_ranks: bool = False
+    """Whether a row's loss also moves with other rows' scores."""
     classes: Array | None = None
     """Each row's class, if the loss stays a fair one when the classes are weighted alike."""
 

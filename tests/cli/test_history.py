@@ -32,8 +32,9 @@ def test_each_version_has_its_commit_date_and_metrics(project, capsys):
     second = commit(project.root, "Second model")
     accept("old")
     assert main(["history", "b.csv.gz"]) == 0
-    header, *rows, (note,) = printed(capsys)
+    header, *rows, (fall,), (note,) = printed(capsys)
     assert "without weights" in note
+    assert fall.endswith(f"recall[C] fell from 0.800 to 0.000 ({second[:7]}).")
     date = git(project.root, "log", "-1", "--format=%cs", first)
     assert (header[:4], rows[0][1]) == (["commit", "date", "rows", "accuracy"], date)
     assert [(row[0], row[-6], row[-1]) for row in rows] == [
@@ -78,3 +79,16 @@ def test_the_page_has_every_version_and_can_be_written_again(project):
     page = Page(project.read("h.html"))
     assert "script" not in page.tags
     assert [part for part in ("0.923", "0.965", "<script>alert") if part not in page.text] == []
+
+
+def test_the_page_starts_with_the_charts_and_marks_the_step(project):
+    accept("old")
+    commit(project.root)
+    accept("new")
+    subject = "Replace the tokenizer with the shared one, and drop the old table of rare words"
+    step = commit(project.root, subject)[:7]
+    assert main(["history", "b.csv.gz", "--html", "h.html"]) == 0
+    page = project.read("h.html")
+    assert page.index("<figcaption>recall[C]") < page.index("<svg") < page.index("<table")
+    assert f"worst step: fell from 0.800 to 0.000 ({step})" in " ".join(page.split())
+    assert subject in page

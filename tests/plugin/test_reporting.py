@@ -36,8 +36,8 @@ def test_gates_are_recorded_wherever_they_run(project):
     assert run.returncode == 0
     for row in (
         "passed test_thread",
-        "failed (test passed) test_caught",
-        "failed (test xfailed) test_known",
+        "failed (expected) test_caught",
+        "failed (expected) test_known",
         "passed test_teardown",
     ):
         assert row in closing_table(run)

@@ -157,6 +157,19 @@ def test_a_phone_shows_a_matrixs_rates_without_scrolling(visit):
     assert box["x"] + box["width"] <= PHONE
 
 
+def test_a_wide_matrix_keeps_its_row_heads_when_it_is_scrolled(visit):
+    scroller = visit(DESKTOP).locator("figure.large .scroll").last
+    head = scroller.get_by_role("rowheader").first
+    before = head.bounding_box()["x"]
+    assert scroller.evaluate("one => (one.scrollLeft = 100, one.scrollLeft)") > 10
+    assert head.bounding_box()["x"] == pytest.approx(before, abs=2)
+
+
+def test_no_value_or_limit_breaks_in_two_on_paper(visit):
+    lines = "all => all.map(one => one.getClientRects().length)"
+    assert set(visit(PAPER, media="print").locator(".limit span").evaluate_all(lines)) <= {0, 1}
+
+
 def test_a_number_stays_after_a_name_that_is_written_from_the_right(visit):
     gaps = visit(DESKTOP).evaluate(GAPS)
     assert gaps

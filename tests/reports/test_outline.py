@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import pytest
 from records import check, data, every_report, gate, run_of, terminal
 
 from pytest_modelquality.base.results import Concession, Entry
@@ -86,3 +87,44 @@ def test_drops_are_cut_within_their_kind_and_edits_of_gates_never():
     )
     lines = [line.partition(":")[0] for line in outline(run, Detail.FAILURES).concessions]
     assert lines == [*kinds[:45], "and 5 more, which -v and --modelquality-json list", kinds[-1]]
+
+
+def models(failing):
+    for n in range(12):
+        entry = gate("f1", check(value=0.1 if n in failing else 0.9), on=data(f"m{n}/p.csv"))
+        yield replace(entry, test=f"m{n}/gates.yaml::f1", file=f"m{n}/gates.yaml")
+
+
+def test_many_models_get_a_line_each_and_their_names_in_the_headings():
+    broken = Entry("x/gates.yaml::f1", "x/gates.yaml", 1, error="no file", test_outcome="failed")
+    run = run_of(*models(failing=[7]), broken)
+    _, markdown, page = every_report(run)
+    opening = markdown.partition("###")[0]
+    assert "| **NOT CHECKED** | x/gates.yaml | 1 gate |" in opening
+    assert "| **FAILED** | m7/p.csv | 1 of 1 gate failed: recall = 0.100" in opening
+    assert opening.count("| passed | m") == 11
+    assert "- x/gates.yaml::f1: no file" in markdown.replace("<!-- -->", "")
+    assert "### Failed: f1 on m7/p.csv" in markdown
+    assert markdown.partition("<details>")[0].count("### Checks on") == 1
+    assert "<h3>m7/p.csv: recall = 0.100" in page
+    assert page.index("m11/p.csv") < page.index("What failed")
+    assert terminal(run)[-3].startswith("failed m7/p.csv")
+    assert any("title=m7/gates.yaml%3A%3Af1" in line for line in github.annotations(run))
+
+
+def test_the_closest_of_many_models_is_named():
+    assert outline(run_of(*models(failing=[])), Detail.PAGE).closest.endswith("m0/gates.yaml::f1.")
+
+
+@pytest.mark.parametrize("ending", ["passed", "xfailed"])
+def test_an_expected_failure_does_not_speak_for_the_model(ending):
+    checks = check("bad", 0.1), check("near", 0.501)
+    meant = gate("meant", *checks, on=data("broken.csv"), finds=["tablets got worse"])
+    run = run_of(gate("a", check("far"), check("mid", 0.7)), replace(meant, test_outcome=ending))
+    for text in every_report(run):
+        assert "Closest to failing: mid at" in text
+        assert "4 checks: 1 failed as expected, 3 passed" in text
+        assert "tablets" not in text
+    report = json.loads(json_report(run))
+    assert [one["expected_to_fail"] for one in report["checks"]] == [False, False, True, True]
+    assert report["finds"] == github.annotations(run) == []

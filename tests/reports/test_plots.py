@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from records import check
 
 from pytest_modelquality.base.results import Chart, Line
-from pytest_modelquality.reports.plots import Ruler, bound_of, plot, slice_scale
+from pytest_modelquality.reports.plots import SHAPES, Ruler, bound_of, plot, slice_scale
 
 
 @pytest.mark.parametrize(("values", "labels"), [
@@ -31,7 +31,8 @@ def test_a_scatter_is_dots_and_leaves_out_what_is_undefined():
     line = Line("rows", [0, math.nan, 10], [0, 1, 10], is_scatter=True)
     drawn = plot(Chart("", "true", "predicted", [line]))
     (trace,), x, y = drawn.traces, drawn.x, drawn.y
-    assert (trace.path, trace.dots) == ("", f"M{x.start:g} {y.start}h0M{x.end} {y.end}h0")
+    assert trace.path == ""
+    assert trace.marks == f"M{x.start:g} {y.start}{SHAPES[0]}M{x.end} {y.end}{SHAPES[0]}"
     assert "rows lies between 0.000 and 10.000" in drawn.description
 
 
@@ -46,3 +47,31 @@ def test_names_on_an_axis_turn_when_they_would_overlap(count, is_upright):
     names = [f"label {n}" for n in range(count)]
     drawn = plot(Chart("", "label", "f1", [Line("f1", [0], [1])], x_names=names))
     assert (set(drawn.x_ticks.values()), drawn.is_upright) == (set(names), is_upright)
+
+
+def sizes(*values):
+    return plot(Chart("", "x", "y", [Line("y", range(len(values)), values)], is_of_sizes=True))
+
+
+@pytest.mark.parametrize(("values", "labels"), [
+    ([1.72, 1.94], "0 0.5 1 1.5 2"),
+    ([2e3, 9e3, 3e5], "1k 10k 100k 1M"),
+    ([0, 2, 3, 400], "0 1 10 100 1k"),
+    ([-40, -2, 3], "-100 -10 -1 0 1 10"),
+])  # fmt: skip
+def test_sizes_start_at_zero_or_go_by_powers_of_ten(values, labels):
+    assert " ".join(label for _, label in sorted(sizes(*values).y_ticks.items())) == labels
+
+
+@settings(derandomize=True)
+@given(st.lists(st.floats(), max_size=5))
+def test_any_sizes_can_be_drawn(values):
+    assert len(sizes(*values).y_ticks) >= 2
+
+
+def test_curves_differ_in_shape_as_well_as_colour():
+    lines = [Line(name, range(30), range(30)) for name in "abc"]
+    traces = plot(Chart("", "x", "y", lines)).traces
+    assert [trace.marks.count(shape) for trace, shape in zip(traces, SHAPES, strict=False)] == [
+        3
+    ] * 3

@@ -20,31 +20,31 @@ def erring(rows, **options):
 
 def test_the_rows_are_those_of_the_failing_class(worked):
     text = failure(mq.assert_no_regression, worked("documents_new"), worked("documents_old"))
-    assert text.splitlines()[1] == "broken for recall[C]: lines 992, 993, 994, 995, 996 and 3 more"
+    assert text.splitlines()[1] == "broken for recall[C]: lines 992, 993, 994, 995, 996 and others"
 
 
 def test_the_rows_and_the_counts_are_those_of_the_failing_slice():
     new, old = erring([1, 2, *range(300, 340)]), erring([3, 4, 5])
     text = failure(mq.assert_accuracy, new, by="region", baseline=old, max_drop=0.1)
-    assert "broken for accuracy region=US: rows 300, 301, 302, 303, 304 (" in text
+    assert "broken for accuracy region=US: positions 300, 301, 302, 303, 304 (" in text
     assert "40 rows in region=US that the baseline got right went wrong, and 0 went" in text
 
 
 def test_a_missed_limit_names_rows_that_the_baseline_got_right():
     new, old = erring([1, 3, 4, 7]), erring([1, 3])
     text = failure(mq.assert_recall, new, min=0.99, baseline=old, max_drop=0.5)
-    assert "broken for recall[1]: row 7 (" in text
+    assert "broken for recall[1]: position 7 (" in text
     assert "first missed" not in text
 
 
 def test_precision_names_the_new_false_alarms():
     text = failure(mq.assert_precision, erring([1, 4]), baseline=erring([]), max_drop=0)
-    assert "broken for precision[1]: row 4 (" in text
+    assert "broken for precision[1]: position 4 (" in text
 
 
 def test_the_heaviest_row_comes_first():
     new = erring([1, 9], sample_weight=1 + (ROW == 9))
-    assert "rows 9, 1 (" in failure(mq.assert_accuracy, new, baseline=erring([]), max_drop=0)
+    assert "positions 9, 1 (" in failure(mq.assert_accuracy, new, baseline=erring([]), max_drop=0)
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def scored():
 
 def test_a_fall_in_auc_is_explained_by_ranks(scored):
     text = " ".join(failure(mq.assert_auc, scored[0], baseline=scored[1], max_drop=0.01).split())
-    assert "broken for auc[1]: rows 1, 3, 5, 7, 9 (" in text
+    assert "broken for auc[1]: positions 1, 3, 5, 7, 9 (" in text
     assert "10 of 200 rows of class 1 score below the median of the other rows; in the bas" in text
     assert "0.90 0 0 1.00 0 200" in text
     assert "went wrong" not in text

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.results import Chart, Check, Figures, Line, TextTable
-from ...base.wording import amount, number
+from ...base.wording import alike, amount, number, short
 from ...core.dataset import Dataset, Tallies
 from ...core.pair import Pair
 from ...core.rows import Rows
@@ -18,11 +18,15 @@ from ...gates.findings import Finding
 from ..means.statistic import MeanStatistic
 from ..means.tallies import CountOf, MeanOf, each_row, with_weight
 from ..means.task import moved_rows, worst_rows
+from ..means.values import Term
 from .metrics import loss_of
 from .output import ABSOLUTE_ERROR, ERROR, PREDICTION, TRUTH
 
 _PARTS = 10
-_BINS = 30
+_BINS = 24
+_BINS_A_TICK = 4
+
+Role = Literal["model", "baseline"]
 
 
 def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
@@ -32,19 +36,28 @@ def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
     if check.value is None:
         is_undefined = statistic.term.then(np.isfinite).then(np.invert)
         return Evidence(footnotes=list(worst_rows(part, is_undefined, "undefined first in")))
-    # Of a share such as `within`, every miss is as bad as any other, so their sizes rank them.
-    loss = loss_of(statistic) if statistic.metric.direction < 0 else ABSOLUTE_ERROR
     return Evidence(
         [_bias(part)],
         tables=list(_by_tenth({"": part}, f" in {check.slice}" if check.is_in_a_slice else "")),
-        footnotes=list(worst_rows(part, loss, "largest errors")),
+        footnotes=list(worst_rows(part, _blame(check, statistic), "largest errors")),
     )
+
+
+def _blame(check: Check, statistic: MeanStatistic) -> Term:
+    """Above 0 only in the rows that work against the limit."""
+    if statistic.metric.higher_is_better is None:
+        is_too_low = check.min is not None and (check.value or 0) < check.min
+        return ERROR.then(np.negative) if is_too_low else ERROR
+    if statistic.metric.is_share_of_rows:  # Every miss is as bad as another, so sizes rank them.
+        hit = statistic.term
+        return Term((hit.key, "missed by"), lambda row: ABSOLUTE_ERROR(row) * (hit(row) == 0))
+    return loss_of(statistic)
 
 
 def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:
     sides, where = sides_of(failed[0], pair, failed[0].statistic)
     moved = moved_rows(sides.new, loss_of(failed[0].statistic), "row", where)
-    was, now = (number(side.tally(MeanOf(ERROR))) for side in (sides.old, sides.new))
+    was, now = alike(*(side.tally(MeanOf(ERROR)) for side in (sides.old, sides.new)))
     return Evidence(
         [f"{moved} The bias went from {was} to {now}."],
         tables=list(_by_tenth({"old ": sides.old, "new ": sides.new}, where)),
@@ -57,7 +70,10 @@ def draw(
     if not isinstance(data, Rows) or not with_weight(data).size:
         return Figures(key)
     sides = {"old ": pair.old, "new ": pair.new} if pair else {"": data}
-    charts = list(_predicted_against_true(with_weight(data), pair))
+    drawn: dict[Role, Rows] = {"model": with_weight(data)}
+    if pair and (old := with_weight(cast(Rows, pair.old))).size:
+        drawn = {"model": with_weight(cast(Rows, pair.new)), "baseline": old}
+    charts = [_errors_by_tenth(drawn), *_predicted_against_true(drawn)]
     return Figures(key, charts=charts, tables=[] if failed else list(_by_tenth(sides)))
 
 
@@ -74,13 +90,9 @@ def _by_tenth(sides: Mapping[str, Tallies], where: str = "") -> Iterator[TextTab
     models = [with_weight(side) for side in sides.values() if isinstance(side, Rows)]
     if not models or not models[0].size:
         return
-    truth = each_row(models[0], TRUTH)
-    # Equal values stay together, so there may be fewer parts than ten.
-    edges = np.quantile(truth, np.arange(1, _PARTS) / _PARTS, method="higher")
-    tenths, rows = np.searchsorted(edges, truth, "right"), []
+    truth, rows = each_row(models[0], TRUTH), []
     digits = _decimals(models[-1].tally(MeanOf(ABSOLUTE_ERROR)))
-    for tenth in np.flatnonzero(np.bincount(tenths)):
-        members = np.flatnonzero(tenths == tenth)
+    for members in _tenths(truth):
         parts = [model.take(members) for model in models]
         means = [part.tally(MeanOf(term)) for term in (ABSOLUTE_ERROR, ERROR) for part in parts]
         span = _span(truth[members], truth, digits)
@@ -89,12 +101,21 @@ def _by_tenth(sides: Mapping[str, Tallies], where: str = "") -> Iterator[TextTab
     yield TextTable(f"error by tenth of the truth{where}", header, rows)
 
 
+def _tenths(truth: Array) -> list[Array]:
+    """The rows of each. Equal values stay together, so there may be fewer than ten."""
+    edges = np.quantile(truth, np.arange(1, _PARTS) / _PARTS, method="higher")
+    tenths = np.searchsorted(edges, truth, "right")
+    return [np.flatnonzero(tenths == tenth) for tenth in np.flatnonzero(np.bincount(tenths))]
+
+
 def _span(part: Array, whole: Array, digits: int) -> str:
     """The outer tenths are open, since the most extreme value would single out its row."""
     low, high = number(part.min(), digits), number(part.max(), digits)
     if part.min() == whole.min():
         return "all" if len(part) == len(whole) else f"up to {high}"
-    return f"from {low}" if part.max() == whole.max() else f"{low} to {high}"
+    if part.max() == whole.max():
+        return f"from {low}"
+    return low if low == high else f"{low} to {high}"
 
 
 def _decimals(error: float) -> int:
@@ -102,44 +123,60 @@ def _decimals(error: float) -> int:
     return max(2 - math.floor(math.log10(error)), 0) if 0 < error < math.inf else 3
 
 
-def _predicted_against_true(rows: Rows, pair: Pair | None) -> Iterator[Chart]:
-    """Counts on a grid, since a row's own values are cells, which no report may hold."""
-    sides: dict[Literal["model", "baseline"], Rows] = {"model": rows}
-    if pair and (old := with_weight(cast(Rows, pair.old))).size:
-        sides["baseline"] = old
+def _errors_by_tenth(sides: Mapping[Role, Rows]) -> Chart:
+    truth = each_row(sides["model"], TRUTH)
+    tenths, lines = _tenths(truth), []
+    for role, side in sides.items():
+        errors = [side.take(members).tally(MeanOf(ABSOLUTE_ERROR)) for members in tenths]
+        lines.append(
+            Line(role if len(sides) > 1 else "mae", list(range(len(tenths))), errors, role)
+        )
+    return Chart(
+        "Error by tenth of the truth",
+        "middle true value of the tenth",
+        "mae",
+        lines,
+        marks_points=True,
+        x_names=short(*(np.median(truth[members]) for members in tenths)),
+        is_of_sizes=True,
+    )
+
+
+def _predicted_against_true(sides: Mapping[Role, Rows]) -> Iterator[Chart]:
+    """Counts on a grid, since a row's own values are cells, which no report may hold.
+
+    Its lines are percentiles, so that neither a skew nor a wild row heaps the rest in one square.
+    """
     points = {
         role: np.array([each_row(side, TRUTH), each_row(side, PREDICTION)])
         for role, side in sides.items()
     }
-    low = float(min(values.min() for values in points.values()))
-    high = float(max(values.max() for values in points.values()))
-    step = _round_step(high / _BINS - low / _BINS or abs(high) / _BINS or 1)
-    ends = [math.floor(low / step) * step, (math.floor(high / step) + 1) * step]
+    edges = np.unique(np.quantile(list(points.values()), np.arange(1, _BINS) / _BINS))
+    names, ends = _tick_names(edges), [-0.5, len(edges) - 0.5]
     for role, side in sides.items():
-        x, y, counts = _binned(points[role], step)
+        column, row = np.searchsorted(edges, points[role], "right")
+        counts = np.bincount(column * _BINS + row)
+        held = np.flatnonzero(counts)
+        x, y = (np.array(np.divmod(held, _BINS)) - 0.5).tolist()
         lines = [
-            Line("rows (more where larger)", x, y, role, is_scatter=True, counts=counts),
+            Line("rows (more where larger)", x, y, role, True, counts[held].tolist()),
             Line("no error", ends, ends, "reference"),
         ]
-        title = "Predicted against true" + (", baseline" if role == "baseline" else "")
-        description = (
-            f"Predicted against true values of {side.size:,} rows, in bins of {step:g}. The mean "
-            f"absolute error is {number(side.tally(MeanOf(ABSOLUTE_ERROR)))}. {_bias(side)}"
+        yield Chart(
+            "Predicted against true" + (", baseline" if role == "baseline" else ""),
+            "true (spaced by percentile)",
+            "predicted",
+            lines,
+            description=f"Predicted against true values of {side.size:,} rows. The mean absolute "
+            f"error is {number(side.tally(MeanOf(ABSOLUTE_ERROR)))}. {_bias(side)}",
+            x_names=names,
+            y_names=names,
         )
-        yield Chart(title, "true", "predicted", lines, description=description)
 
 
-def _round_step(least: float) -> float:
-    power = 10.0 ** math.floor(math.log10(least))
-    return next((power * factor for factor in (1, 2, 5) if power * factor >= least), power * 10)
-
-
-def _binned(points: Array, step: float) -> tuple[list[float], list[float], list[int]]:
-    """The centres of the squares that hold rows, and how many each holds."""
-    squares = np.floor(points / step)
-    first, across = squares.min(), int(np.ptp(squares)) + 1
-    column, row = (squares - first).astype(np.intp)
-    counts = np.bincount(column * across + row)
-    held = np.flatnonzero(counts)
-    x, y = (np.array(np.divmod(held, across)) + first + 0.5) * step
-    return x.tolist(), y.tolist(), counts[held].tolist()
+def _tick_names(edges: Array) -> list[str]:
+    """Blank, but for a few at even steps."""
+    every = math.ceil(len(edges) / _BINS * _BINS_A_TICK)
+    named = range(every // 2, len(edges), every)
+    names = dict(zip(named, short(*edges[named]), strict=True))
+    return [names.get(at, "") for at in range(len(edges))]

@@ -1,13 +1,14 @@
 """How a value is spread over the items, and which items are to blame."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import cast
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.results import Chart, Check, Figures, Line, TextTable
-from ...base.wording import amount, counted, number, printable
+from ...base.wording import alike, amount, counted, number, printable
 from ...core.dataset import Dataset, Tallies
 from ...core.pair import Pair
 from ...core.rows import Rows
@@ -34,6 +35,7 @@ def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
     lowest, highest = -part.tally(HighestOf(value.then(np.negative))), part.tally(HighestOf(value))
     is_too_high = check.max is not None and (check.min is None or check.value > check.max)
     blamed = statistic.term if is_too_high else statistic.term.then(np.negative)
+    limit = (check.max or 0) if is_too_high else -(check.min or 0)
     where = f" in {check.slice}" if check.is_in_a_slice else ""
     title = f"items that {'raise' if is_too_high else 'lower'} it most"
     return Evidence(
@@ -42,7 +44,7 @@ def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
             f"to {number(highest)}."
         ],
         tables=list(_spread(name, {"items": part}, where)),
-        footnotes=list(worst_rows(part, blamed, title, above=-np.inf)),
+        footnotes=list(worst_rows(part, blamed, title, above=limit)),
     )
 
 
@@ -67,7 +69,7 @@ def draw(
 
 
 def _spread(name: str, sides: Mapping[str, Tallies], where: str) -> Iterator[TextTable]:
-    """The items at each of a few whole values; or else in bands of one width."""
+    """The items at each of a few whole values; or else in bands."""
     each = [_sorted(name, side) for side in sides.values() if isinstance(side, Rows)]
     if not each or not len(distinct := np.unique(np.concatenate(each))):
         return
@@ -75,12 +77,8 @@ def _spread(name: str, sides: Mapping[str, Tallies], where: str) -> Iterator[Tex
     if are_grades or len(distinct) == 1:
         starts, names = distinct, [amount(value) for value in distinct]
     else:
-        shares = np.linspace(0, 1, _BANDS + 1)
-        edges = distinct[0] * (1 - shares) + distinct[-1] * shares
-        starts = edges[:-1]
-        names = [
-            f"{number(low)} to {number(high)}" for low, high in zip(starts, edges[1:], strict=True)
-        ]
+        edges = _edges(np.concatenate(each))
+        starts, names = edges[:-1], [f"{low} to {high}" for low, high in pairwise(alike(*edges))]
     counts = [np.diff(np.searchsorted(values, starts), append=len(values)) for values in each]
     rows = [
         [band, *map(amount, cells)]
@@ -88,6 +86,15 @@ def _spread(name: str, sides: Mapping[str, Tallies], where: str) -> Iterator[Tex
         if any(cells)
     ]
     yield TextTable(f"items by {printable(name)}{where}", [printable(name), *sides], rows)
+
+
+def _edges(values: Array) -> Array:
+    """Of one width; or at the tenths, if most values would then share a band."""
+    shares = np.linspace(0, 1, _BANDS + 1)
+    even = values.min() * (1 - shares) + values.max() * shares
+    if np.bincount(np.searchsorted(even[1:-1], values, "right")).max() <= len(values) / 2:
+        return np.asarray(even)
+    return np.unique(np.quantile(values, shares))
 
 
 def _chart(name: str, data: Rows, pair: Pair | None) -> Chart:
@@ -100,7 +107,14 @@ def _chart(name: str, data: Rows, pair: Pair | None) -> Chart:
         f"The items in rising order of {title}: from {number(values[0])} to {number(values[-1])}, "
         f"with {number(values[len(values) // 2])} in the middle."
     )
-    return Chart(f"Spread of {title}", "share of the items", title, lines, description=description)
+    return Chart(
+        f"Spread of {title}",
+        "share of the items",
+        title,
+        lines,
+        description=description,
+        is_of_sizes=True,
+    )
 
 
 def _curve(name: str, values: Array, is_baseline: bool) -> Line:

@@ -147,7 +147,7 @@ def test_a_missed_limit_is_explained_in_counts():
     outcome = outcome_of(preds, "recall", cls="a", min=0.6)
     assert outcome.explanation == ["1 of 3 rows with the label a were given it; 2 are needed."]
     assert outcome.tables[0].rows[0] == ["a", "3", "1", "2", "0", "0.333", "1.000", "0.500"]
-    assert outcome.footnotes == ["first rows that missed a: rows 1, 2 (counting from 0)"]
+    assert outcome.footnotes == ["first rows that missed a: positions 1, 2 (counting from 0)"]
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,7 @@ def test_compare_names_the_rows_and_the_slice_that_broke():
 def test_a_row_breaks_in_the_terms_of_the_metric():
     old, new = with_errors([0.5, 5, 0.5]), with_errors([2, 50, 0.5])
     text = failure(mq.assert_within, new, abs=1, baseline=old, max_drop=0)
-    assert "broken for within(abs=1): row 0 " in text
+    assert "broken for within(abs=1): position 0 " in text
 
 
 def test_a_truth_that_is_mostly_zero_must_keep_its_other_rows():

@@ -122,10 +122,26 @@ def test_a_stored_baseline_is_exact(tmp_path):
     assert (diff.passed, len(diff.broken), len(diff.fixed)) == (True, 0, 0)
 
 
+def charts_of(truth, predicted, old=None):
+    task, data, _ = unwrap(regression(truth, predicted))
+    pair = None if old is None else task.align(unwrap(regression(truth, old)).data, data)
+    return task.draw("", data, pair, None, ()).charts
+
+
 def test_the_chart_counts_rows_on_a_grid_and_holds_none_of_their_values():
-    preds = mq.Predictions([0.3, 0.4, 12.2, 28.9], [0.6, 0.1, 20.7, 28.8], task="regression")
-    task, data, _ = unwrap(preds)
-    (chart,) = task.draw("", data, None, None, ()).charts
-    bins, diagonal = chart.lines
-    assert (bins.x, bins.y, bins.counts) == ([0.5, 12.5, 28.5], [0.5, 20.5, 28.5], [2, 1, 1])
-    assert diagonal.x == [0, 29]
+    _, chart = charts_of([0.3123, 0.4123, 12.2123, 28.9123], [0.6123, 0.1123, 20.7123, 28.8123])
+    assert sum(chart.lines[0].counts) == 4
+    assert "123" not in repr([chart.lines, chart.x_names])
+
+
+@pytest.mark.parametrize("wildest", [1, 1e9])
+def test_a_tripled_error_on_skewed_prices_is_plain_to_see(wildest):
+    random = np.random.default_rng(0)
+    prices, noise = random.lognormal(12, 1.5, 20_000), random.normal(0, 0.1, 20_000)
+    prices[0] *= wildest
+    tenths, *grids = charts_of(prices, prices * (1 + 3 * noise), prices * (1 + noise))
+    new, old = tenths.lines
+    assert np.divide(new.y, old.y) == pytest.approx([3] * 10)
+    new, old = (grid.lines[0].counts for grid in grids)
+    assert max(*new, *old) < 0.05 * len(prices)
+    assert len(new) > 1.5 * len(old)

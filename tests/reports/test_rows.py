@@ -1,0 +1,77 @@
+"""Which rows a failure blames, how it names them, and the numbers beside them."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from cases import failure
+
+import pytest_modelquality as mq
+from pytest_modelquality.cli.main import main
+
+ROW = np.arange(600)
+
+
+def prices(errors, **options):
+    truth = 1000.0 * (1 + np.arange(len(errors)))
+    return mq.Predictions(truth, truth + errors, task="regression", **options)
+
+
+def test_ids_are_in_pytests_own_text_and_in_no_report(project):
+    project.write("test_model.py", """
+        import pytest_modelquality as mq
+        def test_model():
+            ids = [f"customer-{n}" for n in range(4)]
+            mq.assert_accuracy(mq.Predictions([0, 1, 1, 0], [0, 0, 1, 0], ids=ids), min=0.9)
+    """)  # fmt: skip
+    flags = [f"--modelquality-{kind}=r.{kind}" for kind in ("html", "markdown", "json")]
+    run = project.pytest(*flags, "--junitxml=r.xml")
+    assert "of 1: id customer-1" in run.stdout
+    assert "of 1: id customer-1" in project.read("r.xml")
+    for kind in ("html", "markdown"):
+        assert "of 1: position 1 (counting from 0)" in project.read(f"r.{kind}")
+    assert not any("customer" in project.read(f"r.{kind}") for kind in ("html", "markdown", "json"))
+
+
+def test_rows_that_are_fine_are_not_blamed():
+    items = mq.Predictions.from_values({"ok": [1, 0, 1, 1]}, ids=list("abcd"))
+    assert failure(mq.assert_mean, items, min=0.9).endswith("lower it most: id b")
+    preds = prices(np.array([0.5, 9, -20, -0.2]), ids=list("abcd"))
+    assert failure(mq.assert_within, preds, abs=1, min=0.9).endswith("errors: ids c, b")
+    assert failure(mq.assert_bias, preds, min=-1).endswith("errors: ids c, d")
+
+
+def test_a_failure_counts_the_worse_rows_once_and_gives_its_numbers_alike():
+    text = failure(mq.assert_no_regression, prices(ROW * 0 - 55587.4), prices(ROW * 0 + 1947.829))
+    assert "The bias went from 1,948 to -55,587." in text
+    assert re.findall(r"\d+ (?:more|rows got worse)", text) == ["600 rows got worse"]
+
+
+def test_a_scans_row_has_its_limit():
+    shops = {"shop": ROW % 6}
+    old, new = prices(ROW * 0 + 10.0), prices(np.where(ROW % 6, 10.0, 12), columns=shops)
+    checks = mq.compare(new, old, scan=["shop"]).checks.set_index("metric")
+    assert checks.loc["scan", "drop"] == pytest.approx(2)
+    assert checks.loc["scan", "tolerance"] == pytest.approx(0.05 * 10)
+
+
+def test_skewed_items_are_spread_over_the_bands():
+    seconds = np.random.default_rng(0).lognormal(0, 2, 1000)
+    text = failure(mq.assert_mean, mq.Predictions.from_values({"seconds": seconds}), max=1)
+    assert re.findall(r" to [\d,.]+ +(\d+)$", text, re.MULTILINE) == ["100"] * 10
+
+
+def test_show_fits_the_terminal_and_its_page_names_the_slice(project, monkeypatch, capsys):
+    monkeypatch.chdir(project.root)
+    monkeypatch.setenv("COLUMNS", "80")
+    wide = {f"feature_{n}": "some text" for n in range(90)}
+    rows = pd.DataFrame({"id": ROW, "label": ROW % 2, "note": "x" * 25, "shop": ROW % 5, **wide})
+    rows.assign(pred=rows.label).to_json("old.json", orient="records")
+    rows.assign(pred=rows.label ^ (rows.shop == 3)).to_json("new.json", orient="records")
+    assert main(["show", "new.json", "--baseline=old.json", "--broken", "--html=r.html"]) == 0
+    table = capsys.readouterr().out.partition("broken rows in")[2]
+    assert max(map(len, table.splitlines())) <= 80
+    assert re.search(r"new  shop +note.*\d+ more columns", table, re.DOTALL)
+    page = project.read("r.html")
+    assert ("For shop=3," in page, "modelquality show" in page) == (True, False)

@@ -32,7 +32,7 @@ class Output(ABC):
         return ()
 
     def class_names(self) -> Sequence[str]:
-        raise InputError('Only task="classification" and task="multilabel" have classes.')
+        raise InputError('Only task="classification", "multilabel" and "spans" have classes.')
 
     def free_text(self, is_suspect: Callable[[str], bool], is_stored: bool) -> dict[str, bool]:
         """The names that may be a model's own words, and whether only its answers have each."""

@@ -30,6 +30,8 @@ class ClassChanges(NamedTuple):
     """In the baseline."""
     broken: Array
     fixed: Array
+    churn: Array
+    """The variance of broken less fixed, between equal models."""
     was_predicted: Array
     is_predicted: Array
 
@@ -38,14 +40,16 @@ class ClassChanges(NamedTuple):
         old, new = (scheme.answers(side).unweighted for side in (sides.old, sides.new))
         if paired := scheme.paired(sides):
             broken, fixed = paired.rows_moved("tp", "fn"), paired.rows_moved("fn", "tp")
+            churn = paired.churn
         else:  # Only the net change is known.
             broken, fixed = np.maximum(old.tp - new.tp, 0), np.maximum(new.tp - old.tp, 0)
-        return cls(old.positives, old.tp, broken, fixed, old.flagged > 0, new.flagged > 0)
+            churn = broken + fixed
+        return cls(old.positives, old.tp, broken, fixed, churn, old.flagged > 0, new.flagged > 0)
 
     def collapsed(self) -> Array:
         """The classes that lost half their right answers, by more than the others move."""
-        lost, changed = self.broken - self.fixed, self.broken + self.fixed
-        halved = (2 * lost >= self.right) & (lost > ONE_SIDED_Z * np.sqrt(changed))
+        lost = self.broken - self.fixed
+        halved = (2 * lost >= self.right) & (lost > ONE_SIDED_Z * np.sqrt(self.churn))
         return np.asarray(halved & self._stands_out())
 
     def vanished(self) -> Array:

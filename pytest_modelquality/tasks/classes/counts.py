@@ -239,6 +239,11 @@ class PairedTally(_Remembering, ABC):
         """Halfway between the two models' counts."""
         return Counts(*np.add(self.old.counts, self.new.counts) / 2)
 
+    @property
+    def churn(self) -> Array:
+        """For each class, the sum over rows of the squared change in their right answers."""
+        return np.asarray(self.rows_moved("tp", "fn") + self.rows_moved("fn", "tp"))
+
     def rows_moved(self, source: str, target: str) -> Array:
         """How many rows of each class went from one count to another, whatever their weights."""
         rows, total = self.new.mass.count, np.zeros(len(self.new.actual))

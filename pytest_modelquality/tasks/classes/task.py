@@ -189,16 +189,13 @@ class ClassifierTask(Task):
         return RowLoss(shares, LOSS_TOLERANCE, "the share of misranked pairs", classes=classes)
 
 
-def concerned_rows(
-    statistic: ClassifierStatistic, is_own: Array, is_flagged: Array
-) -> Array | None:
+def concerned_rows(statistic: ClassifierStatistic, is_own: Array, is_alarm: Array) -> Array | None:
     """The rows whose errors a metric of one class counts."""
     metric = statistic.metric
     if statistic.cls is None or not isinstance(metric, CountsMetric):
         return None
     if not metric.minds("fp", statistic.parameters):
         return is_own
-    is_alarm: Array = is_flagged & ~is_own
     return is_alarm | is_own if metric.minds("fn", statistic.parameters) else is_alarm
 
 

@@ -157,7 +157,8 @@ class SingleLabel(ClassifierTask):
         truth, predictions = rows.pick(output.truth), rows.pick(output.predictions)
         is_wrong, concerned = (truth != predictions).view(np.int8), None
         if (cls := statistic.cls) is not None:
-            concerned = concerned_rows(statistic, truth == cls, predictions == cls)
+            is_own = truth == cls
+            concerned = concerned_rows(statistic, is_own, (predictions == cls) & ~is_own)
         return RowLoss(is_wrong, LOSS_TOLERANCE, "error_rate", concerned, classes=truth)
 
     def misranked(self, rows: Rows) -> Array:

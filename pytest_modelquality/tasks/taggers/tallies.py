@@ -6,7 +6,7 @@ from typing import Self, TypeVar, cast
 
 import numpy as np
 
-from ...base.arrays import Array, distinct
+from ...base.arrays import Array, distinct, factorize
 from ...base.records import record, value_record
 from ...core.dataset import ImaginedModel, Sides, TallySpec, kept
 from ...core.mass import Mass
@@ -157,6 +157,12 @@ class TagChanges(PairedTally):
     @cached_property
     def ended_alarms(self) -> LabelSets:
         return self.old.false_alarms - self.new.false_alarms
+
+    @property
+    def churn(self) -> Array:
+        cells, places = factorize(np.append(self.broken.cells, self.fixed.cells))
+        net = np.bincount(places, np.repeat([1, -1], [len(self.broken), len(self.fixed)]))
+        return np.bincount(cells % self.new.width, net**2, self.new.width)
 
     @property
     def kinds(self) -> tuple[LabelSets, ...]:

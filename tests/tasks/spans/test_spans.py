@@ -264,6 +264,11 @@ def test_a_sentence_is_one_unit_however_many_spans_it_has():
         assert many == pytest.approx(one)
 
 
+def test_one_crowded_sentence_is_no_lost_type():
+    truth = [RIGHT] * 1000 + [[(0, 1, "LAW")]] * 5 + [[(at, at + 1, "LAW") for at in range(8)]]
+    assert mq.compare(spans(truth, [*truth[:-1], []]), spans(truth, truth)).passed
+
+
 def test_a_stored_baseline_holds_places_and_no_text(project):
     words = [[{**span, "text": "Alice"} for span in row] for row in records(TAGGED)]
     mq.write_baseline(spans(TRUTH, words), path := project.root / "b.csv")

@@ -75,7 +75,7 @@ def holds_its_sum(low: float, high: float, total: float, beyond: Callable[[float
     return (
         largest != 0
         and _is_close(largest, total - largest)
-        and beyond(abs(largest) / _FAR) == 1
+        and (_is_beyond_chance(largest, total - largest) or beyond(abs(largest) / _FAR) == 1)
         and beyond(0) > _FEWEST_SUMMED
     )
 
@@ -126,6 +126,12 @@ def _tops_the_others(column: Column) -> bool:
 def _says_total(text: str) -> bool:
     word = _TOTAL.match(text)
     return word is not None and not word["rest"]
+
+
+def _is_beyond_chance(value: float, total: float) -> bool:
+    """Small counts and round amounts may well add up, but hardly to four digits and more."""
+    is_round = math.isclose(value, float(f"{value:.3g}"), rel_tol=1e-6)
+    return not is_round and math.isclose(value, total, rel_tol=1e-6)
 
 
 def _is_close(value: float, total: float) -> bool:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .api.results import compare as compare
     from .base.errors import GateFailed as GateFailed
     from .base.errors import InputError as InputError
+    from .tasks.means.values import PerRow as PerRow
     from .tasks.single_label.thresholds import bayes_threshold as bayes_threshold
     from .tasks.single_label.thresholds import choose_threshold as choose_threshold
     from .tasks.single_label.thresholds import confusion_matrix as confusion_matrix
@@ -27,6 +28,7 @@ else:
     _HOMES = {
         "GateFailed": ".base.errors",
         "InputError": ".base.errors",
+        "PerRow": ".tasks.means.values",
         "Predictions": ".api.predictions",
         "bayes_threshold": ".tasks.single_label.thresholds",
         "check": ".api.results",

@@ -37,7 +37,10 @@ ORACLES = {
     "within": _within,
     "support": lambda y, pred, sample_weight: len(y),
 }
-REGRESSION_METRICS = metrics_of("regression")
+_OF_COLUMNS = ("mase", "coverage")  # tests/tasks/numeric/test_named_columns.py has their answers.
+REGRESSION_METRICS = {
+    name: metric for name, metric in metrics_of("regression").items() if name not in _OF_COLUMNS
+}
 every_regression_metric = pytest.mark.parametrize("name", REGRESSION_METRICS)
 
 

@@ -452,3 +452,57 @@ def assert_mean(
 ) -> None:
     """Gate the mean of a per-item value. `of` names it, if there are several."""
     assert_metric(preds, "mean", of=of, min=min, max=max, **more)
+
+
+@watched
+def assert_ratio(
+    preds: Predictions,
+    *,
+    of: str | None = None,
+    min: Limit = None,
+    max: Limit = None,
+    **more: Unpack[Keywords],
+) -> None:
+    """Gate one of the `ratios=`, such as a word error rate. `of` names it, if there are several."""
+    assert_metric(preds, "ratio", of=of, min=min, max=max, **more)
+
+
+@watched
+def assert_percentile(
+    preds: Predictions,
+    *,
+    q: float,
+    of: str | None = None,
+    min: Limit = None,
+    max: Limit = None,
+    **more: Unpack[Keywords],
+) -> None:
+    """Gate a percentile of a per-item value, such as a latency's with `q=0.95`."""
+    assert_metric(preds, "percentile", q=q, of=of, min=min, max=max, **more)
+
+
+@watched
+def assert_mase(
+    preds: Predictions,
+    *,
+    scale: str,
+    min: Limit = None,
+    max: Limit = None,
+    **more: Unpack[Keywords],
+) -> None:
+    """Gate the mean of each absolute error over the row's value in the column `scale`."""
+    assert_metric(preds, "mase", scale=scale, min=min, max=max, **more)
+
+
+@watched
+def assert_coverage(
+    preds: Predictions,
+    *,
+    lower: str,
+    upper: str,
+    min: Limit = None,
+    max: Limit = None,
+    **more: Unpack[Keywords],
+) -> None:
+    """Gate the share of true values between two columns, ends included."""
+    assert_metric(preds, "coverage", lower=lower, upper=upper, min=min, max=max, **more)

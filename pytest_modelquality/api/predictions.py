@@ -34,6 +34,7 @@ class ReadOptions(TypedDict, total=False):
     y_score: ColumnNames
     y_confidence: ColumnName
     values: str | Sequence[str] | Mapping[str, Direction]
+    ratios: Mapping[str, Sequence[str]]
     better: Direction | Mapping[str, Direction] | None
     ranges: Ranges | None
     missing: Fills | None
@@ -143,8 +144,9 @@ class Predictions(BasePredictions):
     @classmethod
     def from_values(
         cls,
-        values: Any,
+        values: Any = None,
         *,
+        ratios: Mapping[str, Sequence[Any]] | None = None,
         better: Direction | Mapping[str, Direction] | None = None,
         ranges: Ranges | None = None,
         missing: Fills | None = None,
@@ -160,6 +162,8 @@ class Predictions(BasePredictions):
 
         Args:
             values: A frame, or a mapping from each value's name to its number in every row.
+            ratios: Each ratio's numerator and denominator: two arrays, or two names in `values`,
+                which are then no values of their own.
             better: "higher" or "lower", for all values or for each. A comparison guesses neither.
             ranges: The lowest and the highest that a value can be. Any other is an error.
             missing: What a value counts as in a blank or missing try; or "skip".
@@ -167,10 +171,14 @@ class Predictions(BasePredictions):
         """
         if isinstance(name := getattr(values, "name", None), str) and name:  # A named series.
             values = {name: values}
+        from ..tasks.per_item.items import items_of, named_counts
+
+        values, ratios = named_counts(values, ratios)
         made = of_arrays(
             find_task("per_item"),
             columns,
             values=values,
+            ratios=ratios,
             better=better,
             ranges=ranges,
             missing=missing,
@@ -181,7 +189,9 @@ class Predictions(BasePredictions):
             sample_weight=sample_weight,
             groups=groups,
         )
-        return cls._of(made.viewed(made.data, name="values"))
+        # A baseline in an ordinary file is read for the same values.
+        options = {**made.source.options, "values": items_of(made.data).declared.values or False}
+        return cls._of(made.viewed(made.data, name="values", options=options))
 
     @property
     def classes(self) -> Sequence[str]:
@@ -263,16 +273,20 @@ def read_predictions(
 
 
 def write_baseline(
-    preds: Predictions | Sequence[Predictions], path: StrPath | Sequence[StrPath]
+    preds: Predictions | Sequence[Predictions],
+    path: StrPath | Sequence[StrPath],
+    columns: Sequence[str] = (),
 ) -> None:
     """Store ids, labels, predictions and exact scores as a .csv or .csv.gz, for `baseline=`.
 
     Several runs of one recipe take a path each, and are written all or none. The same data gives
     the same bytes. The write is atomic, and never replaces a file that is not a stored baseline.
+    `columns` are further ones that metrics will name, such as the ends of `coverage`.
     """
     from ..evaluation.baselines import stored_runs
 
     runs = preds if isinstance(preds, list | tuple) else [preds]
     paths: Sequence[Any] = path if isinstance(path, list | tuple) else [path]
-    with installing(stored_runs(list(map(unwrap, runs)), list(map(located, paths)))):
+    further = {columns} if isinstance(columns, str) else set(map(str, columns))
+    with installing(stored_runs(list(map(unwrap, runs)), list(map(located, paths)), further)):
         pass

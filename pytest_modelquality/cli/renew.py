@@ -33,8 +33,8 @@ def renew(path: Path, files: Sequence[str]) -> None:
                 f"this baseline has {len(targets)} runs, which are renewed all at once. Name "
                 f"{len(targets)} files and not {len(runs)}, or first edit the list."
             )
-        if not contents.keys() >= set(targets):
-            contents |= stored_runs(runs, targets)
+        if gate.gate.against and not contents.keys() >= set(targets):
+            contents |= stored_runs(runs, targets, gate.gate.against.columns)
     changes = [line for gate in gates for line in _old_against_new(gate, runs, path.parent)]
     with installing(contents):
         names = ", ".join(path_name(target) for target in contents)

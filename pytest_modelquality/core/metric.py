@@ -126,6 +126,10 @@ class Metric:
         """The range on some data, where that is narrower than `range`."""
         return self.range
 
+    def columns_named(self, parameters: Mapping[str, Any]) -> Mapping[str, str]:
+        """The parameters that name a column of the model's own, which a baseline must keep."""
+        return {}
+
     def query(self, **keywords: Any) -> "Query":
         return Query(self, self.check_parameters(keywords))
 

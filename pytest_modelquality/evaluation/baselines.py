@@ -1,6 +1,6 @@
 """Finding the baseline that a gate names, and storing one. It has one run, or several."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from hashlib import blake2b
 from itertools import combinations
@@ -39,18 +39,22 @@ from .reading import load, remembered
 _CHANGE_PREDICTIONS = ("threshold", "score_type", "sheet")
 
 
-def stored_runs(runs: Sequence[Subject], targets: Sequence[Path]) -> dict[Path, bytes]:
+def stored_runs(
+    runs: Sequence[Subject], targets: Sequence[Path], further: Collection[str] = ()
+) -> dict[Path, bytes]:
     """The files of a baseline, which has one run or several."""
     if not len(runs) == len(targets) == len({target.resolve() for target in targets}):
         raise InputError(f"Give each of the {counted(len(runs), 'run')} a path of its own.")
     recipe = recipe_mark(runs) if len(runs) != 1 else None
     return {
-        target: stored_content(task, data, target, recipe)
+        target: stored_content(task, data, target, further, recipe)
         for (task, data, _), target in zip(runs, targets, strict=True)
     }
 
 
-def stored_content(task: Task, data: Dataset, target: Path, recipe: str | None = None) -> bytes:
+def stored_content(
+    task: Task, data: Dataset, target: Path, further: Collection[str], recipe: str | None = None
+) -> bytes:
     check_target(target, is_a_run=recipe is not None)
     if (rows := single_rows(data)) is None:
         raise InputError(
@@ -58,6 +62,8 @@ def stored_content(task: Task, data: Dataset, target: Path, recipe: str | None =
             "in memory. Keep the old predictions where they are, and pass them as baseline=."
         )
     facts, columns = task.store(rows)
+    if further:
+        columns = {**columns, **task.store_further(rows, sorted(further))}
     return serialize(task.name, rows, Stored({**facts, "recipe": recipe}, columns), target)
 
 

@@ -210,8 +210,6 @@ def of_arrays(task: Task, columns: Any, trust_ids: bool, **keywords: Any) -> Sub
     inputs = _inputs_of_arrays(roles_of(task), keywords, columns)
     rows = _parsed(task, inputs, options)
     rows = replace(rows, origin=rows.table.origin)
-    if values := inputs.columns("values"):  # A baseline in an ordinary file is read for these.
-        options["values"] = [column.name for column in values]
     if keywords.get("ids") is False:
         options["ids"] = False
     if flag(trust_ids, "trust_ids"):

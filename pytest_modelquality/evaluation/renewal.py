@@ -28,7 +28,7 @@ def check_against_baseline(
     is_alone = len(paths) == len(runs) == 1
     if context.stage and is_alone and (is_missing(paths[0]) or is_stored_baseline(paths[0])):
         # A `where` view stores all its table's rows, so it can share a baseline with the whole.
-        content = stored_content(new.task, new.data.whole, paths[0])
+        content = stored_content(new.task, new.data.whole, paths[0], gate.against.columns)
         updating = _updating(paths[0], content, gate, new, context.base)
         context.stage(paths[0], content)  # Last, so that a gate which raised stores nothing.
         return updating

@@ -118,7 +118,7 @@ def gate_file_of(root: Node, task: str | None = None) -> GateFile:
     elif source:
         options = _source_options(source)
     task = find_task(task or options.get("task")).name
-    gates = _named_apart([_gate(node, task) for node in listed.value])
+    gates = _sharing_columns(_named_apart([_gate(node, task) for node in listed.value]))
     return GateFile(root, source or root, options.pop("path", None), options, gates)
 
 
@@ -196,6 +196,19 @@ def test_name(given: Mapping[str, Any]) -> str:
     detail = "-".join(map(str, filter(None, parts)))
     name = given.get("name") or given["metric"].strip() + (f"[{detail}]" if detail else "")
     return printable(name, 120).replace("::", ":")
+
+
+def _sharing_columns(gates: Sequence[FileGate]) -> list[FileGate]:
+    """Gates that name one baseline must store it alike, so each keeps what any of them reads."""
+    every = [against for one in gates if (against := one.gate.against)]
+
+    def shared(one: FileGate) -> FileGate:
+        if not (own := one.gate.against):
+            return one
+        columns = own.columns.union(*(other.columns for other in every if other.runs == own.runs))
+        return replace(one, gate=replace(one.gate, against=replace(own, columns=columns)))
+
+    return list(map(shared, gates))
 
 
 def _named_apart(gates: Sequence[FileGate]) -> list[FileGate]:

@@ -24,6 +24,8 @@ class Against:
     """One model's predictions or their path; or those of several runs of one recipe."""
     allow_removed: Allowance
     allow_relabelled: Allowance
+    columns: frozenset[str] = field(default=frozenset(), kw_only=True)
+    """Those that its metrics name, which a baseline keeps when it is stored."""
 
     @classmethod
     def of(cls, baseline: Any, allow_removed: Any, allow_relabelled: Any) -> "Against":
@@ -125,9 +127,9 @@ class Gate(DropLimits):
         gate = replace(gate, is_in_percent=is_percent(min) or is_percent(max))
         if baseline is not None:
             how = _drop_limits(max_drop, tolerance, alpha, None if gate.has_limits else confidence)
-            gate = replace(
-                gate, against=Against.of(baseline, allow_removed, allow_relabelled), **how
-            )
+            columns = frozenset(metric.columns_named(query.parameters).values())
+            against = Against.of(baseline, allow_removed, allow_relabelled)
+            gate = replace(gate, against=replace(against, columns=columns), **how)
             gate._check_fits(metric, what, ends, bool(falls))
             return gate
         unused = {"max_drop": max_drop, "tolerance": tolerance, "alpha": alpha}

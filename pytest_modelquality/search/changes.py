@@ -81,9 +81,19 @@ class RowChanges:
             yield replace(self, mass=self.mass.scaled(factors[classes]))
 
     @cached_property
+    def _losses(self) -> tuple[Array, Array]:
+        """For a ratio, each row's excess over what the ratio of both sides together gives it."""
+        old, new, weights = self.old, self.new, self.mass.weights
+        if old.denominators is None or new.denominators is None:
+            return old.values, new.values
+        total = weights @ (old.denominators + new.denominators)
+        pooled = weights @ (old.values + new.values) / total if total else 0
+        return old.values - pooled * old.denominators, new.values - pooled * new.denominators
+
+    @cached_property
     def changed(self) -> Array:
         """The rows whose loss moved by more than rounding. One of weight 0 counts for nothing."""
-        old, new, weights = self.old.values, self.new.values, self.mass.weight
+        (old, new), weights = self._losses, self.mass.weight
         changed = np.flatnonzero(old != new)
         if weights is not None:
             changed = changed[weights[changed] > 0]
@@ -93,8 +103,8 @@ class RowChanges:
 
     @cached_property
     def rises(self) -> Rises:
-        mass, changed = self.mass, self.changed
-        values = self.new.values[changed].astype(float) - self.old.values[changed]
+        mass, changed, (old, new) = self.mass, self.changed, self._losses
+        values = new[changed].astype(float) - old[changed]
         if mass.weight is not None:
             values *= mass.weight[changed]
         return Rises(mass.size, changed, values, mass.weight, mass.groups)
@@ -114,13 +124,14 @@ class RowChanges:
     def mean_losses(self, among: Array) -> tuple[float, float]:
         """The baseline's and the candidate's, with the sign that their name has."""
         weights = self.mass.weights * among
-        old, new = (np.average(side.values, weights=weights) for side in (self.old, self.new))
+        old, new = (_overall(side, weights) for side in (self.old, self.new))
         return (-float(old), -float(new)) if self.new.is_negated else (float(old), float(new))
 
     def tolerances(self, tolerance: Allowance) -> Array:
         """For each row, the rise that does not matter, times its weight."""
         allowed = tolerance.size * self.mass.weights
-        return np.asarray(allowed * np.abs(self.old.values) if tolerance.is_relative else allowed)
+        sizes = np.abs(self.old.values) if tolerance.is_relative else self.old.denominators
+        return np.asarray(allowed if sizes is None else allowed * sizes)
 
     def cite_broken(self, among: Array | None) -> str:
         """Where the worst few are: "lines 3, 4, 9, 11, 20 and others". Empty if none broke."""
@@ -145,3 +156,8 @@ class RowChanges:
 
     def _in_order(self, values: Array, wanted: Array) -> Array:
         return np.asarray(self.changed[wanted[np.argsort(-values[wanted], kind="stable")]])
+
+
+def _overall(loss: RowLoss, weights: Array) -> float:
+    size = 1 if loss.denominators is None else np.average(loss.denominators, weights=weights)
+    return float(np.average(loss.values, weights=weights) / size) if size else np.nan

@@ -143,6 +143,10 @@ class Task(ABC):
     def row_values(self, rows: Rows, entries: Array) -> tuple[Array | None, Array]:
         """The truth, if there is one, and the model's answer in some rows, for people to read."""
 
+    def store_further(self, rows: Rows, names: Sequence[str]) -> Mapping[str, Array]:
+        """Columns that metrics name, to be stored after its own."""
+        raise InputError(f'No metric of task="{self.name}" reads a stored column. Remove columns=.')
+
     def rule(self, statistic: Statistic, pair: Pair) -> Rule:
         """How large a drop in a statistic may be."""
         return Rule.overall(statistic)
@@ -227,6 +231,8 @@ class RowLoss(NamedTuple):
     """Each row's score, if the loss is of scores."""
     is_of_ranks: bool = False
     """Whether a row's loss also moves with other rows' scores."""
+    denominators: Array | None = None
+    """If `name` names no mean of the values, but their sum over the sum of these."""
     classes: Array | None = None
     """Each row's class, if the loss stays a fair one when the classes are weighted alike."""
 

@@ -31,6 +31,12 @@ class Task:
     amounts: tuple = ()
     """The columns that have a unit, and so a total."""
     has_engines: bool = True
+    variant: str = ""
+    """What tells it from another row of the same task."""
+
+    @property
+    def id(self):
+        return self.variant or self.name
 
     def file(self, events, risks, predicted=None):
         """A model's predictions as a data frame, with ids that do not count the rows."""
@@ -169,12 +175,29 @@ TASKS = [
         from_arrays=lambda **arrays: mq.Predictions.from_values(**arrays, better="higher"),
         amounts=("right",),
     ),
+    Task(
+        "per_item",
+        columns=lambda events, risks, predicted: {
+            "right": (events == predicted)[:, 0] * 3,
+            "asked": np.full(len(events), 3),
+        },
+        roles={"values": {"right": "right", "asked": "asked"}},
+        metric="ratio",
+        oracle=lambda file, weights: (weights @ file.right) / (weights @ file.asked),
+        share_right=("ratio", {}),
+        options={"ratios": {"hits": "right/asked"}, "better": "higher"},
+        from_arrays=lambda **arrays: mq.Predictions.from_values(
+            **arrays, ratios={"hits": ("right", "asked")}, better="higher"
+        ),
+        amounts=("asked", "right"),
+        variant="ratio",
+    ),
 ]
 
 
 def for_tasks(condition=lambda task: True):
     tasks = [task for task in TASKS if condition(task)]
-    return pytest.mark.parametrize("task", tasks, ids=[task.name for task in tasks])
+    return pytest.mark.parametrize("task", tasks, ids=[task.id for task in tasks])
 
 
 every_task = for_tasks()

@@ -30,7 +30,7 @@ def words_about_the_us(text):
 def test_every_task_has_a_row():
     _, schema = command("schema")
     known = re.search(r'"task": {[^}]*"enum": (\[[^]]*\])', schema)
-    assert sorted(task.name for task in TASKS) == sorted(json.loads(known[1]))
+    assert sorted({task.name for task in TASKS}) == sorted(json.loads(known[1]))
 
 
 @every_way

@@ -86,7 +86,7 @@ def test_arrays_of_unequal_lengths(task, role):
 
 @every_task
 def test_a_baseline_of_another_task(task):
-    other = TASKS[TASKS.index(task) - 1]
+    other = next(one for one in TASKS[TASKS.index(task) - 1 :: -1] if one.name != task.name)
     mq.write_baseline(other.read(other.model(1)), "stored.csv")
     for old in ("stored.csv", other.read(other.model(1))):
         text = refusal(mq.compare, task.read(task.model(1)), old)

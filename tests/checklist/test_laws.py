@@ -36,6 +36,9 @@ IN_A_UNIT = {
     "reward": lambda truth, guess: items(np.minimum(guess, truth), ranges=(0, truth.max())),
     "cost": lambda truth, guess: items(abs(guess - truth), "lower"),
     "log-likelihood": lambda truth, guess: items(-abs(guess - truth)),
+    "ratio": lambda truth, guess: mq.Predictions.from_values(
+        ratios={"error": (abs(guess - truth), guess / truth)}, better="lower"
+    ),
     "undirected": lambda truth, guess: items(abs(guess - truth), None),
 }
 
@@ -156,10 +159,16 @@ def _wild(model, sign=1):
     return sides
 
 
+def _ratio(top, bottom, better):
+    return mq.Predictions.from_values(ratios={"r": (abs(top), abs(bottom))}, better=better)
+
+
 WILD = {
     "score": _wild_scores,
     "error": _wild(lambda errors: numbers(np.arange(len(errors)), np.arange(len(errors)) + errors)),
     "cost": _wild(lambda values: items(values, "lower")),
+    "numerator": _wild(lambda values: _ratio(values, np.ones(len(values)), "lower")),
+    "denominator": _wild(lambda values: _ratio(np.ones(len(values)), values, "higher")),
     "grade": _wild(lambda values: items(3 + values), -1),
 }
 

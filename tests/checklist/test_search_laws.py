@@ -48,6 +48,15 @@ def scored_items(random, unit=1):
         yield mq.Predictions.from_values(values, better=better, columns=SHOPS)
 
 
+def counted_items(random, unit=1):
+    for _ in range(2):
+        found = random.poisson(by_shop(random, 2, 5))
+        right = unit * random.binomial(found, by_shop(random, 0.6, 0.9))
+        yield mq.Predictions.from_values(
+            ratios={"p": (right, found)}, better="higher", columns=SHOPS
+        )
+
+
 def blocked_shops(new, old, metrics=None):
     checks = mq.compare(new, old, scan="shop", metrics=metrics).checks
     return sorted(name.removeprefix("shop=") for name in checks[checks.metric == "scan"].slice)
@@ -70,6 +79,7 @@ def test_the_slice_that_lost_its_skill_blocks_and_one_that_gained_does_not(task)
         *((taggers, name) for name in ("subset_accuracy", "macro_f1", "hamming_loss")),
         *((regressors, name) for name in ("mae", "rmse", "max_error", "bias")),
         (scored_items, "mean"),
+        (counted_items, "ratio"),
     ],
 )
 def test_no_slice_blocks_in_which_no_compared_metric_got_worse(models, metric):
@@ -83,7 +93,7 @@ def test_no_slice_blocks_in_which_no_compared_metric_got_worse(models, metric):
     assert min(drops) > 0
 
 
-@pytest.mark.parametrize("models", [regressors, scored_items])
+@pytest.mark.parametrize("models", [regressors, scored_items, counted_items])
 def test_no_unit_changes_which_slices_block(models):
     def blocked(unit):
         return [blocked_shops(*models(np.random.default_rng(seed), unit)) for seed in range(6)]

@@ -30,7 +30,11 @@ def command(*arguments):
 
 def flags(task):
     options = {"task": task.name, **task.options}
-    return [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    return [f"--{name.replace('_', '-')}={_as_text(value)}" for name, value in options.items()]
+
+
+def _as_text(value):
+    return ",".join(map("=".join, value.items())) if isinstance(value, dict) else value
 
 
 def saved(frame, name):
@@ -108,7 +112,7 @@ def for_ways(ways, tasks=TASKS):
     return pytest.mark.parametrize(
         ("task", "compare"),
         [
-            pytest.param(task, WAYS[way], id=f"{task.name}-{way}")
+            pytest.param(task, WAYS[way], id=f"{task.id}-{way}")
             for task in tasks
             for way in ways
             if task.has_engines or way not in ENGINES

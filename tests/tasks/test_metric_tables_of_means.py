@@ -16,7 +16,7 @@ def table(task):
     defined = sorted(metrics_of(task).items(), key=lambda m: m[1].compute.__code__.co_firstlineno)
     for name, metric in defined:
         if name != "support":
-            better = "either" if name == "mean" else BETTER[metric.higher_is_better]
+            better = "either" if task == "per_item" else BETTER[metric.higher_is_better]
             bound = "" if metric.unbounded else "yes"
             keywords = ", ".join(f"`{key}`" for key in (*metric.scope_options, *metric.parameters))
             lines.append(f"| `{name}` | {better} | {bound} | {keywords} | {metric.summary} |")

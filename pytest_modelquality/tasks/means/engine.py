@@ -44,7 +44,7 @@ from .tallies import (
     TermTally,
     VarianceOf,
 )
-from .values import RELABELLED, Term, Values, both_sides, other_weights, values_of
+from .values import RELABELLED, Fetched, Term, Values, both_sides, other_weights, values_of
 
 T = TypeVar("T")
 
@@ -178,8 +178,9 @@ class EngineValues(EngineDataset):
             case MomentsOf(term):
                 return self._centred(term, by, key, self.has_groups).moments
         raise InputError(
-            f"{printable(self.table.origin.name)}: an exact median needs every row, and rows are "
-            "never collected from an engine. Gate mae or within, or read the rows into memory."
+            f"{printable(self.table.origin.name)}: an exact median or percentile needs every row, "
+            "and rows are never collected from an engine. Gate a mean or a share, such as mae or "
+            "within, or read the rows into memory."
         )
 
     def only(self, term: Term) -> "EngineValues":
@@ -269,6 +270,7 @@ class Survey:
     def dataset(
         self, table: EngineTable, roles: Roles, values: Values, sources: Mapping[str, str]
     ) -> EngineValues:
+        values = replace(values, further=_further(table))
         data = EngineValues(table, values, Scope(table.frame, roles), sources)
         data.scope.counts["rows", (), False] = data.rows_of(self.counted, (), _Totals({}))
         return data
@@ -276,6 +278,16 @@ class Survey:
 
 def formulas(table: EngineTable, sources: Mapping[str, str]) -> dict[str, Formula]:
     return {name: Formula(table.numbers(source)) for name, source in sources.items()}
+
+
+def _further(table: EngineTable) -> Fetched:
+    def checked(name: str) -> Formula:
+        name = table.resolve(name, "this metric")
+        query = GroupBy(_one_key(table, name), checked=[name])
+        first_count(table, query, None, 2).range_of(name, "number")
+        return Formula(table.numbers(name))
+
+    return Fetched(checked)
 
 
 @record
@@ -299,7 +311,8 @@ class EnginePair(Pair):
 
 def align(old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> EnginePair:
     columns = formulas(join.old_table, cast(EngineValues, old).sources)
-    values = values_of(new).beside(replace(values_of(old), columns=columns))
+    stored = replace(values_of(old), columns=columns, further=_further(join.old_table))
+    values = values_of(new).beside(stored)
     scope = Scope(join.shared, new.scope.roles, new.is_slice)
     shared = replace(cast(EngineValues, new), output=values, scope=scope)
     if not shared.size:

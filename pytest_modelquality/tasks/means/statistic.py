@@ -1,7 +1,7 @@
 """A metric that is a function of a term's mean: its value, its bounds and its paired test."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -16,7 +16,7 @@ from ...core.metric import Metric, Query
 from ...core.statistic import WEIGHTLESS, Reading, Statistic
 from ...inference.moments import Moments
 from .tallies import MeanOf, MomentsOf, Summary, TermTally, TotalWeight
-from .values import Numbers, Term, Values
+from .values import Numbers, PerRow, Term, Values
 
 T = TypeVar("T")
 
@@ -45,13 +45,23 @@ class MeanMetric(Metric):
     def unit(self) -> float:
         return 1 if self.range[1] == 1 else 0
 
+    def columns_named(self, parameters: Mapping[str, Any]) -> Mapping[str, str]:
+        return {
+            name: value
+            for name, value in parameters.items()
+            # Under `from __future__ import annotations`, an annotation is its own text.
+            if (kind := self.parameters[name].annotation) is PerRow or str(kind).endswith("PerRow")
+        }
+
     def term(
         self, key: CheckKey, given: Callable[[Values], Any], parameters: Mapping[str, Any]
     ) -> Term:
         """`given` makes the first argument of the metric's function."""
+        named = self.columns_named(parameters)
 
         def formula(values: Values) -> Numbers:
-            numbers = self.compute(given(values), **parameters)
+            columns = {keyword: values.further[name] for keyword, name in named.items()}
+            numbers = self.compute(given(values), **{**parameters, **columns})
             like = next(iter(values.columns.values()))
             if not isinstance(numbers, type(like)) or (
                 isinstance(like, np.ndarray) and numbers.shape != like.shape
@@ -76,6 +86,11 @@ class MeanStatistic(Statistic):
     def loss(self) -> Term:
         """The term, turned so that higher is worse."""
         return self.term.then(np.negative) if self.metric.direction > 0 else self.term
+
+    @property
+    def summed(self) -> Sequence[Term]:
+        """The terms in which one wild row could decide its value."""
+        return [self.term]
 
     def read(self, data: Tallies) -> Reading:
         summary, divisor = data.tally(self.metric.summarized(self.term)), self._divisor(data)

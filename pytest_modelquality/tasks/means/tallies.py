@@ -112,6 +112,27 @@ class MedianOf(Summary):
 
 
 @value_record
+class PercentileOf(Summary):
+    q: float
+
+    def summarize(self, rows: Rows) -> float:
+        values, weights = each_row(rows, self.term), rows.mass.weight
+        if weights is None or weights.min() == weights.max():
+            return float(np.quantile(values, self.q))
+        order = np.argsort(values)
+        reached = np.cumsum(weights[order])
+        return float(values[order[np.searchsorted(reached, self.q * reached[-1])]])
+
+
+@value_record
+class DistinctOf(TermTally[Array]):
+    """In rising order."""
+
+    def count(self, rows: Rows) -> Array:
+        return np.unique(each_row(with_weight(rows), self.term))
+
+
+@value_record
 class MomentsOf(TermTally[Moments]):
     """Only for a term whose mean is defined."""
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import is_not
@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
+from ...base.arrays import Array
+from ...base.errors import InputError
 from ...base.results import NoSkill
-from ...base.wording import counted, number
+from ...base.wording import counted, named, number
 from ...core.dataset import Dataset, Tallies
 from ...core.estimate import MIN_GROUPS
+from ...core.inputs import single_numbers
 from ...core.metric import Query
 from ...core.pair import Pair
 from ...core.pairing import Match, RowPair
@@ -21,10 +24,12 @@ from ...core.rows import Rows
 from ...core.statistic import Statistic
 from ...gates.findings import Finding
 from ...gates.rules import Rule
+from ...io.baselines import StoredFile
+from ...table.column import Column
 from ..task import Imagined, Review, RowLoss, Task
 from .statistic import ConstantModel, Constants, MeanStatistic, RowCount, support
 from .tallies import CountOf, HighestOf, MomentsOf, VarianceOf, each_row, with_weight
-from .values import RELABELLED, Term, Values, both_sides, other_weights, values_of
+from .values import RELABELLED, Fetched, Term, Values, both_sides, other_weights, values_of
 
 if TYPE_CHECKING:
     from ...engines.dataset import EngineDataset
@@ -35,6 +40,7 @@ _DWARFS = 10
 _FEW_ROWS = 2
 _FEW_OF_ROWS = 0.002
 _ROWS_CITED = 5
+_FURTHER = "column_"
 
 
 class MeansTask(Task):
@@ -62,6 +68,9 @@ class MeansTask(Task):
             if passes(partial(ConstantModel, constants=constants))
         ]
         return NoSkill(models, self.advice)
+
+    def store_further(self, rows: Rows, names: Sequence[str]) -> Mapping[str, Array]:
+        return {_FURTHER + name: rows.pick(values_of(rows).further[name]) for name in names}
 
     def align(self, old: Rows, new: Rows) -> RowPair:
         match = Match.of(old, new)
@@ -101,7 +110,8 @@ class MeansTask(Task):
         means = [
             f.statistic for f in findings if f.power and isinstance(f.statistic, MeanStatistic)
         ]
-        for term in dict.fromkeys(one.term for one in means if not one.metric.is_best_at_zero):
+        terms = (term for one in means if not one.metric.is_best_at_zero for term in one.summed)
+        for term in dict.fromkeys(terms):
             tamed = [_without_wild_rows(pair, term) for pair in review.pairs]
             if any(map(is_not, tamed, review.pairs)) and not any(f.check.failed for f in findings):
                 findings = overruled(findings, review.judge(tamed), _but_for_wild_rows)
@@ -113,6 +123,23 @@ class MeansTask(Task):
         from .engine import align
 
         return align(old, new, join)
+
+
+def read_stored(file: StoredFile, own: Sequence[str]) -> tuple[dict[str, Column], Fetched]:
+    """A task's own columns, and the further ones that were kept for its metrics."""
+    further = [name for name in file.names if name.startswith(_FURTHER)]
+    columns = file.read([], [*own, *further])
+    return columns, Fetched(partial(_kept_column, columns))
+
+
+def _kept_column(columns: Mapping[str, Column], name: str) -> Array:
+    if _FURTHER + name not in columns:
+        raise InputError(
+            f"The stored baseline lacks column {named(name)}, and each side is measured by its "
+            "own. Store it again: --modelquality-update keeps the columns that a gate reads, and "
+            f"so does write_baseline(..., columns=[{named(name)}])."
+        )
+    return single_numbers(columns[_FURTHER + name], "number")
 
 
 def with_values(pair: Pair, change: Callable[[Any], Values]) -> Pair:

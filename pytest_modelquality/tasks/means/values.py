@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
-from typing import Any, ClassVar, Self, TypeVar, cast
+from numbers import Real
+from typing import Annotated, Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
@@ -10,8 +11,11 @@ from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.records import record, value_record
 from ...core.dataset import Dataset, Output, Tallies
+from ...core.inputs import single_numbers
 from ...core.pair import RENEW, Strata
 from ...table.column import Column
+from ...table.naming import canonical
+from ...table.table import Table
 
 D = TypeVar("D", bound=Dataset)
 
@@ -21,9 +25,40 @@ Numbers = Any
 """An array of floats; or, for a table in an engine, a `Formula` that behaves as one."""
 
 
+def _column_name(value: Any, keyword: str) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | Real):
+        raise InputError(
+            f"{keyword}= names a column, and it is a {type(value).__name__}. With arrays, pass "
+            "the values in columns={...}."
+        )
+    return canonical(value)
+
+
+PerRow = Annotated[Numbers, _column_name]
+"""A metric's parameter for which a gate names a column. The metric gets that column's numbers."""
+
+
+class Fetched(dict[str, Numbers]):
+    """Columns by name, each fetched when it is first asked for."""
+
+    def __init__(self, fetch: Callable[[str], Numbers]) -> None:
+        self._fetch = fetch
+
+    def __missing__(self, name: str) -> Numbers:
+        return self.setdefault(name, self._fetch(name))
+
+
+def numbers_in(table: Table, name: str) -> Array:
+    column = table.column(table.resolve(name, "this metric"), numeric=True)
+    refuse_durations(column)
+    return single_numbers(column, "number")
+
+
 @record
 class Values(Output):
     columns: Mapping[str, Numbers]
+    further: Mapping[str, Numbers] = field(default_factory=dict, kw_only=True)
+    """The table's other columns, for the parameters that are `PerRow`."""
     surveyed: Array | None = field(default=None, kw_only=True)
     """In an engine: some numbers that the first scan gave."""
     baseline: Self | None = field(default=None, kw_only=True)
@@ -38,7 +73,8 @@ class Values(Output):
     def mapped(self, change: Callable[[Numbers], Numbers]) -> Self:
         columns = {name: change(column) for name, column in self.columns.items()}
         baseline = self.baseline and self.baseline.mapped(change)
-        return replace(self, columns=columns, baseline=baseline)
+        further = Fetched(lambda name: change(self.further[name]))
+        return replace(self, columns=columns, further=further, baseline=baseline)
 
     def beside(self, baseline: Self) -> Self:
         return replace(self, baseline=baseline)
@@ -94,6 +130,12 @@ class Term:
             return function(self.formula(values), *arguments)
 
         return Term((self.key, function, arguments), formula, self.is_rowwise)
+
+    def combined(self, other: "Term", function: Callable[..., Numbers], *more: float) -> "Term":
+        def formula(values: Values) -> Numbers:
+            return function(self.formula(values), other.formula(values), *more)
+
+        return Term((self.key, other.key, function, more), formula)
 
     @property
     def change(self) -> "Term":
@@ -151,6 +193,6 @@ def other_weights(lowest: float, highest: float) -> Iterator[InputError]:
         yield InputError(
             "The items' weights are not the baseline's. Both sides are compared under today's, "
             "so a change that is in the weights would go unseen. If they depend on the model, "
-            "gate the counts behind the ratio as values of their own, such as the errors in each "
-            f"item, with no sample_weight. {RENEW}"
+            'name the counts behind the ratio, as ratios={"precision": ("right", "found")}, with '
+            f"no sample_weight. {RENEW}"
         )

@@ -19,7 +19,7 @@ from ..means.statistic import MeanStatistic
 from ..means.tallies import CountOf, MeanOf, each_row, with_weight
 from ..means.task import moved_rows, worst_rows
 from ..means.values import Term
-from .metrics import loss_of
+from .metrics import coverage, loss_of
 from .output import ABSOLUTE_ERROR, ERROR, PREDICTION, TRUTH
 
 _PARTS = 10
@@ -36,6 +36,9 @@ def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
     if check.value is None:
         is_undefined = statistic.term.then(np.isfinite).then(np.invert)
         return Evidence(footnotes=list(worst_rows(part, is_undefined, "undefined first in")))
+    if statistic.metric is coverage:
+        outside = worst_rows(part, statistic.term.then(np.equal, 0), "outside first in")
+        return Evidence([_bias(part)], footnotes=list(outside))
     return Evidence(
         [_bias(part)],
         tables=list(_by_tenth({"": part}, f" in {check.slice}" if check.is_in_a_slice else "")),

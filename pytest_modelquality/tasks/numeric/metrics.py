@@ -10,13 +10,14 @@ import numpy as np
 from ...base.arguments import finite, open_share, share
 from ...base.errors import InputError
 from ...base.records import record
+from ...base.wording import counted, named
 from ...core.dataset import Sides, Tallies
 from ...core.estimate import NoInfluence
 from ...core.metric import Query
 from ...core.statistic import Statistic
 from ..means.statistic import ConstantModel, MeanMetric, MeanStatistic
-from ..means.tallies import HighestOf, MeanOf, MedianOf, MomentsOf, VarianceOf
-from ..means.values import Numbers, Term
+from ..means.tallies import CountOf, HighestOf, MeanOf, MedianOf, MomentsOf, VarianceOf
+from ..means.values import Numbers, PerRow, Term, values_of
 from .output import ABSOLUTE_ERROR, PREDICTION, TRUTH, Errors, errors_of
 
 _OUTLIERS = "rare large errors decide it, and a test set may hold none of them"
@@ -129,6 +130,30 @@ def within(
 ) -> Numbers:
     """The share of rows whose error is at most `abs`, or at most `rel` times the true value."""
     return errors.absolute <= np.maximum(abs, rel * np.abs(errors.y_true))
+
+
+@_loss()
+def mase(errors: Errors, scale: PerRow) -> Numbers:
+    """The mean of each absolute error over the row's value in the column `scale`."""
+    return errors.absolute / scale
+
+
+@_built_in(range=(0, 1), is_share_of_rows=True)
+def coverage(errors: Errors, lower: PerRow, upper: PerRow) -> Numbers:
+    """The share of true values from the column `lower` to the column `upper`, ends included."""
+    return (lower <= errors.y_true) & (errors.y_true <= upper)
+
+
+def refuse_scales_up_to_zero(name: str, data: Tallies) -> None:
+    sides = {"": Term(("further", name), lambda values: values.further[name])}
+    if values_of(data).baseline:
+        sides[" of the baseline"] = Term(("was", name), lambda both: both.as_stored.further[name])
+    for side, scale in sides.items():
+        if count := data.tally(CountOf(scale.then(np.less_equal, 0))):
+            raise InputError(
+                f"Column {named(name)}{side} is 0 or less in {counted(count, 'row')}, and mase "
+                "divides by it. Give every row a scale above 0, or leave those rows out."
+            )
 
 
 class ErrorStatistic(MeanStatistic):

@@ -1,12 +1,15 @@
 """Regression, as the rest of the package sees it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
+from ...base.results import NoSkill
 from ...base.wording import listing, printable
 from ...core.dataset import Dataset
 from ...core.inputs import Input, Inputs, Role
@@ -22,19 +25,22 @@ from ...table.column import Column
 from ...table.table import Table
 from ..means.statistic import Constants, MeanStatistic, SizeMetric
 from ..means.tallies import MeanOf, MedianOf, each_row
-from ..means.task import MeansTask, own_row_loss
-from ..means.values import refuse_durations, values_of
-from ..task import Keywords, RowLoss, Starter, Suggestion
+from ..means.task import MeansTask, own_row_loss, read_stored
+from ..means.values import Fetched, numbers_in, refuse_durations, values_of
+from ..task import Imagined, Keywords, RowLoss, Starter, Suggestion
 from . import evidence
 from .metrics import (
     ErrorsMetric,
     bias,
+    coverage,
     has_its_own_loss,
     mae,
     mape,
+    mase,
     max_error,
     median_ae,
     r2,
+    refuse_scales_up_to_zero,
     rmse,
     statistic_of,
     wape,
@@ -74,7 +80,8 @@ class Regression(MeansTask):
         if (answers := inputs.column("y_pred")) is None:
             raise InputError("y_pred is missing. Give it a value for every row.")
         columns = {role: _numbers(inputs.columns(role)[0], noun) for role, noun in NOUNS.items()}
-        rows = Rows.of(inputs, Regressor(columns), answers.origin)
+        further = Fetched(partial(numbers_in, inputs.table))
+        rows = Rows.of(inputs, Regressor(columns, further=further), answers.origin)
         truth, predicted = columns.values()
         # In a table, a job may have written one column over the other.
         is_suspect = inputs.is_of_a_table and not inputs.trust_rows and truth[0] == predicted[0]
@@ -83,7 +90,16 @@ class Regression(MeansTask):
         return rows
 
     def bind_mean(self, query: Query, data: Dataset) -> MeanStatistic:
+        if query.metric is mase:
+            refuse_scales_up_to_zero(query.parameters["scale"], data)
         return statistic_of(query)
+
+    def no_skill(
+        self, data: Dataset, statistics: Sequence[Statistic], passes: Callable[[Imagined], bool]
+    ) -> NoSkill:
+        if statistics[0].metric is coverage:  # A constant prediction would keep the real intervals.
+            return NoSkill()
+        return super().no_skill(data, statistics, passes)
 
     def useless_models(self, data: Dataset) -> Iterator[tuple[str, Constants]]:
         yield "always predicting the mean", {"y_pred": data.tally(MeanOf(TRUTH))}
@@ -94,9 +110,10 @@ class Regression(MeansTask):
         return Stored({}, values_of(rows).mapped(rows.pick).columns)
 
     def restore(self, file: StoredFile) -> Rows:
-        columns = file.read([], list(NOUNS))
+        columns, further = read_stored(file, list(NOUNS))
         inputs = file.inputs(columns, **{role: Input([columns[role]]) for role in NOUNS})
-        return self.parse(inputs, {})
+        rows = self.parse(inputs, {})
+        return replace(rows, output=replace(values_of(rows), further=further))
 
     def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> Sequence[Rule]:
         queries = (metric.query() for metric in metrics or (mae, rmse, bias))

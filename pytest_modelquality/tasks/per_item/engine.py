@@ -5,29 +5,43 @@ from collections.abc import Mapping, Sequence
 import narwhals as nw
 
 from ...base.errors import InputError
-from ...base.wording import printable
+from ...base.wording import named, printable
 from ...engines.counting import check_ids, id_key
 from ...engines.table import TEXT, EngineTable, flag
 from ...io.roles import ColumnMatcher, Roles
 from ..means.engine import EngineValues, Survey, formulas
 from ..task import Keywords
 from .items import Declared, Gaps, Items
-from .parsing import disagreement, filled, find_roles, no_ids, with_fills
+from .parsing import (
+    NEGATIVE,
+    ROLES,
+    disagreement,
+    filled,
+    find_roles,
+    no_ids,
+    with_fills,
+    with_ratios_checked,
+)
 
 
 def survey(table: EngineTable, matcher: ColumnMatcher, options: Keywords) -> EngineValues:
-    roles = find_roles(matcher)
-    names = list(dict.fromkeys(roles.names("values")))
-    nouns, sources = dict.fromkeys(names, "value"), {name: name for name in names}
-    table, declared = _with_truth_as_numbers(table, names), Declared.of(options, names)
+    roles = find_roles(matcher, options)
+    given = roles.filled[ROLES[0]]
+    sources = dict(zip(map(str, given.keys or given.names), given.names, strict=True))
+    nouns, declared = dict.fromkeys(given.names, "value"), Declared.of(options, sources)
+    table = _with_truth_as_numbers(table, list(nouns))
     table, blanks = _with_blanks_filled(table, declared.fills)
     found = Survey.of(table, roles, nouns, {f"blank{at}": one for at, one in enumerate(blanks)})
     blank = {
         name: int(found.counted.floats(f"blank{at}").sum())
         for at, name in enumerate(declared.fills)
     }
-    seen, gaps = dict(zip(names, found.ranges, strict=True)), Gaps(blank=blank)
-    for name in names:
+    ranges, gaps = dict(zip(nouns, found.ranges, strict=True)), Gaps(blank=blank)
+    seen = {name: ranges[source] for name, source in sources.items()}
+    for name, source in sources.items():
+        if name in declared.counts and seen[name][0] < 0:
+            place = printable(table.origin.name)
+            raise InputError(f"{place}: a count in column {named(source)} is {NEGATIVE}")
         if problem := declared.outside(name, *seen[name]):
             raise InputError(f"{printable(table.origin.name)}: {problem}")
     if roles.name("repeats"):
@@ -36,7 +50,7 @@ def survey(table: EngineTable, matcher: ColumnMatcher, options: Keywords) -> Eng
         gaps = Gaps(most * found.counted.mass.rows - rows, most, blank)
     seen = with_fills(seen, declared)
     items = Items(formulas(table, sources), seen, declared, gaps, surveyed=found.numbers)
-    return found.dataset(table, roles, items, sources)
+    return with_ratios_checked(found.dataset(table, roles, items, sources))
 
 
 def _with_blanks_filled(

@@ -16,10 +16,11 @@ from ...core.statistic import Statistic
 from ...evidence import Evidence, sides_of
 from ...gates.findings import Finding
 from ..means.statistic import MeanStatistic
-from ..means.tallies import HighestOf, each_row, with_weight
+from ..means.tallies import HighestOf, LowestOf, MeanOf, TotalWeight, each_row, with_weight
 from ..means.task import moved_rows, worst_rows
 from ..means.values import Term
 from .items import items_of
+from .statistics import RatioStatistic
 
 _BANDS = 10
 _POINTS_DRAWN = 400
@@ -31,18 +32,15 @@ def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
     if not isinstance(statistic, MeanStatistic) or check.value is None:
         return Evidence()
     name = str(check.cls)
-    value = Term.column(name)
-    lowest, highest = -part.tally(HighestOf(value.then(np.negative))), part.tally(HighestOf(value))
     is_too_high = check.max is not None and (check.min is None or check.value > check.max)
-    blamed = statistic.term if is_too_high else statistic.term.then(np.negative)
-    limit = (check.max or 0) if is_too_high else -(check.min or 0)
+    pull, limit = statistic.term, (check.max if is_too_high else check.min) or 0
+    if isinstance(statistic, RatioStatistic):
+        pull, limit = statistic.excess(limit), 0
+    blamed, limit = (pull, limit) if is_too_high else (pull.then(np.negative), -limit)
     where = f" in {check.slice}" if check.is_in_a_slice else ""
     title = f"items that {'raise' if is_too_high else 'lower'} it most"
     return Evidence(
-        [
-            f"Over {counted(part.size, 'item')}, {printable(name)} runs from {number(lowest)} "
-            f"to {number(highest)}."
-        ],
+        [f"Over {counted(part.size, 'item')}, {printable(name)} {_extent(statistic, part)}."],
         tables=list(_spread(name, {"items": part}, where)),
         footnotes=list(worst_rows(part, blamed, title, above=limit)),
     )
@@ -52,8 +50,14 @@ def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:
     if not isinstance(statistic := failed[0].statistic, MeanStatistic):
         return Evidence()
     name, (sides, where) = str(statistic.key.cls), sides_of(failed[0], pair, statistic)
+    loss, sums = statistic.loss, ""
+    if isinstance(statistic, RatioStatistic):
+        sums = f" It went from {_sums(statistic, sides.old)} to {_sums(statistic, sides.new)}."
+        if failed[0].check.drop is None or not statistic.read(sides.new).defined:
+            return Evidence([f"{printable(name)} has no denominator{where}.{sums}"])
+        loss = statistic.pooled_excess(sides)[0].then(np.multiply, -statistic.metric.direction)
     return Evidence(
-        [f"In {printable(name)}, {moved_rows(sides.new, statistic.loss, 'item', where)}"],
+        [f"In {printable(name)}, {moved_rows(sides.new, loss, 'item', where)}{sums}"],
         tables=list(_spread(name, {"baseline": sides.old, "candidate": sides.new}, where)),
     )
 
@@ -64,8 +68,23 @@ def draw(
     if not isinstance(data, Rows) or not with_weight(data).size:
         return Figures(key)
     blamed = {check.cls for check in failed}
-    names = sorted(items_of(data).columns, key=lambda name: name not in blamed)
+    drawable = [name for name in items_of(data).declared.names if len(_sorted(name, data))]
+    names = sorted(drawable, key=lambda name: name not in blamed)
     return Figures(key, charts=[_chart(name, data, pair) for name in names[:_VALUES_DRAWN]])
+
+
+def _extent(statistic: MeanStatistic, part: Tallies) -> str:
+    if isinstance(statistic, RatioStatistic):
+        return f"is {_sums(statistic, part)}"
+    value = Term.column(str(statistic.key.cls))
+    return (
+        f"runs from {number(part.tally(LowestOf(value)))} to {number(part.tally(HighestOf(value)))}"
+    )
+
+
+def _sums(statistic: RatioStatistic, part: Tallies) -> str:
+    weight = part.tally(TotalWeight())
+    return " / ".join(amount(part.tally(MeanOf(term)) * weight) for term in statistic.summed)
 
 
 def _spread(name: str, sides: Mapping[str, Tallies], where: str) -> Iterator[TextTable]:
@@ -100,7 +119,7 @@ def _edges(values: Array) -> Array:
 def _chart(name: str, data: Rows, pair: Pair | None) -> Chart:
     values, title = _sorted(name, data), printable(name)
     lines = [_curve("candidate" if pair else title, values, is_baseline=False)]
-    is_compared = pair is not None and name in items_of(pair.old).columns
+    is_compared = pair is not None and name in items_of(pair.old).declared.names
     if pair and is_compared and len(old := _sorted(name, cast(Rows, pair.old))):
         lines.append(_curve("baseline", old, is_baseline=True))
     description = (
@@ -126,4 +145,5 @@ def _curve(name: str, values: Array, is_baseline: bool) -> Line:
 
 
 def _sorted(name: str, rows: Rows) -> Array:
-    return np.sort(each_row(with_weight(rows), Term.column(name)))
+    values = each_row(with_weight(rows), items_of(rows).own(name))
+    return np.sort(values[np.isfinite(values)])

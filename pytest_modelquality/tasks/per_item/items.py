@@ -1,9 +1,11 @@
 """Each item's values, and what the user declared of each: direction, range and missing tries."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from typing import Any, NamedTuple, Self, TypeVar, cast
+
+import numpy as np
 
 from ...base.arguments import Option, finite, one_of
 from ...base.errors import InputError
@@ -12,7 +14,7 @@ from ...base.wording import counted, name_list, named, printable, private, sugge
 from ...core.dataset import Tallies
 from ...core.pair import RENEW
 from ...table.naming import canonical, header_key
-from ..means.values import Numbers, Values
+from ..means.values import Numbers, Term, Values
 from ..task import Keywords
 
 T = TypeVar("T")
@@ -20,31 +22,88 @@ Range = tuple[float, float]
 
 ROUNDING = 1e-6  # A float32 cosine can be 1.0000001, and is a share all the same.
 OPTIONS = {
+    "ratios": Option("names", "ratios of sums, each of two columns, as wer=errors/words"),
     "better": Option("names", 'which way is better, "higher" or "lower": for all values, or each'),
     "ranges": Option("numbers", "the lowest and the highest that each value can be"),
     "missing": Option("amounts", 'what each value counts as in a missing try; or "skip"'),
 }
 
 
+def ratios_of(options: Keywords) -> dict[str, tuple[Any, Any]]:
+    """Each ratio's numerator and denominator, as the user gave them."""
+    given, ratios = options.get("ratios", {}), {}
+    for name, counts in given.items() if isinstance(given, Mapping) else [("", given)]:
+        pair = counts.split("/") if isinstance(counts, str) else counts
+        if not (canonical(name) and isinstance(pair, list | tuple) and len(pair) == 2):
+            raise InputError(
+                "ratios= takes each ratio's name with its numerator and its denominator, such as "
+                '{"wer": ("errors", "words")}; or as text, wer=errors/words.'
+            )
+        if isinstance(pair[0], str) and pair[0] == str(pair[1]):
+            raise InputError(f"The ratio {named(name)} is of a column over itself. Name two.")
+        ratios[canonical(name)] = pair[0], pair[1]
+    return ratios
+
+
+def counts_of(ratio: str) -> tuple[str, str]:
+    """What a ratio's two columns are called among the items' own."""
+    return f"numerator of {ratio}", f"denominator of {ratio}"
+
+
+def named_counts(values: Any, ratios: Any) -> tuple[Any, dict[str, tuple[Any, Any]] | None]:
+    """The same values and ratios, once any counts that came as arrays are among the values."""
+    pairs, arrays = ratios_of({} if ratios is None else {"ratios": ratios}), dict[str, Any]()
+    for name, pair in pairs.items():
+        if not all(isinstance(count, str | int) for count in pair):
+            arrays |= dict(zip(counts_of(name), pair, strict=True))
+            pairs[name] = counts_of(name)
+    if arrays and not isinstance(values, Mapping | None):
+        raise InputError("Beside ratios= of arrays, give values as a mapping from name to array.")
+    return {**(values or {}), **arrays} if arrays else values, pairs or None
+
+
 @record
 class Declared:
+    values: Sequence[str]
+    ratios: Sequence[str]
     better: Mapping[str, str] = field(default_factory=dict)
     ranges: Mapping[str, Range] = field(default_factory=dict)
     missing: Mapping[str, float | None] = field(default_factory=dict)
     """None where an item's value is the mean of the tries that it has."""
 
     @classmethod
-    def of(cls, options: Keywords, names: Sequence[str]) -> Self:
+    def of(cls, options: Keywords, columns: Iterable[str]) -> Self:
+        ratios = list(ratios_of(options))
+        values = [name for name in columns if not any(name in counts_of(one) for one in ratios)]
+        if both := [name for name in ratios if name in values]:
+            raise InputError(f"{name_list(both)} is both a value and a ratio. Rename the ratio.")
+        names = [*values, *ratios]
+
         def each(keyword: str, check: Callable[[Any], T]) -> dict[str, T]:
             given = options.get(keyword, {})
             given = given if isinstance(given, Mapping) else dict.fromkeys(names, given)
             return {resolved(name, names, f"{keyword}="): check(v) for name, v in given.items()}
 
-        declared = cls(each("better", direction_of), each("ranges", _range), each("missing", _fill))
+        missing = each("missing", _fill)
+        if filled := [name for name in ratios if missing.get(name) is not None]:
+            raise InputError(
+                f"missing= gives a number for the ratio {named(filled[0])}. {_LOG_ALL}"
+            )
+        declared = cls(
+            values, ratios, each("better", direction_of), each("ranges", _range), missing
+        )
         for name, fill in declared.fills.items():
             if problem := declared.outside(name, fill, fill):
                 raise InputError(f"missing=: {problem}")
         return declared
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.values, *self.ratios]
+
+    @property
+    def counts(self) -> list[str]:
+        return [column for name in self.ratios for column in counts_of(name)]
 
     @property
     def fills(self) -> dict[str, float]:
@@ -100,6 +159,10 @@ def _fill(fill: Any) -> float | None:
     return finite(int(fill) if isinstance(fill, bool) else fill, "missing=")
 
 
+_LOG_ALL = (
+    "No one number stands for a try's two counts: log every try with both, and name only values "
+    'in missing=; or give the ratio "skip" if the numbers of tries differ by design.'
+)
 ONE_NAME = (
     "If these are two models of one value, give it one name on both sides, as "
     'Predictions.from_values({"correct": frame["model_a"]}).'
@@ -113,12 +176,14 @@ class Gaps(NamedTuple):
     most_tries: int = 1
     blank: Mapping[str, int] = {}
 
-    def error(self, name: str) -> InputError:
+    def error(self, name: str, is_ratio: bool) -> InputError:
+        gaps = f"Items have up to {self.most_tries:,} tries, and {self.absent:,} are missing."
+        if is_ratio:
+            return InputError(f"{gaps} That could flatter {named(name)}. {_LOG_ALL}")
         return InputError(
-            f"Items have up to {self.most_tries:,} tries, and {self.absent:,} are missing. If "
-            f"failures were not logged, the mean of {named(name)} would flatter the model. Say "
-            f'what a missing try counts as, with missing={{{named(name)}: 0}}; or missing="skip" '
-            "if the numbers of tries differ by design."
+            f"{gaps} If failures were not logged, the mean of {named(name)} would flatter the "
+            f"model. Say what a missing try counts as, with missing={{{named(name)}: 0}}; or "
+            'missing="skip" if the numbers of tries differ by design.'
         )
 
 
@@ -131,10 +196,10 @@ class Items(Values):
 
     def __post_init__(self) -> None:
         if self.gaps.absent and not self.declared.missing:
-            raise self.gaps.error(next(iter(self.columns)))
+            raise self.gaps.error(self.declared.names[0], is_ratio=not self.declared.values)
 
     def describe(self) -> str:
-        return f"values {name_list(list(self.columns), 6)}"
+        return f"values {name_list(self.declared.names, 6)}"
 
     def notes(self) -> Iterator[str]:
         for name, fill in self.declared.missing.items():
@@ -142,28 +207,42 @@ class Items(Values):
                 how = "left out" if fill is None else f"counted as {fill:g}"
                 yield f"{counted(count, 'missing try', 'missing tries')} of {printable(name)} {how}"
 
-    def column(self, name: str) -> Numbers:
-        if name not in self.columns:
+    def column(self, name: str, part: int | None = None) -> Numbers:
+        """A value; or a ratio's numerator (0) or denominator (1)."""
+        column = name if part is None else counts_of(name)[part]
+        if column not in self.columns:
             raise InputError(
-                f"The baseline has no value {named(name)} to compare with, only "
-                f"{name_list(list(self.columns))}. {ONE_NAME} {RENEW}"
+                f"The baseline has no {'value' if part is None else 'ratio'} {named(name)} to "
+                f"compare with, only {name_list(self.declared.names)}. {ONE_NAME} {RENEW}"
             )
         if self.gaps.absent and name not in self.declared.missing:
-            raise self.gaps.error(name)
-        return self.columns[name]
+            raise self.gaps.error(name, is_ratio=part is not None)
+        return self.columns[column]
 
-    def chosen(self, of: object) -> str:
-        names = list(self.columns)
-        if of is not None:
-            return resolved(of, names, "of=")
-        if len(names) > 1:
-            raise InputError(f"There are several values: {name_list(names)}. Pick one with of=.")
-        return names[0]
+    def own(self, name: str) -> Term:
+        """Each item's value or ratio. One whose denominator is 0 has no finite ratio."""
+        if name not in self.declared.ratios:
+            return Term.column(name)
+        top, bottom = map(Term.column, counts_of(name))
+        return top.combined(bottom, np.true_divide)
+
+    def chosen(self, of: object, is_ratio: bool) -> str:
+        declared, noun = self.declared, "ratio" if is_ratio else "value"
+        names = declared.ratios if is_ratio else declared.values
+        if of is None and len(names) > 1:
+            raise InputError(f"There are several {noun}s: {name_list(names)}. Pick one with of=.")
+        name = (names or declared.names)[0] if of is None else resolved(of, declared.names, "of=")
+        if name not in names:
+            remedy = "Gate its mean, or add ratios=" if is_ratio else "Gate it with assert_ratio"
+            raise InputError(f"{named(name)} is no {noun}. {remedy}.")
+        return name
 
     def range(self, name: str) -> Range:
         """What bounds take the values to be: in their range, shares, of one sign, or any number."""
         if name in self.declared.ranges:
             return self.declared.ranges[name]
+        if name in self.declared.ratios:
+            return 0, math.inf
         lowest, highest = self.seen[name]
         if lowest >= -ROUNDING * highest and highest <= 1 + ROUNDING:
             return 0, 1
@@ -191,7 +270,7 @@ class Items(Values):
                 f"with better=. {RENEW}"
             )
             for name, way in self.as_stored.declared.better.items()
-            if name in self.columns and way != self.better(name)
+            if name in self.declared.names and way != self.better(name)
         ]
 
     def better(self, name: str) -> str:

@@ -2,54 +2,70 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any, Self
+from functools import partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from ...base.arrays import Array, combine
 from ...base.errors import InputError
 from ...base.records import record
-from ...base.wording import listing, named, printable
+from ...base.wording import counted, listing, named, printable
+from ...core.dataset import Dataset
 from ...core.inputs import Input, Inputs, Role, single_numbers
 from ...core.rows import Rows
-from ...io.roles import ColumnMatcher, Roles
+from ...io.roles import ColumnMatcher, Filled, Roles
 from ...table.coding import Coded
 from ...table.column import Column
 from ...table.ids import Ids
 from ...table.naming import TRUTH_VALUES
 from ...table.table import Table
-from ..means.values import refuse_durations
+from ..means.tallies import CountOf
+from ..means.values import Fetched, Numbers, Term, numbers_in, refuse_durations
 from ..task import Keywords
-from .items import Declared, Gaps, Items, Range
+from .items import ROUNDING, Declared, Gaps, Items, Range, counts_of, items_of, ratios_of, resolved
 
+D = TypeVar("D", bound=Dataset)
+
+NEGATIVE = "negative. If it marks an item that failed, give the item the counts that it earned."
 ROLES = (
     Role("values", "values", is_numeric=True, takes_several=True),
     Role("repeats", "repeats"),
 )
 
 
-def find_roles(matcher: ColumnMatcher) -> Roles:
-    table = matcher.table
-    if (values := matcher.fill("values")) is None:
+def find_roles(matcher: ColumnMatcher, options: Keywords) -> Roles:
+    """The columns of any ratios follow the values, and then each has a key that says what it is."""
+    table, values = matcher.table, matcher.fill("values")
+    if counts := {
+        count: table.resolve(column, "ratios=")
+        for name, pair in ratios_of(options).items()
+        for count, column in zip(counts_of(name), pair, strict=True)
+    }:
+        sources = {name: name for name in (values.names if values else ())} | counts
+        values = Filled(list(sources.values()), list(sources))
+    if values is None:
         raise InputError(
             f"{printable(table.origin.name)}: name the columns that hold each item's values, as "
-            f'values=["correct"]. The columns are {listing(table.names, 30)}.'
+            f'values=["correct"], or its ratios=. The columns are {listing(table.names, 30)}.'
         )
     roles = matcher.roles(values=values, repeats=matcher.fill("repeats"))
-    for name in set(values.names) & {*roles.names("ids"), *roles.names("repeats")}:
+    if both := set(values.names) & {*roles.names("ids"), *roles.names("repeats")}:
         raise InputError(
-            f"Column {named(name)} cannot both identify a row and be its value. "
+            f"Column {named(min(both))} cannot both identify a row and be its value. "
             "Remove it from values=."
         )
     return roles
 
 
 def parse(inputs: Inputs, options: Keywords) -> Rows:
-    given = {column.name: column for column in inputs.columns("values")}
-    declared, columns, seen, blank = Declared.of(options, list(given)), {}, {}, {}
+    given = _by_name(inputs, options)
+    declared, columns, seen, blank = Declared.of(options, given), {}, {}, {}
     for name, column in given.items():
         values, blank[name] = _numbers(column, declared.fills.get(name))
         columns[name], seen[name] = values, (float(values.min()), float(values.max()))
+        if name in declared.counts and seen[name][0] < 0:
+            raise column.error(int(values.argmin()), f"a count in {column.title} is {NEGATIVE}")
         if problem := declared.outside(name, *seen[name]):
             is_low = declared.outside(name, seen[name][0], seen[name][0])
             raise column.error(int(values.argmin() if is_low else values.argmax()), problem)
@@ -57,8 +73,41 @@ def parse(inputs: Inputs, options: Keywords) -> Rows:
     if inputs.columns("repeats"):
         inputs, columns, tries = by_item(inputs, columns, declared.fills)
         gaps = Gaps(int((tries.max() - tries).sum()), int(tries.max()), blank)
-    items = Items(columns, with_fills(seen, declared), declared, gaps)
-    return Rows.of(inputs, items, inputs.table.origin)
+    further = Fetched(partial(numbers_in, inputs.table))
+    items = Items(columns, with_fills(seen, declared), declared, gaps, further=further)
+    return with_ratios_checked(Rows.of(inputs, items, inputs.table.origin))
+
+
+def _by_name(inputs: Inputs, options: Keywords) -> dict[str, Column]:
+    """Among arrays, the columns that a ratio names are no values of their own."""
+    given, ratios = inputs.by_role["values"], ratios_of(options)
+    if ratios and inputs.is_of_a_table:
+        return dict(zip(map(str, given.keys or ()), given.columns, strict=True))
+    columns = {column.name: column for column in given.columns}
+    counts = {
+        count: columns[resolved(column, list(columns), "ratios=")]
+        for name, pair in ratios.items()
+        for count, column in zip(counts_of(name), pair, strict=True)
+    }
+    return {name: one for name, one in columns.items() if one not in counts.values()} | counts
+
+
+def with_ratios_checked(data: D) -> D:
+    """Once no item's own ratio is outside its range."""
+    items = items_of(data)
+    for name in items.declared.ranges.keys() & items.declared.ratios:
+        (low, high), (top, bottom) = items.range(name), map(Term.column, counts_of(name))
+        if count := data.tally(CountOf(top.combined(bottom, _is_outside, low, high))):
+            raise InputError(
+                f"{printable(data.table.origin.name)}: in {counted(count, 'item')}, {named(name)} "
+                f"is outside its range, {low:g} to {high:g}. Mend the counts, or ranges=."
+            )
+    return data
+
+
+def _is_outside(top: Numbers, bottom: Numbers, low: float, high: float) -> Numbers:
+    slack = ROUNDING * (high - low)
+    return (top < (low - slack) * bottom) | (top > (high + slack) * bottom)
 
 
 def with_fills(seen: Mapping[str, Range], declared: Declared) -> dict[str, Range]:

@@ -24,13 +24,14 @@ from ...gates.rules import LOSS_TOLERANCE, Rule, Scale
 from ...io.baselines import Stored, StoredFile
 from ...io.roles import ColumnMatcher, Peek, Roles
 from ..means.statistic import Constants, MeanStatistic, SizeMetric
-from ..means.tallies import CountOf, HighestOf, LowestOf, each_row
-from ..means.task import MeansTask, overruled, own_row_loss, with_values
+from ..means.tallies import CountOf, HighestOf, LowestOf, MeanOf, each_row
+from ..means.task import MeansTask, overruled, own_row_loss, read_stored, with_values
 from ..means.values import Numbers, Term
 from ..task import Keywords, Review, RowLoss, Starter, Suggestion
 from . import evidence, parsing
-from .items import ONE_NAME, OPTIONS, Items, Range, direction_of, items_of
-from .metrics import PlainMean, ValuesMetric, mean, statistic_of
+from .items import ONE_NAME, OPTIONS, Items, Range, counts_of, direction_of, items_of, ratios_of
+from .metrics import InOwnUnits, ValuesMetric, mean, ratio, statistic_of
+from .statistics import PercentileStatistic, RatioStatistic
 
 if TYPE_CHECKING:
     from ...engines.dataset import EngineDataset
@@ -55,83 +56,111 @@ class PerItem(MeansTask):
             raise InputError("Per-item values are already scored, and need no truth=. Remove it.")
         if not isinstance(values := keywords.get("values"), Mapping):
             return keywords
-        if "better" in keywords:
+        better, ratios = keywords.get("better", {}), ratios_of(keywords)
+        of_ratios = better if isinstance(better, Mapping) else dict.fromkeys(ratios, better)
+        if (better and not ratios) or of_ratios.keys() & values.keys():
             raise InputError("values= already says which way each value is better. Remove better=.")
-        better = {name: direction_of(way) for name, way in values.items()}
+        better = {name: direction_of(way) for name, way in {**values, **of_ratios}.items()}
         return {**keywords, "values": list(values), "better": better}
 
     def widest_blank_row(self, keywords: Keywords) -> float:
         """In a file of nothing but values, such a row is an item that was not scored."""
         values = keywords.get("values")
-        return len(values) if isinstance(values, list | tuple) else 1
+        return (len(values) if isinstance(values, list | tuple) else 1) + 2 * len(
+            ratios_of(keywords)
+        )
 
     def find_roles(self, matcher: ColumnMatcher, options: Keywords, peek: Peek) -> Roles:
-        return parsing.find_roles(matcher)
+        return parsing.find_roles(matcher, options)
 
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
         return parsing.parse(inputs, options)
 
     def bind_mean(self, query: Query, data: Dataset) -> MeanStatistic:
-        return statistic_of(query, items_of(data))
+        return statistic_of(query, data)
 
     def useless_models(self, data: Dataset) -> Iterator[tuple[str, Constants]]:
         """Of a value whose range has no ends, only the worst that was seen is known."""
         items, worst = items_of(data), {}
-        for name, seen in items.seen.items():
-            lowest, highest = items.range(name) if math.isfinite(sum(items.range(name))) else seen
-            worst[name] = highest if items.better(name) == "lower" else lowest
+        for name in items.declared.values:
+            ends = items.range(name) if math.isfinite(sum(items.range(name))) else items.seen[name]
+            worst[name] = ends[items.better(name) == "lower"]
+        for name in items.declared.ratios:  # A share is at worst all wrong; others have no end.
+            is_share = self.bind_mean(ratio.query(of=name), data).read(data).value < 1
+            ends = items.declared.ranges.get(name, (0, 1 if is_share else math.inf))
+            top, bottom = counts_of(name)
+            worst |= {top: ends[items.better(name) == "lower"], bottom: 1}
         yield "the worst value on every item", worst
 
     def store(self, rows: Rows) -> Stored:
         items = items_of(rows)
-        names = list(items.columns)
-        facts = {"values": names, "better": list(map(items.better, names))}
-        assumed = [name for name in names if name not in items.declared.better]
-        columns = {_PREFIX + name: rows.pick(items.column(name)) for name in names}
+        declared = items.declared
+        facts = {
+            "values": declared.values or None,
+            "ratios": declared.ratios or None,
+            "better": list(map(items.better, declared.names)),
+            "assumed": [name for name in declared.names if name not in declared.better] or None,
+        }
+        columns = {name: items.column(name) for name in declared.values}
+        for name in declared.ratios:
+            columns |= {count: items.column(name, at) for at, count in enumerate(counts_of(name))}
+        columns = {_PREFIX + name: rows.pick(column) for name, column in columns.items()}
         if rows.mass.weight is not None:
             columns[_WEIGHT] = rows.mass.weight
-        return Stored({**facts, "assumed": assumed or None}, columns)
+        return Stored(facts, columns)
 
     def restore(self, file: StoredFile) -> Rows:
-        names = file.name_list("values")
-        better = dict(zip(names, file.name_list("better"), strict=True))
-        for name in file.name_list("assumed") if "assumed" in file.facts else ():
+        plain, ratios, assumed = (
+            file.name_list(fact) if fact in file.facts else []
+            for fact in ("values", "ratios", "assumed")
+        )
+        better = dict(zip([*plain, *ratios], file.name_list("better"), strict=True))
+        for name in assumed:
             del better[name]
+        names = [*plain, *(count for name in ratios for count in counts_of(name))]
         weighted = [_WEIGHT] if _WEIGHT in file.names else []
-        columns = file.read([], [*(_PREFIX + name for name in names), *weighted])
+        columns, further = read_stored(file, [*(_PREFIX + name for name in names), *weighted])
         weights = Input([columns[_WEIGHT]]) if weighted else None
         values = Input([replace(columns[_PREFIX + name], name=name) for name in names])
-        return parsing.parse(
-            file.inputs(columns, values=values, sample_weight=weights), {"better": better}
-        )
+        options = {"better": better, "ratios": {name: counts_of(name) for name in ratios}}
+        rows = parsing.parse(file.inputs(columns, values=values, sample_weight=weights), options)
+        return replace(rows, output=replace(items_of(rows), further=further))
 
     def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
-        """Each metric, for every value."""
-        names = list(items_of(pair.new).columns)
-        if lost := [name for name in items_of(pair.old).columns if name not in names]:
+        """Each metric, for every value or ratio."""
+        declared = items_of(pair.new).declared
+        if lost := [
+            name for name in items_of(pair.old).declared.names if name not in declared.names
+        ]:
             raise InputError(
                 f"The baseline has {name_list(lost)} and the candidate has not, so a fall there "
-                f"would go unseen. Name it in values=. {ONE_NAME} {RENEW}"
+                f"would go unseen. Name it in values= or ratios=. {ONE_NAME} {RENEW}"
             )
-        found = []
-        for metric in metrics or [mean]:
+        queries = [] if metrics else [make() for make in self.usual_queries(pair.new, {})]
+        for metric in metrics or ():
+            # If there is none of its kind, binding it to any other says so.
+            names = (declared.ratios if metric is ratio else declared.values) or declared.names
             scopes = [{"of": name} for name in names] if isinstance(metric, ValuesMetric) else [{}]
-            found += [
-                self.rule(self.bind(metric.query(**scope), pair.new)[0], pair) for scope in scopes
-            ]
+            queries += [metric.query(**scope) for scope in scopes]
+        found = [self.rule(self.bind(query, pair.new)[0], pair) for query in queries]
         # With an allowance each, many values would block an equal model too often.
         return found if len(found) == 1 else [replace(one, stands_alone=False) for one in found]
 
     def rule(self, statistic: Statistic, pair: Pair) -> Rule:
         """On its own scale, a value takes accuracy's rule. Only a cost has another tolerance."""
-        if not (isinstance(statistic, MeanStatistic) and isinstance(statistic.metric, PlainMean)):
+        if not (isinstance(statistic, MeanStatistic) and isinstance(statistic.metric, InOwnUnits)):
             is_share = statistic.metric.range == (0, 1)
             return Rule.headline(statistic) if is_share else super().rule(statistic, pair)
-        scale = _scale(statistic, pair)
+        if isinstance(statistic, PercentileStatistic):
+            return Rule.loss(statistic, pair.new.size)
+        each = statistic.term
+        if isinstance(statistic, RatioStatistic):  # A tiny item's own ratio may be anything.
+            each = statistic.item_ratios(pair.old.tally(MeanOf(statistic.denominator)) / 2)
+        scale = _scale(statistic, each, pair)
         if abs(scale.best) > LOSS_TOLERANCE.size * scale.width:  # A cost is best at or near 0.
             return Rule.headline(statistic, scale)
         # No skill is at the dearest item only if that is declared, or if all others are free.
-        is_between = statistic.term.then(_is_between, scale.worst)
+        is_between = each.then(_is_between, scale.worst)
         is_declared = statistic.key.cls in items_of(pair.new).declared.ranges
         scale = replace(
             scale, worst_is_known=is_declared or not pair.old.tally(CountOf(is_between))
@@ -143,7 +172,7 @@ class PerItem(MeansTask):
         findings = super().safeguarded(findings, review)
         declared = items_of(review.pairs[0].new).declared
         compared = {
-            f.check.cls: f.statistic for f in findings if isinstance(f.statistic.metric, PlainMean)
+            f.check.cls: f.statistic for f in findings if isinstance(f.statistic.metric, InOwnUnits)
         }
         if undirected := [name for name in compared if name and name not in declared.better]:
             findings = self._either_way(findings, review, undirected)
@@ -179,8 +208,11 @@ class PerItem(MeansTask):
 
     def row_loss(self, rows: Rows, compared: Statistic) -> RowLoss:
         statistic = _a_mean(rows, compared)
-        answers = each_row(rows, Term.column(str(statistic.key.cls)))
-        return own_row_loss(rows, statistic)._replace(answers=answers)
+        answers = each_row(rows, items_of(rows).own(str(statistic.key.cls)))
+        loss = own_row_loss(rows, statistic)._replace(answers=answers)
+        if isinstance(statistic, RatioStatistic):
+            return loss._replace(denominators=each_row(rows, statistic.denominator))
+        return loss
 
     def row_values(self, rows: Rows, entries: Array) -> tuple[None, Array]:
         return None, next(iter(items_of(rows).columns.values()))[rows.entries[entries]]
@@ -190,26 +222,30 @@ class PerItem(MeansTask):
     draw = staticmethod(evidence.draw)
 
     def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
-        for name in items_of(data).columns:
-            yield partial(mean.query, of=name)
+        declared = items_of(data).declared
+        for name in declared.names:
+            yield partial((ratio if name in declared.ratios else mean).query, of=name)
 
     def starter(self, data: Dataset, source: Source, options: Keywords) -> Starter:
         items = items_of(data)
-        if undirected := [name for name in items.columns if name not in items.declared.better]:
+        if undirected := [
+            name for name in items.declared.names if name not in items.declared.better
+        ]:
             raise InputError(
                 f"Nothing says which way is better for {name_list(undirected)}, and a wrong guess "
                 "would pass a worse model. Pass --better higher or --better lower for all values, "
                 "or a way for each, as in --better correct=higher,seconds=lower."
             )
-        gates = [
-            Suggestion(
-                "mean",
-                f"The mean of {printable(name)}, where {items.better(name)} is better.",
-                {"of": name},
+        gates = []
+        for name in items.declared.names:
+            metric, what = (
+                ("ratio", "ratio") if name in items.declared.ratios else ("mean", "mean of")
             )
-            for name in items.columns
-        ]
-        ranges = {name: ends for name in items.columns if (ends := _plain_range(items, name))}
+            reason = f"The {what} {printable(name)}, where {items.better(name)} is better."
+            gates.append(Suggestion(metric, reason, {"of": name}))
+        ranges = {
+            name: ends for name in items.declared.values if (ends := _plain_range(items, name))
+        }
         declared = {
             "better": items.declared.better,
             "ranges": {**ranges, **items.declared.ranges},
@@ -218,6 +254,8 @@ class PerItem(MeansTask):
             },
         }
         pinned = {**options, **source.roles, **{key: one for key, one in declared.items() if one}}
+        if items.declared.ratios:
+            pinned |= {"values": items.declared.values or False, "ratios": ratios_of(options)}
         # Beside the values, an evaluation's log is full of what the model and its judges wrote.
         return Starter(pinned, gates, skills=gates, guesses_scan=False)
 
@@ -229,9 +267,9 @@ class PerItem(MeansTask):
         return survey(table, matcher, options)
 
 
-def _scale(statistic: MeanStatistic, pair: Pair) -> Scale:
+def _scale(statistic: MeanStatistic, each: Term, pair: Pair) -> Scale:
     def reach(side: Tallies) -> Range | None:
-        lowest, highest = (side.tally(end(statistic.term)) for end in (LowestOf, HighestOf))
+        lowest, highest = (side.tally(end(each)) for end in (LowestOf, HighestOf))
         return (min(lowest, 0), max(highest, 0)) if lowest or highest else None
 
     declared = items_of(pair.new).declared.ranges.get(str(statistic.key.cls))
@@ -248,15 +286,19 @@ def _is_between(values: Numbers, end: float) -> Numbers:
 def _refuse_a_pass_off_the_scale(statistic: MeanStatistic, review: Review) -> None:
     """Such as through percentages in place of fractions, or through one score of 999."""
     name, pairs, is_higher = str(statistic.key.cls), review.pairs, statistic.metric.higher_is_better
-    bests = [_scale(statistic, pair).best for pair in pairs]
+    each = statistic.item_ratios() if isinstance(statistic, RatioStatistic) else statistic.term
+    bests = [_scale(statistic, each, pair).best for pair in pairs]
     best = max(bests) if is_higher else min(bests)
-    furthest = pairs[0].new.tally((HighestOf if is_higher else LowestOf)(statistic.term))
+    furthest = pairs[0].new.tally((HighestOf if is_higher else LowestOf)(each))
     if not statistic.metric.direction * (furthest - best) > 0:
         return
 
     def cut_back(items: Items) -> Items:
-        values = (np.minimum if is_higher else np.maximum)(items.columns[name], best)
-        return replace(items, columns={**items.columns, name: values})
+        column, end = name, best
+        if isinstance(statistic, RatioStatistic):
+            column, end = counts_of(name)[0], best * statistic.denominator(items)
+        values = (np.minimum if is_higher else np.maximum)(items.columns[column], end)
+        return replace(items, columns={**items.columns, column: values})
 
     # Cut back, values that are all far beyond it would be perfect.
     is_rescaled = best and statistic.read(pairs[0].new).value / best > _RESCALED
@@ -274,8 +316,8 @@ def _a_mean(rows: Tallies, compared: Statistic) -> MeanStatistic:
     """The count of rows is about no value, so the first stands in."""
     if isinstance(compared, MeanStatistic):
         return compared
-    items = items_of(rows)
-    return statistic_of(mean.query(of=next(iter(items.columns))), items)
+    declared = items_of(rows).declared
+    return statistic_of((mean if declared.values else ratio).query(of=declared.names[0]), rows)
 
 
 def _plain_range(items: Items, name: str) -> Range | None:

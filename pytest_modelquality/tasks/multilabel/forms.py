@@ -17,7 +17,7 @@ from ...table.coding import Cells, Coded, code, objects
 from ...table.column import Column, FailedCell, RowLocator
 from ...table.containers import to_column
 from ...table.lists import printed_items
-from ...table.naming import TRUTH_VALUES, canonical, is_fraction, may_be_gap
+from ...table.naming import TRUTH_VALUES, canonical, is_fraction, may_be_gap, natural_order
 from ..classes.scores import score_values
 from ..classes.vocabulary import Vocabulary
 from ..taggers.sets import LabelSets
@@ -231,7 +231,8 @@ def _of_lists(column: Column, items: Cells, lengths: Array) -> NamedSets:
             what = f"the fraction {quoted(name)}. {_SCORES}" if name else f"a blank. {_UNMEASURED}"
             row = int(rows[distinct.first_row(at)])
             raise column.error(row, f"among the labels in {column.title} is {what}")
-    places = {name: at for at, name in enumerate(dict.fromkeys(spelled))}
+    # In the order that the classes will have, so that the cells need not be sorted again.
+    places = {name: at for at, name in enumerate(sorted(dict.fromkeys(spelled), key=natural_order))}
     labels = np.array([places[name] for name in spelled], np.intp)[distinct.codes]
     sets = LabelSets.of(rows, labels, len(lengths), max(len(places), 1))
     side = NamedSets(sets, LabelNames(column.subject, list(places), "values"), column.origin)

@@ -102,31 +102,34 @@ class LabelSets:
 
     def are_in(self, other: "LabelSets") -> Array:
         """For each of these cells, whether the other sets have it too."""
+        if not len(other):
+            return np.zeros(len(self), bool)
+        if np.array_equal(self.cells, other.cells):
+            return np.ones(len(self), bool)
         if self.size * self.width <= _CELLS_PER_MARK * len(self):
             table = np.zeros(self.size * self.width, bool)
             table[other.cells] = True
             return np.asarray(table[self.cells])
-        if not len(other):
-            return np.zeros(len(self), bool)
         nearest = other.cells.take(other.cells.searchsorted(self.cells), mode="clip")
         return np.asarray(nearest == self.cells)
 
     def only(self, mask: Array) -> Self:
         """Those of the cells that a mask picks."""
-        return self._picked(mask, self.cells.compress(mask), self.size)
+        return self if mask.all() else self._picked(mask, self.cells.compress(mask), self.size)
 
     def __sub__(self, other: "LabelSets") -> Self:
         return self.only(~self.are_in(other))
 
     def take(self, index: Array | None) -> Self:
         """Some rows, in the order given; all for None. Row -1 has no label."""
-        if index is None:
+        if index is None or (len(index) == self.size and (index == np.arange(self.size)).all()):
             return self
         lengths = np.where(index < 0, 0, self.lengths[index])
-        rows = np.repeat(np.arange(len(index)), lengths)
-        shifts = self._starts[index] - (np.cumsum(lengths) - lengths)
-        picked = shifts[rows] + np.arange(len(rows))
-        return self._picked(picked, rows * self.width + self.labels[picked], len(index))
+        picked = np.repeat(self._starts[index] - (np.cumsum(lengths) - lengths), lengths)
+        picked += np.arange(len(picked))
+        cells = np.repeat(np.arange(len(index)) * self.width, lengths)
+        cells += self.labels[picked]
+        return self._picked(picked, cells, len(index))
 
     def renumbered(self, positions: Array, width: int) -> "LabelSets":
         """With each label at a new position."""

@@ -32,7 +32,9 @@ class MetricFacts:
 
 
 def metrics_of(task):
-    return registry.metrics_of(find_task(task).name)
+    """The built-in ones, whatever metrics other tests have defined."""
+    every = registry.metrics_of(find_task(task).name).items()
+    return {name: one for name, one in every if one.compute.__module__.startswith("pytest_")}
 
 
 def _facts_of(task):

@@ -4,13 +4,19 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypedDict, Unpack
 
+import numpy as np
+
+from ..base.errors import InputError
 from ..core.metric import Metric, find_metric
 from ..evaluation.context import Arguments, Context, enforce, watched
 from ..evaluation.disjoint import evaluate_disjoint
 from ..evaluation.outcome import evaluate
 from ..gates.gate import ComparisonGate, Gate
+from ..io.sources import is_path
+from ..table.row_order import refuse_shuffled_indexes
+from ..tasks import UNLABELLED
 from ..tasks.subject import task_name, unwrap
-from .predictions import Predictions
+from .predictions import Predictions, wrap
 
 Limit = float | str | None
 """A number; or for a share or a rate, also text such as "10%"."""
@@ -146,6 +152,74 @@ def assert_no_regression(
         scan=scan,
     )
     enforce(evaluate(gate, unwrap(preds), Context.current()))
+
+
+@watched
+def assert_agreement(
+    new: Any,
+    old: Any,
+    *,
+    min: Limit = None,
+    atol: float | None = None,
+    rtol: float | None = None,
+    by: By | None = None,
+    reduce: Literal["mean", "gap", "ratio"] | None = None,
+    skip_below: int | None = None,
+    confidence: float | None = None,
+    allow_removed: int | str | None = None,
+    allow_relabelled: int | str | None = None,
+) -> None:
+    """Gate the share of rows in which two outputs agree. It needs no labels.
+
+    Args:
+        new: An array-like, of which a matrix or a frame counts by row; or `Predictions`.
+        old: The same; or the path of a predictions file or of a stored baseline.
+        min: The least share that passes.
+        atol, rtol: Numbers agree within atol + rtol * abs(old), and fractions need one of the
+            two. With either, a classifier's scores must agree too. NaN agrees with nothing.
+        by, reduce, skip_below, confidence, allow_removed, allow_relabelled: As for `assert_metric`.
+    """
+    from ..tasks.agreement import agreement, without_labels
+
+    if _are_one_output(new, old):
+        raise InputError("new and old are one output, so this could never fail. Run both models.")
+    refuse_shuffled_indexes({"new": new, "old": old})
+    baseline = old if is_path(old) else _as_predictions(old, "old")
+    gate = Gate.of(
+        agreement,
+        baseline=baseline,
+        min=min,
+        atol=atol,
+        rtol=rtol,
+        by=by,
+        reduce=reduce,
+        skip_below=skip_below,
+        confidence=confidence,
+        allow_removed=allow_removed,
+        allow_relabelled=allow_relabelled,
+    )
+    subject = unwrap(_as_predictions(new, "new"))
+    if task_name(baseline) == UNLABELLED != subject.task.name:
+        subject = without_labels(subject)
+    enforce(evaluate(gate, subject, Context.current()))
+
+
+def _are_one_output(new: Any, old: Any) -> bool:
+    """Or two views of one, as when a runtime writes each result into the same buffer."""
+    if isinstance(new, Predictions) and isinstance(old, Predictions):
+        (_, now, ours), (_, was, theirs) = unwrap(new), unwrap(old)
+        overlap = ours.filters <= theirs.filters or theirs.filters <= ours.filters
+        return now.output is was.output and overlap
+    if isinstance(new, np.ndarray) and isinstance(old, np.ndarray):
+        return new.size > 0 and new.__array_interface__ == old.__array_interface__
+    return new is old
+
+
+def _as_predictions(answers: Any, name: str) -> Predictions:
+    if isinstance(answers, Predictions):
+        return answers
+    made = unwrap(Predictions(y_pred=answers, task=UNLABELLED))
+    return wrap(made.viewed(made.data, name=name))
 
 
 @watched

@@ -58,7 +58,7 @@ class Predictions(BasePredictions):
     """Labels, with a model's predictions or scores for the same rows. Immutable.
 
     Args:
-        y_true: The true class of each row.
+        y_true: The true class of each row. With task="unlabelled" there is none.
         y_pred: The predicted class. Without it, `y_score` decides.
         y_score: The positive class's score; or a score for each class, as a matrix, a frame
             whose columns name the classes, or a mapping from class to scores.
@@ -82,7 +82,7 @@ class Predictions(BasePredictions):
 
     def __init__(
         self,
-        y_true: ArrayLike,
+        y_true: ArrayLike = None,
         y_pred: ArrayLike = None,
         y_score: ArrayLike = None,
         *,

@@ -10,7 +10,7 @@ from ..base.files import located
 from ..base.results import HARMS, Entry, Figures, Matrix, Outcome, Run
 from ..base.wording import blanked, number, printable
 from ..evaluation.context import Context
-from ..evaluation.outcome import describe, examine
+from ..evaluation.outcome import describe, evaluate, examine
 from ..evaluation.reading import read
 from ..gates.findings import WHOLE, Finding
 from ..gates.gate import ComparisonGate
@@ -20,6 +20,8 @@ from ..reports.free_text import without_free_text
 from ..reports.grids import aligned, matrix_lines, table_lines
 from ..reports.html import html_report, require_libraries
 from ..reports.phrases import cells, data_title
+from ..tasks import UNLABELLED
+from ..tasks.agreement import exact_gate
 from ..tasks.subject import Subject
 
 _BROKEN_ROWS = 10
@@ -51,7 +53,10 @@ def show(
     # The outcome's notes are for the page, which may not quote a cell. The user's terminal may.
     lines = [*_lines(subject, outcome), *(f"not measured: {problem}" for problem in problems)]
     compared = None
-    if baseline:
+    if baseline and task.name == UNLABELLED:
+        compared = evaluate(exact_gate(subject, baseline, **allowed), subject, context)
+        lines += ["", failure_text(compared) if compared.failed else "Every row agrees."]
+    elif baseline:
         evaluation = examine(ComparisonGate.of(baseline, **allowed), subject, context)
         if broken:
             evaluation = evaluation.for_a_viewer()
@@ -65,7 +70,8 @@ def show(
         entries = [Entry("show", file, 1, outcome)]
         heading = "no gates"
         if compared:
-            entries.append(Entry("no_regression", file, 1, compared, test_outcome="failed"))
+            name = "agreement" if task.name == UNLABELLED else "no_regression"
+            entries.append(Entry(name, file, 1, compared, test_outcome="failed"))
             heading = f"the comparison would {'fail' if compared.failed else 'pass'}"
         figures = figures or [task.draw(outcome.data.key, data, None, None, ())]
         run = Run(entries, figures=figures)

@@ -17,7 +17,7 @@ from ..gate_files import values
 from ..gate_files.document import Node, Span, rewritten, uses
 from ..gate_files.earning import Side, earned_limit, guarding_sides
 from ..gate_files.parsing import FileGate, predictions_of, read_gate_file
-from ..gates.gate import Gate
+from ..gates.gate import Gate, is_agreement
 from ..reports.failure import failure_text
 from ..tasks.subject import Subject
 from .renew import paths_of_runs
@@ -75,7 +75,7 @@ def tighten(path: Path, predictions: str | None) -> int:
 
 def _move(gate: FileGate, preds: Subject, runs: Sequence[Subject]) -> Iterator[Tightening]:
     """A band around a rate, or a ceiling against leaks, is a decision and not a record to beat."""
-    if not isinstance(gate.gate, Gate):
+    if not isinstance(gate.gate, Gate) or is_agreement(gate.gate):
         return
     keys, subject = values.mapping(gate.node, "a gate"), gate.view_of(preds)
     side, *others = guarding_sides(gate.gate, subject)

@@ -69,6 +69,9 @@ class Metric:
     scope_options: ClassVar[Mapping[str, Option]] = {}
     """The keywords, such as `cls`, that say which part of the output the metric is about."""
 
+    is_of_two_models: ClassVar[bool] = False
+    """Whether it measures a model against its baseline, and so has no value for one alone."""
+
     def __init_subclass__(cls, reads: str = "") -> None:
         if reads:
             KINDS[reads] = cls

@@ -13,7 +13,7 @@ from ..core.pair import Overlap, Pair
 from ..core.rows import Rows
 from ..gates.comparison import Run, comparison_findings, unseen_slices
 from ..gates.findings import Finding, worst_first
-from ..gates.gate import ComparisonGate, Gate
+from ..gates.gate import Against, ComparisonGate, Gate, is_agreement
 from ..gates.notes import comparison_notes
 from ..gates.rules import SLACK
 from ..search.searching import scan_findings
@@ -42,8 +42,20 @@ def check_against_runs(
     pairs = [pair_of(run, new) for run in runs]
     if objection := next(objections(pairs, gate), None):
         raise objection
+    if is_agreement(gate) and gate.against and not runs[0].source.is_stored_baseline:
+        _refuse_added_rows(pairs[0].overlap, gate.against)
     refuse_repeated_runs(runs, pairs)
     return BaselineChecks(*judged(gate, new.task, pairs), runs, pairs)
+
+
+def _refuse_added_rows(overlap: Overlap, against: Against) -> None:
+    """A test set outgrows its stored baseline. But of two outputs, either may have lost rows."""
+    if overlap.added > against.allow_removed.of_value(overlap.shared + overlap.added) * (1 + SLACK):
+        raise InputError(
+            f"The baseline lacks {counted(overlap.added, 'row')} of the candidate, which could "
+            "not be compared. Run both models on the same rows, or accept a few with "
+            "allow_removed=."
+        )
 
 
 def pair_of(old: Subject, new: Subject) -> Pair:
@@ -85,6 +97,10 @@ def judged(
 ) -> tuple[list[Finding], list[str]]:
     """The findings, and the notes that go with them."""
     pair = pairs[0]
+    if is_agreement(gate):
+        from ..tasks.agreement import agreement_findings
+
+        return agreement_findings(gate, task, pair), list(_what_was_compared(pair.overlap, runs=1))
     review = Review(gate, pairs, partial(_findings, gate, task))
     findings = list(task.safeguarded(review.judge(pairs), review))
     notes = list(_what_was_compared(pair.overlap, len(pairs)))

@@ -31,7 +31,7 @@ from ..io.baselines import (
 from ..io.roles import Request
 from ..table.coding import Coded
 from ..table.row_order import TRUST, IdPairs, IdPairsInMemory, refuse_other_order
-from ..tasks import find_task
+from ..tasks import UNLABELLED, find_task
 from ..tasks.subject import Subject
 from ..tasks.task import Task
 from .reading import load, remembered
@@ -81,6 +81,10 @@ def is_missing(path: Path) -> bool:
 
 def load_baseline(baseline: Subject | Path, candidate: Subject) -> Subject:
     old = baseline if isinstance(baseline, Subject) else _load(baseline, candidate)
+    if candidate.task.name == UNLABELLED != old.task.name:
+        from ..tasks.agreement import without_labels
+
+        old = without_labels(old)
     if old.task.name != candidate.task.name:
         raise InputError(
             f'The baseline {old.source.title} is of task="{old.task.name}", and the candidate of '

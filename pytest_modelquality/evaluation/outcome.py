@@ -16,7 +16,7 @@ from ..core.dataset import Dataset
 from ..core.pair import Pair
 from ..evidence import slice_values
 from ..gates.findings import Finding, badness, fail_if_all_skipped, worst_first
-from ..gates.gate import ComparisonGate, Gate
+from ..gates.gate import ComparisonGate, Gate, is_agreement
 from ..gates.limits import limit_findings, passes_without_skill
 from ..gates.slices import spread
 from ..io.formats.files import stamp
@@ -87,6 +87,9 @@ def examine(gate: Gate | ComparisonGate, subject: Subject, context: Context) -> 
     assumed = list(subject.data.output.notes())
     outcome = Outcome(describe(subject, context), [], warnings=assumed, no_skill=NoSkill())
     so_far = Evaluation(outcome, subject)
+    if is_agreement(gate):  # It has no picture, and says nothing of skill.
+        so_far = replace(so_far, outcome=replace(outcome, no_skill=None))
+        return _against_baseline(so_far, gate, context)
     if isinstance(gate, Gate) and gate.has_limits:
         so_far = _against_limits(so_far, gate, context)
     if gate.against:
@@ -144,6 +147,13 @@ def _against_baseline(
         excused = excused_drop(gate, subject.task, compared)
         outcome = replace(outcome, notes=notes, finds=setbacks, excused=excused)
     if not runs:
+        return replace(so_far, outcome=outcome)
+    if is_agreement(gate):
+        from ..tasks.agreement import with_evidence
+
+        outcome = with_evidence(
+            outcome, findings, gate, subject.task, compared.pairs[0], may_be_free_text
+        )
         return replace(so_far, outcome=outcome)
     pair, way = compared.pairs[0], way_to_look(subject.source, runs[0].source)
     outcome = explained(outcome, subject.task, pair, so_far.failed, findings, way)

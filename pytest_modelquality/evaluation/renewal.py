@@ -10,7 +10,7 @@ from ..base.files import is_same_text, located, path_name, shown
 from ..base.recording import Before
 from ..base.results import Renewal
 from ..gates.findings import Finding
-from ..gates.gate import ComparisonGate, Gate, not_a_baseline
+from ..gates.gate import ComparisonGate, Gate, is_agreement, not_a_baseline
 from ..io.baselines import RENEW_RUNS, is_stored_baseline
 from ..io.sources import is_path
 from ..tasks.subject import BasePredictions, Subject, unwrap
@@ -148,11 +148,16 @@ def _with_drops_of_a_file(renewed: BaselineChecks, findings: Iterable[Finding]) 
 def _unopposed(gate: Gate | ComparisonGate, new: Subject) -> BaselineChecks:
     findings, _ = judged(gate, new.task, [align(new.task, new.data, new.data)])
     bare = {"baseline": None, "drop": None, "note": "", "accepted": False}
+    if is_agreement(gate):  # It has no value without a baseline.
+        bare |= {"value": None, "low": None}
     return BaselineChecks([finding.amended(**bare) for finding in _updated(findings)], [])
 
 
 def _updated(findings: Iterable[Finding]) -> Iterator[Finding]:
     for finding in findings:
+        if finding.statistic.metric.is_of_two_models and finding.check.value is not None:
+            # The old baseline agreed with itself, so this is how far the new one has moved.
+            finding = finding.amended(baseline=1.0, drop=1 - finding.check.value)
         if finding.is_unseen and finding.check.failed:  # It is new, so it has not dropped.
             yield finding.amended(verdict="updated", note="its rows came after the old baseline")
         elif finding.check.verdict != "skipped":

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from inspect import signature
 from pathlib import Path
@@ -26,10 +26,11 @@ from ..core.metric import (
 from ..evaluation.context import Context
 from ..evaluation.outcome import evaluate
 from ..evaluation.reading import keywords_covering, load
-from ..gates.gate import ComparisonGate, Gate
+from ..gates.gate import ComparisonGate, Gate, is_agreement
 from ..gates.slices import REDUCERS
+from ..io.roles import NO_LABELS
 from ..io.sources import is_path
-from ..tasks import find_task
+from ..tasks import UNLABELLED, find_task
 from ..tasks.subject import Subject
 from . import values
 from .document import Node, read_document
@@ -101,6 +102,15 @@ class GateFile:
     options: Mapping[str, Any]
     gates: Sequence[FileGate]
 
+    def loaded(self, load: Callable[[Mapping[str, Any]], Subject]) -> Subject:
+        """With its options. If agreement is all that it gates, there need be no labels."""
+        try:
+            return load(self.options)
+        except InputError as error:
+            if NO_LABELS not in str(error) or not all(is_agreement(g.gate) for g in self.gates):
+                raise
+            return load({**self.options, "task": UNLABELLED})
+
 
 def read_gate_file(path: Path, task: str | None = None) -> GateFile:
     """`task` is that of predictions which will stand in for the file's own."""
@@ -123,17 +133,16 @@ def gate_file_of(root: Node, task: str | None = None) -> GateFile:
 
 
 def predictions_of(file: GateFile, folder: Path, source: Any) -> Subject:
-    options = dict(file.options)
-    if "truth" in options:
-        options["truth"] = located(options["truth"], folder)
-    if source is not None:
-        here = Context.current().folder
-        return load(located(source, here) if is_path(source) else source, options)
-    if file.path is None:
-        raise file.source.error(
-            "no predictions are named. Pass them to check(), or add `predictions:`."
-        )
-    return load(located(file.path, folder), options)
+    if source is None:
+        if file.path is None:
+            raise file.source.error(
+                "no predictions are named. Pass them to check(), or add `predictions:`."
+            )
+        source = located(file.path, folder)
+    elif is_path(source):
+        source = located(source, Context.current().folder)
+    truth = {"truth": located(file.options["truth"], folder)} if "truth" in file.options else {}
+    return file.loaded(lambda options: load(source, {**options, **truth}))
 
 
 def _source_options(node: Node) -> dict[str, Any]:

@@ -61,6 +61,8 @@ def _gate(name: str, metrics: Sequence[Metric]) -> Schema:
             "anyOf": [{"required": [limit]} for limit in ("min", "max", "baseline")],
             "dependencies": {"max_drop": ["baseline"]},
         }
+        if all(metric.is_of_two_models for metric in metrics):
+            needs = {"required": ["baseline", "min"]}
     is_this = {"properties": {"metric": {"const": name}}, "required": ["metric"]}
     return {"if": is_this, "then": {**_object(keys), **needs}}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import field, replace
-from typing import Any
+from typing import Any, TypeGuard
 
 from ..base.arguments import is_percent, number_or_percent, open_share
 from ..base.errors import InputError
@@ -107,6 +107,8 @@ class Gate(DropLimits):
             None if word in metric.parameters else keywords.pop(word, None)
             for word in TEST_KEYWORDS
         )
+        if metric.is_of_two_models:
+            _check_agreement(min, baseline, [max, max_drop, tolerance, alpha])
         query, slicing = metric.query(**keywords), Slicing.of(by, reduce, skip_below)
         what, ends, falls = metric.name, metric.range, metric.higher_is_better
         if reducer := slicing.reducer:
@@ -240,6 +242,20 @@ def _drop_limits(max_drop: Any, tolerance: Any, alpha: Any, confidence: Any) -> 
         "tolerances": _tolerances(tolerance),
         "alpha": alpha,
     }
+
+
+def is_agreement(gate: Gate | ComparisonGate) -> TypeGuard[Gate]:
+    """Whether its limit is on how alike two models are, and not on how good one is."""
+    return isinstance(gate, Gate) and gate.query.metric.is_of_two_models
+
+
+def _check_agreement(least: Any, baseline: Any, others: Sequence[Any]) -> None:
+    is_one_model = baseline is not None and not isinstance(baseline, list | tuple)
+    if least is None or not is_one_model or any(other is not None for other in others):
+        raise InputError(
+            "agreement takes one model as its baseline=, and min=, the share of rows that must "
+            "agree, such as 0.99. It has no other limit."
+        )
 
 
 def not_a_baseline(value: object) -> InputError:

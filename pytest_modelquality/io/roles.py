@@ -32,6 +32,7 @@ USUAL_NAMES = {
 LAST_RESORTS = frozenset({"label_ids", "pred_label"})
 """Usual names that give way to any other, since files often have them beside one."""
 ROLE_OF = {name: role for role, names in USUAL_NAMES.items() for name in names}
+NO_LABELS = 'To gate only agreement, which needs none, pass task="unlabelled".'
 TRUTH_SUFFIX = " (truth)"
 """Tells the labels of `truth=` from a column of the same name beside the predictions."""
 Peek = Callable[[str, bool], Column]
@@ -210,5 +211,5 @@ def no_truth(table: Table) -> InputError:
     return InputError(
         f"{printable(table.origin.name)}: no column is left for the true labels by a usual name "
         f"(y_true, label, target...). The columns are {listing(table.names, 30)}. Name it with "
-        f"y_true=, or give a second file as truth=.{advice}"
+        f"y_true=, or give a second file as truth=. {NO_LABELS}{advice}"
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,7 +52,7 @@ class GateItem(pytest.Item):
         from .loading import load_configured
 
         with self._file.source.blamed():
-            preds = load_configured(self.config, self._file.path, self._file.options)
+            preds = self._file.loaded(partial(load_configured, self.config, self._file.path))
         enforce(self._gate.evaluate(preds, Context.current()))
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -9,12 +9,14 @@ from ..base.arguments import one_of
 from ..core.metric import SOURCES
 from .task import Task
 
+UNLABELLED = "unlabelled"
 FOLDERS = {
     "classification": "single_label",
     "multilabel": "multilabel",
     "regression": "numeric",
     "per_item": "per_item",
     "spans": "spans",
+    UNLABELLED: "unlabelled",
 }
 
 

@@ -30,7 +30,8 @@ def words_about_the_us(text):
 def test_every_task_has_a_row():
     _, schema = command("schema")
     known = re.search(r'"task": {[^}]*"enum": (\[[^]]*\])', schema)
-    assert sorted({task.name for task in TASKS}) == sorted(json.loads(known[1]))
+    # Answers with no labels have no quality to check, and test_agreement.py has their tests.
+    assert {task.name for task in TASKS} == set(json.loads(known[1])) - {"unlabelled"}
 
 
 @every_way

@@ -309,7 +309,7 @@ def many_rows(kind):
     }[kind]
 
 
-@pytest.mark.parametrize("task", FOLDERS)
+@pytest.mark.parametrize("task", [task for task in FOLDERS if task != "unlabelled"])
 def test_no_limit_is_nearer_than_twice_the_comparisons_tolerance(task):
     columns, flags = many_rows(task)
     pd.DataFrame(columns).to_csv("p.csv", index=False)

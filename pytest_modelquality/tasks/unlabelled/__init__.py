@@ -1,0 +1,1 @@
+"""A model's answers, with no truth beside them."""

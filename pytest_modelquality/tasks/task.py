@@ -15,6 +15,7 @@ from ..base.arguments import Option
 from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.results import Check, Figures, Matrix, NoSkill, TextTable
+from ..base.wording import number
 from ..core.dataset import Dataset, Tallies
 from ..core.inputs import Inputs, Role
 from ..core.metric import TASK_KINDS, Metric, Query, find_metric, metrics_of
@@ -253,6 +254,29 @@ class Review(NamedTuple):
     """One for each of the baseline's runs."""
     judge: Callable[[Sequence[Pair]], list[Finding]]
     """What the gate finds of other pairs."""
+
+
+def overruled(
+    findings: Sequence[Finding],
+    others: Iterable[Finding],
+    failure: Callable[[Finding, Finding], Finding],
+) -> list[Finding]:
+    """The findings, where each that fails by another reading gives way to `failure(own, other)`."""
+    by_key = {finding.check.key: finding for finding in findings}
+    for other in others:
+        own = by_key.get(other.check.key)
+        if other.check.failed and not (own and own.check.failed):
+            by_key[other.check.key] = failure(own or other, other)
+    return list(by_key.values())
+
+
+def but_for_wild_rows(own: Finding, other: Finding) -> Finding:
+    was, now = number(other.check.baseline), number(other.check.value)
+    note = (
+        f"one row, or very few, outweigh all the others, and without them this went from {was} "
+        f"to {now}: {other.check.note}"
+    )
+    return own.amended(verdict="failed", improved=False, note=note)
 
 
 class Suggestion(NamedTuple):

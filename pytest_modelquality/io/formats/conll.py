@@ -68,7 +68,7 @@ def _is_token(fields: Sequence[str]) -> bool:
 
 def _fields(line: str, width: int, place: str) -> list[str]:
     """Of a line whose token is a space, or holds one."""
-    fields = line.removesuffix("\n").split("\t" if "\t" in line else " ")
+    fields = line.strip(" \n").split("\t" if "\t" in line else " ")
     if len(fields) != width:
         raise InputError(
             f"{place}: this line has {counted(len(line.split()), 'field')}, and most have {width}. "

@@ -13,7 +13,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.results import NoSkill
-from ...base.wording import counted, named, number
+from ...base.wording import counted, named
 from ...core.dataset import Dataset, Tallies
 from ...core.estimate import MIN_GROUPS
 from ...core.inputs import single_numbers
@@ -26,7 +26,7 @@ from ...gates.findings import Finding
 from ...gates.rules import Rule
 from ...io.baselines import StoredFile
 from ...table.column import Column
-from ..task import Imagined, Review, RowLoss, Task
+from ..task import Imagined, Review, RowLoss, Task, but_for_wild_rows, overruled
 from .statistic import ConstantModel, Constants, MeanStatistic, RowCount, support
 from .tallies import CountOf, HighestOf, MomentsOf, VarianceOf, each_row, with_weight
 from .values import RELABELLED, Fetched, Term, Values, both_sides, other_weights, values_of
@@ -114,7 +114,7 @@ class MeansTask(Task):
         for term in dict.fromkeys(terms):
             tamed = [_without_wild_rows(pair, term) for pair in review.pairs]
             if any(map(is_not, tamed, review.pairs)) and not any(f.check.failed for f in findings):
-                findings = overruled(findings, review.judge(tamed), _but_for_wild_rows)
+                findings = overruled(findings, review.judge(tamed), but_for_wild_rows)
         return findings
 
     def align_in_engine(
@@ -158,20 +158,6 @@ def own_row_loss(rows: Rows, statistic: MeanStatistic) -> RowLoss:
     return RowLoss(losses, tolerance, statistic.label, is_negated=is_negated)
 
 
-def overruled(
-    findings: Sequence[Finding],
-    others: Iterable[Finding],
-    failure: Callable[[Finding, Finding], Finding],
-) -> list[Finding]:
-    """The findings, where each that fails by another reading gives way to `failure(own, other)`."""
-    by_key = {finding.check.key: finding for finding in findings}
-    for other in others:
-        own = by_key.get(other.check.key)
-        if other.check.failed and not (own and own.check.failed):
-            by_key[other.check.key] = failure(own or other, other)
-    return list(by_key.values())
-
-
 def _without_wild_rows(pair: Pair, term: Term) -> Pair:
     """Without a row whose change outweighs those of all the others together; and without the few
     that dwarf all the others, on either side, such as the same 999 in both."""
@@ -194,15 +180,6 @@ def _without_a_few(pair: Pair, is_kept: Term) -> Pair:
     if isinstance(pair.new, Rows):
         return _pair_around(pair, pair.new.take(np.flatnonzero(each_row(pair.new, is_kept))))
     return _pair_around(pair, cast("EngineValues", pair.new).only(is_kept))
-
-
-def _but_for_wild_rows(own: Finding, other: Finding) -> Finding:
-    was, now = number(other.check.baseline), number(other.check.value)
-    note = (
-        f"one row, or very few, outweigh all the others, and without them this went from {was} "
-        f"to {now}: {other.check.note}"
-    )
-    return own.amended(verdict="failed", improved=False, note=note)
 
 
 def worst_rows(data: Tallies, loss: Term, title: str, above: float = 0) -> Iterator[str]:

@@ -25,9 +25,9 @@ from ...io.baselines import Stored, StoredFile
 from ...io.roles import ColumnMatcher, Peek, Roles
 from ..means.statistic import Constants, MeanStatistic, SizeMetric
 from ..means.tallies import CountOf, HighestOf, LowestOf, MeanOf, each_row
-from ..means.task import MeansTask, overruled, own_row_loss, read_stored, with_values
+from ..means.task import MeansTask, own_row_loss, read_stored, with_values
 from ..means.values import Numbers, Term
-from ..task import Keywords, Review, RowLoss, Starter, Suggestion
+from ..task import Keywords, Review, RowLoss, Starter, Suggestion, overruled
 from . import evidence, parsing
 from .items import ONE_NAME, OPTIONS, Items, Range, counts_of, direction_of, items_of, ratios_of
 from .metrics import InOwnUnits, ValuesMetric, mean, ratio, statistic_of

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...base.errors import InputError
-from ...base.wording import counted
+from ...base.wording import counted, listing
 from ...core.inputs import Input, Inputs
 from ...core.rows import Rows
 from ...io.baselines import Stored, StoredFile
@@ -25,6 +25,8 @@ from ..taggers.sets import LabelSets
 from .forms import NamedSpans, read_spans
 from .spans import Spans
 
+_MANY = 10
+"""So many spans do not all miss the true types by chance."""
 _STORED_ROW = re.compile(r"\[(?:[0-9]{1,10}:[0-9]{1,10}:[0-9]{1,6} ?\b)*+\]")
 
 
@@ -55,6 +57,13 @@ def _types_of(truth: NamedSpans, given: NamedSpans) -> Classes:
         raise InputError(
             f"{truth.column.subject} and the model have {counted(len(names), 'type')} of span, "
             f"and there must be from 1 to {MAX_CLASSES:,}. Check the columns."
+        )
+    are_apart = len(names) == len(truth.types) + len(given.types)
+    if are_apart and min(len(truth.types), len(given.types)) > 1 and len(given.spans) >= _MANY:
+        raise InputError(
+            f"{given.column.subject} has the types {listing(given.types)}, and none is among the "
+            f"true ones, {listing(truth.types)}. Check the columns; give a .conll file that has no "
+            "true tags truth=; or map one to the other with classes={code: name}."
         )
     classes = Classes(sorted(names, key=lambda name: (natural_order(name), name)))
     refuse_near_twins(classes, [truth, given])

@@ -1,14 +1,22 @@
 """Span tagging, as the rest of the package sees it. A row is a sentence."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from operator import is_not
 from types import MappingProxyType
+from typing import cast
+
+import numpy as np
 
 from ...base.errors import InputError
 from ...core.dataset import Dataset
+from ...core.estimate import MIN_GROUPS
 from ...core.inputs import Inputs, Role
 from ...core.metric import Metric, Query
+from ...core.pair import Pair
 from ...core.rows import Rows
+from ...gates.findings import Finding
 from ...io.roles import ColumnMatcher, Peek, Roles, no_truth
 from ..classes.count_metrics import Support, f1, macro_f1, precision, recall
 from ..classes.kinds import ClassQuery, CountsMetric
@@ -16,13 +24,18 @@ from ..classes.of_counts import CountsStatistic
 from ..classes.options import CLASS_OPTIONS
 from ..classes.statistic import ClassifierStatistic
 from ..taggers.statistics import LabelSetEach, RowMetric, subset_accuracy
+from ..taggers.tallies import changes_of
 from ..taggers.task import TaggerTask
-from ..task import Imagined, Keywords
+from ..task import Imagined, Keywords, Review, but_for_wild_rows, overruled
 from . import parsing
 from .evidence import SpansExplainer
 from .spans import Spans
 
 _METRICS = "Use precision, recall, f1, fbeta, macro_f1, support or subset_accuracy."
+_LEAST_WILD = 10
+"""How many of a row's spans must change, for it to be wild."""
+_MOST_WILD_ROWS = 4
+"""The test itself sees a fall in more."""
 
 
 class SpansEach(LabelSetEach):
@@ -65,12 +78,36 @@ class SpanTagging(TaggerTask):
     ) -> Iterator[tuple[str, Imagined]]:
         yield "predicting no span", self.scheme.constant_model
 
+    def safeguarded(self, findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
+        """A sentence that a model floods with spans would swell the error, and so hide a fall."""
+        findings = super().safeguarded(findings, review)
+        if review.gate.max_drop or any(finding.check.failed for finding in findings):
+            return findings
+        tamed = list(map(_without_wild_rows, review.pairs))
+        if not any(map(is_not, tamed, review.pairs)):
+            return findings
+        return overruled(findings, review.judge(tamed), but_for_wild_rows)
+
     def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
         yield from (partial(metric.query, average="micro") for metric in (precision, recall, f1))
         yield from (macro_f1.query, subset_accuracy.query)
 
     store = staticmethod(parsing.store)
     restore = staticmethod(parsing.restore)
+
+
+def _without_wild_rows(pair: Pair) -> Pair:
+    """Without the few rows that each changed by more than all the others together."""
+    old, new = cast(Rows, pair.old), cast(Rows, pair.new)
+    changes = np.sum([spans.lengths for spans in changes_of(pair).kinds], axis=0)
+    order = np.argsort(changes)
+    squares = np.square(changes * new.mass.weights)[order]
+    is_wild = (2 * squares > squares.cumsum()) & (changes[order] >= _LEAST_WILD)
+    wild = np.flatnonzero(is_wild[-_MOST_WILD_ROWS:][::-1])
+    if new.size <= MIN_GROUPS or not len(wild):
+        return pair
+    kept = np.sort(order[: -1 - wild[-1]])
+    return replace(pair, old=old.take(kept), new=new.take(kept))
 
 
 TASK = SpanTagging()

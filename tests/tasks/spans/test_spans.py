@@ -141,6 +141,7 @@ def test_offsets_may_nest_repeat_and_stand_beside_tags():
         ([["B-A", "O"]], [["B-A", [0, 1, "A"]]], "mixes"),
         ([[1, 0, -100]], [[1, 0, 0]], "numbered"),
         ([["B-PER", "O"]], [["B-per", "O"]], "letter case"),
+        ([["B-NP", "B-VP"]] * 5, [["B-PER", "B-LOC"]] * 5, "none is among"),
         ([["O", "O"]], [["O", "O"]], "0 types"),
         ([["B-A", "O"]], [[(0, 5, "A")]], "not characters"),
         *(
@@ -267,6 +268,16 @@ def test_a_sentence_is_one_unit_however_many_spans_it_has():
 def test_one_crowded_sentence_is_no_lost_type():
     truth = [RIGHT] * 1000 + [[(0, 1, "LAW")]] * 5 + [[(at, at + 1, "LAW") for at in range(8)]]
     assert mq.compare(spans(truth, [*truth[:-1], []]), spans(truth, truth)).passed
+
+
+@pytest.mark.parametrize("floods", [1, 2, 4])
+@pytest.mark.parametrize("side", [0, 1], ids=["candidate", "baseline"])
+def test_a_flood_of_spans_hides_no_fall(floods, side):
+    truth, flood = [RIGHT] * 400, [*RIGHT, *((at, at + 1, "ORG") for at in range(10, 40))]
+    sides = [[[]] * 10 + truth[10:], list(truth)]
+    sides[side][-floods:] = [flood] * floods
+    assert not mq.compare(*(spans(truth, one) for one in sides)).passed
+    assert mq.compare(spans(truth, truth), spans(truth, sides[1])).passed
 
 
 def test_a_stored_baseline_holds_places_and_no_text(project):

@@ -160,11 +160,14 @@ def _run(gate: Gate | ComparisonGate, task: Task, pair: Pair) -> Run:
 
 def _what_was_compared(overlap: Overlap, runs: int) -> Iterator[str]:
     if overlap.added or overlap.relabelled or overlap.removed:
-        removed = f", {overlap.removed:,} removed" if overlap.removed else ""
-        yield (
-            f"compared on the baseline's {counted(overlap.shared, 'row')}, with today's labels: "
-            f"{overlap.added:,} added since and left out, {overlap.relabelled:,} relabelled"
-            f"{removed}"
-        )
+        # Items have no labels, so those are mentioned only if some have changed.
+        labels = ", with today's labels" if overlap.relabelled else ""
+        counts = {
+            "added since and left out": overlap.added,
+            "relabelled": overlap.relabelled,
+            "removed": overlap.removed,
+        }
+        changes = ", ".join(f"{rows:,} {how}" for how, rows in counts.items() if rows)
+        yield f"compared on the baseline's {counted(overlap.shared, 'row')}{labels}: {changes}"
     if runs > 1:
         yield f"the baseline is the mean of {runs} runs; rows are shown against the first"

@@ -80,7 +80,7 @@ def _renewal(path: Path, outcomes: Sequence[Outcome]) -> Concession:
     moves = ", ".join(map(_moved, broadest[:_CHECKS_NAMED]))
     text = f"{path_name(path)}: {moves or 'it cannot be compared with the old one'}"
     if widest.renewal and widest.renewal.rows:
-        text += f" on the shared rows, with today's labels; {widest.renewal.rows}"
+        text += f" on the shared rows; {widest.renewal.rows}"
     return Concession("renewed baseline", report_path(path), 1, text)
 
 

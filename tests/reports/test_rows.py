@@ -42,6 +42,16 @@ def test_rows_that_are_fine_are_not_blamed():
     assert failure(mq.assert_bias, preds, min=-1).endswith("errors: ids c, d")
 
 
+def test_rows_that_were_only_overtaken_did_not_break():
+    truth = ROW % 2
+    old = 0.1 + truth / 2 + ROW / 6000
+    new = np.where(np.isin(ROW, ROW[1:80:2]), 0.01, old)
+    diff = mq.compare(*(mq.Predictions(truth, truth, y_score=score) for score in (new, old)))
+    assert sorted(diff.broken.row) == list(range(1, 80, 2))
+    assert diff.broken.old_score.tolist() == old[diff.broken.row].tolist()
+    assert set(diff.broken.new_score) == {0.01}
+
+
 def test_a_failure_counts_the_worse_rows_once_and_gives_its_numbers_alike():
     text = failure(mq.assert_no_regression, prices(ROW * 0 - 55587.4), prices(ROW * 0 + 1947.829))
     assert "The bias went from 1,948 to -55,587." in text
@@ -60,6 +70,16 @@ def test_skewed_items_are_spread_over_the_bands():
     seconds = np.random.default_rng(0).lognormal(0, 2, 1000)
     text = failure(mq.assert_mean, mq.Predictions.from_values({"seconds": seconds}), max=1)
     assert re.findall(r" to [\d,.]+ +(\d+)$", text, re.MULTILINE) == ["100"] * 10
+
+
+def test_a_note_on_added_items_does_not_speak_of_labels():
+    old, new = (
+        mq.Predictions.from_values({"ok": ROW[:n] % 2}, ids=ROW[:n] ** 2, better="higher")
+        for n in (500, 600)
+    )
+    text = repr(mq.compare(new, old))
+    assert "100 added since and left out" in text
+    assert "label" not in text
 
 
 def test_show_fits_the_terminal_and_its_page_names_the_slice(project, monkeypatch, capsys):

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import ClassVar, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from .of_rankings import RankingStatistic
 from .output import classes_output
 from .ranking import misranked
 from .ranking_metrics import auc
+from .scores import Scores
 from .statistic import ClassifierStatistic, LevelStatistic, Scheme
 
 LOSS_TOLERANCE = Allowance(DETAIL_TOLERANCE)
@@ -177,6 +178,30 @@ class ClassifierTask(Task):
 
     def row_loss(self, rows: Rows, compared: Statistic) -> RowLoss:
         statistic = cast(ClassifierStatistic, compared)
+        loss = self._row_loss(rows, statistic)
+        if not statistic.metric.needs_scores:
+            return loss
+        scores, is_of_ranks = (
+            self.row_scores(rows, statistic.cls),
+            isinstance(statistic, RankingStatistic),
+        )
+        return loss._replace(scores=scores, is_of_ranks=is_of_ranks)
+
+    def row_scores(self, rows: Rows, cls: int | None) -> Array | None:
+        """The only score, or else a class's. With none named, each row's for its own, if any."""
+        scores: Scores = cast(Any, rows.output).scores  # Only rows in memory have each score.
+        keys, owners = rows.pick(scores.keys), scores.layout.owners
+        if scores.keys is not scores.values:  # One logit of several says nothing by itself.
+            keys = scores.probabilities(keys)
+        if len(owners) == 1 or cls is not None:
+            return np.asarray(keys[owners.index(cls) if cls in owners else 0])
+        if not self.scheme.is_exclusive:
+            return None
+        places = np.zeros(len(scores.layout.classes), np.intp)
+        places[list(owners)] = range(len(owners))
+        return np.asarray(keys[places[self.row_classes(rows, None)], np.arange(rows.size)])
+
+    def _row_loss(self, rows: Rows, statistic: ClassifierStatistic) -> RowLoss:
         if isinstance(statistic, LevelStatistic):  # A wrong level costs squared error.
             forecast, name = statistic.forecast(rows), statistic.class_name
             errors = np.square(forecast.probability - forecast.happened)

@@ -19,7 +19,7 @@ from ..means.statistic import MeanStatistic
 from ..means.tallies import CountOf, MeanOf, each_row, with_weight
 from ..means.task import moved_rows, worst_rows
 from ..means.values import Term
-from .metrics import coverage, loss_of
+from .metrics import bias, coverage, loss_of
 from .output import ABSOLUTE_ERROR, ERROR, PREDICTION, TRUTH
 
 _PARTS = 10
@@ -48,13 +48,13 @@ def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
 
 def _blame(check: Check, statistic: MeanStatistic) -> Term:
     """Above 0 only in the rows that work against the limit."""
-    if statistic.metric.higher_is_better is None:
+    if statistic.metric is bias:
         is_too_low = check.min is not None and (check.value or 0) < check.min
         return ERROR.then(np.negative) if is_too_low else ERROR
     if statistic.metric.is_share_of_rows:  # Every miss is as bad as another, so sizes rank them.
         hit = statistic.term
         return Term((hit.key, "missed by"), lambda row: ABSOLUTE_ERROR(row) * (hit(row) == 0))
-    return loss_of(statistic)
+    return loss_of(statistic) if statistic.metric.direction < 0 else ABSOLUTE_ERROR
 
 
 def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:

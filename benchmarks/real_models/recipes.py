@@ -220,4 +220,85 @@ def held_out():
     ]
 
 
-SETS = {"tuning": tuning(), "held-out": held_out()}
+def more_held_out():
+    """The recipes of `held_out`, line for line, on other data."""
+    cohort = Data("cohort deaths", "survival/nafld1", "status", keep="age male weight height bmi")
+    injuries = Data(
+        "brain injuries",
+        "DAAG/headInjury",
+        "`clinically.important.brain.injury`",
+        drop="clinically.important.brain.injury",
+    )
+    dengue = Data("dengue", "DAAG/dengue", "NoYes")
+    mothers = Data("mothers", "AER/GSS7402", "kids > 0", drop="kids agefirstbirth")
+    releases = Data("releases", "carData/Arrests", "released")
+    phases = Data(
+        "flight phases",
+        "openintro/birds",
+        "phase_of_flt",
+        keep="ac_mass num_engs time_of_day height speed sky birds_struck",
+    )
+    teams = Data(
+        "baseball teams",
+        "openintro/mlb_teams",
+        "team_name",
+        keep="year league_id division_id wins runs_scored homeruns errors home_attendance",
+    )
+    histories = Data(
+        "heart histories",
+        "DAAG/monica",
+        "premi == 'y', diabetes == 'y', highbp == 'y', hichol == 'y', angina == 'y', stroke == 'y'",
+        keep="outcome sex age yronset smstat hosp",
+    )
+    amenities = Data(
+        "amenities",
+        "wooldridge/fertil2",
+        "electric == 1, radio == 1, tv == 1, bicycle == 1, usemeth == 1",
+        keep="age educ children urban evermarr spirit protest catholic",
+    )
+    firms = Data(
+        "firm sales",
+        "sandwich/InstInnovation",
+        "sales",
+        keep="capital employment randd patents industry year",
+    )
+    incomes = Data("family incomes", "Ecdat/Workinghours", "income")
+    consultations = Data("consultations", "AER/DoctorVisits", "visits")
+    hours = Data("working hours", "Ecdat/HI", "whrswk", drop="wght")
+    fares = Data("air fares", "wooldridge/airfare", "fare", keep="year dist passen bmktshr")
+    maths = Data("maths scores", "wooldridge/catholic", "math12", drop="id")
+    rain = Data("rain", "crch/RainIbk", "rain")
+    schools = Data("pass rates", "wooldridge/meap01", "math4", keep="lunch enroll expend exppp")
+    language = Data("language scores", "MASS/nlschools", "lang", drop="class")
+    return [
+        Classifier(cohort, "boosting"),
+        Classifier(injuries, "forest"),
+        Classifier(dengue, "network"),
+        Classifier(mothers, "linear"),
+        Classifier(phases, "boosting"),
+        Classifier(teams, "forest"),
+        Tagger(histories, "boosting"),
+        Tagger(amenities, "linear"),
+        Regressor(firms, "forest", unit=1e-6),
+        Regressor(incomes, "boosting", unit=1000),
+        Regressor(consultations, "Poisson boosting"),
+        Regressor(hours, "linear", unit=0.01),
+        Regressor(fares, "network", unit=100),
+        Hits(cohort, "boosting"),
+        Hits(injuries, "forest", unit=100),
+        Grades(maths, "network", unit=20),
+        Costs(rain, "network"),
+        Costs(firms, "forest", unit=10_000),
+        Classifier(releases, "forest", rows=150),
+        Classifier(dengue, "network", rows=400),
+        Classifier(phases, "boosting", rows=500),
+        Tagger(histories, "boosting", rows=300),
+        Regressor(schools, "forest", rows=100),
+        Regressor(incomes, "boosting", rows=400),
+        Answers(teams, "forest", rows=100, unit=100),
+        Grades(language, "linear", rows=200),
+        Costs(maths, "network", rows=250, unit=0.01),
+    ]
+
+
+SETS = {"tuning": tuning(), "held-out": held_out() + more_held_out()}

@@ -12,6 +12,7 @@ from ..base.errors import InputError
 from ..base.files import is_same_text, located, path_name
 from ..base.results import Chart, Check, Figures, Line, Outcome, Run, TextTable
 from ..base.wording import alike, counted, number, printable
+from ..core.metric import find_metric
 from ..evaluation.against_baseline import align
 from ..evaluation.baselines import open_stored
 from ..evaluation.context import Context
@@ -21,7 +22,6 @@ from ..io.git import Repository, Version
 from ..reports.files import ReportFile
 from ..reports.grids import aligned
 from ..reports.html import html_report, require_libraries
-from ..tasks.classes.count_metrics import recall
 from ..tasks.subject import Subject
 from .show import measured
 
@@ -133,7 +133,7 @@ def _changed_rows(old: Subject, new: Subject) -> str:
 def _recalls(subject: Subject) -> list[Check]:
     task, data, _ = subject
     try:
-        statistics = task.statistics(task.metric(recall).query(per_class=True), data)
+        statistics = task.statistics(task.metric(find_metric("recall")).query(per_class=True), data)
         return [
             Finding.of(one, WHOLE, "measured", one.read(data).value).check for one in statistics
         ]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from functools import partial
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeGuard
 
@@ -17,6 +18,22 @@ from .options import add_options, asks_for_reports, is_gate_file, open_base, req
 
 if TYPE_CHECKING:
     from ..api.predictions import Predictions
+
+
+class _PlainImports:
+    """Keeps pytest from rewriting this package's modules, which have no assert to explain.
+
+    A rewritten module ignores its compiled bytecode: a third of a second on a fresh CI machine.
+    """
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: Any = None
+    ) -> ModuleSpec | None:
+        is_ours = name.startswith("pytest_modelquality.")
+        return PathFinder.find_spec(name, path) if is_ours else None
+
+    def uninstall(self) -> None:
+        sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not self]
 
 
 _SETTINGS = pytest.StashKey[recording.Settings]()
@@ -30,6 +47,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
     """The last moment before any of the user's code runs, and so before it can end the run."""
+    imports = _PlainImports()
+    sys.meta_path.insert(0, imports)
+    early_config.add_cleanup(imports.uninstall)
     options = early_config.known_args_namespace
     if asks_for_reports(options):
         from .publishing import claim_reports

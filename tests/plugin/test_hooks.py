@@ -43,6 +43,14 @@ def test_a_classifiers_run_loads_no_other_task(project):
     assert "2 passed" in project.pytest().stdout
 
 
+def test_the_import_hook_leaves_with_pytest(project):
+    project.write("test_ok.py", PASSING)
+    code = "import sys, pytest; pytest.main([]); print('finders:', sys.meta_path)"
+    finders = project.run("python", "-c", code).stdout.partition("finders:")[2]
+    assert "PathFinder" in finders
+    assert "modelquality" not in finders
+
+
 def test_a_run_without_a_terminal_still_reports(project):
     project.write("test_model.py", f"{HEAD}def test_a(): {FAILING_GATE}")
     assert project.pytest("-p", "no:terminal", "--modelquality-json=r.json").returncode == 1

@@ -39,7 +39,9 @@ def sampled_answers(repeats, random, rows, rise):
     wrong, item = random.beta(0.3, 0.7, rows), np.tile(np.arange(rows), repeats)
     for more in (rise * 0.3 / 0.7, 0):
         is_right = random.random(len(item)) > (wrong + more * (1 - wrong))[item]
-        yield mq.Predictions.from_values(is_right, ids=item, repeats=np.arange(len(item)))
+        yield mq.Predictions.from_values(
+            is_right, better="higher", ids=item, repeats=np.arange(len(item))
+        )
 
 
 def latencies(random, rows, rise):
@@ -99,7 +101,8 @@ def at_the_limit(name, draw, truth, side, rows, random):
     else:
         y = random.lognormal(0, 0.5, rows)
         preds = mq.Predictions(y, y + values, task="regression")
-    mq.assert_metric(preds, name, confidence=0.95, **{side: truth})
+    limit = f"{100 * truth}%" if name == "wape" else truth
+    mq.assert_metric(preds, name, confidence=0.95, **{side: limit})
 
 
 def report_bounds():

@@ -106,15 +106,16 @@ class WorseSlice:
         """The failure of a slice that blocks."""
         (old, new), z, limit = self.losses, self.tested.z, self.tested.limit
         digits = digits_to_separate(z, limit, 2)
+        is_defined = np.isfinite(self.drop)  # A ratio may have no denominator in the slice.
         check = Check(
             CheckKey(SCAN, self.changes.statistic.key.parameters, slice=self.key),
             self.changes.name,
             "failed",
-            new,
+            new if np.isfinite(new) else None,
             self.name,
-            baseline=old,
-            drop=self.drop,
-            tolerance=self._tolerance(),
+            baseline=old if np.isfinite(old) else None,
+            drop=self.drop if is_defined else None,
+            tolerance=self._tolerance() if is_defined else None,
             harm="drop" if self.changes.new.is_negated else "rise",
             note=f"found by scan= (z = {z:.{digits}f}, limit {limit:.{digits}f})",
         )

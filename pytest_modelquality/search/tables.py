@@ -135,5 +135,5 @@ def _is_plain_number(name: str) -> bool:
 
 
 def _text(value: object) -> str:
-    is_fraction = isinstance(value, float | np.floating) and value % 1 > 0
+    is_fraction = isinstance(value, float | np.floating) and float(value) % 1 > 0
     return printable(f"{value:.6g}" if is_fraction else canonical(value), _CELL_WIDTH)

@@ -341,8 +341,12 @@ def _repeats(one: Column, other: Column) -> bool:
     """Whether this could be a part of a key: its values repeat, and the two sides share some."""
     if _is_measured(one) and not _is_copy(one, other):
         return False
-    if _distinct([one.head(SAMPLE_ROWS)]) is not None and _distinct([one]) is not None:
-        return False
+    if _distinct([one.head(SAMPLE_ROWS)]) is not None:
+        numbers = _in_order(one)
+        if (numbers is not None and (numbers[1:] > numbers[:-1]).all()) or _distinct(
+            [one]
+        ) is not None:
+            return False
     counts = _counts(one)
     return "" not in counts and not counts.keys().isdisjoint(_counts(other))
 

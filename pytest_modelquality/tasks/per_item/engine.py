@@ -29,6 +29,11 @@ def survey(table: EngineTable, matcher: ColumnMatcher, options: Keywords) -> Eng
     given = roles.filled[ROLES[0]]
     sources = dict(zip(map(str, given.keys or given.names), given.names, strict=True))
     nouns, declared = dict.fromkeys(given.names, "value"), Declared.of(options, sources)
+    if shared := [sources[name] for name in declared.counts if sources[name] in declared.fills]:
+        raise InputError(
+            f"missing= would fill column {named(shared[0])}, which a ratio sums too. Give every "
+            "try its counts, and leave that value out of missing=."
+        )
     table = _with_truth_as_numbers(table, list(nouns))
     table, blanks = _with_blanks_filled(table, declared.fills)
     found = Survey.of(table, roles, nouns, {f"blank{at}": one for at, one in enumerate(blanks)})

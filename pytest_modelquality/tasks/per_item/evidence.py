@@ -84,7 +84,8 @@ def _extent(statistic: MeanStatistic, part: Tallies) -> str:
 
 def _sums(statistic: RatioStatistic, part: Tallies) -> str:
     weight = part.tally(TotalWeight())
-    return " / ".join(amount(part.tally(MeanOf(term)) * weight) for term in statistic.summed)
+    sums = (part.tally(MeanOf(term)) * weight for term in statistic.summed)
+    return " / ".join(amount(float(f"{one:.12g}")) for one in sums)  # So that counts stay whole.
 
 
 def _spread(name: str, sides: Mapping[str, Tallies], where: str) -> Iterator[TextTable]:

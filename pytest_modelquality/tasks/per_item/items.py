@@ -39,10 +39,19 @@ def ratios_of(options: Keywords) -> dict[str, tuple[Any, Any]]:
                 "ratios= takes each ratio's name with its numerator and its denominator, such as "
                 '{"wer": ("errors", "words")}; or as text, wer=errors/words.'
             )
-        if isinstance(pair[0], str) and pair[0] == str(pair[1]):
-            raise InputError(f"The ratio {named(name)} is of a column over itself. Name two.")
         ratios[canonical(name)] = pair[0], pair[1]
     return ratios
+
+
+def count_columns(options: Keywords, resolve: Callable[[object], str]) -> dict[str, str]:
+    """The column behind each count of each ratio."""
+    columns: dict[str, str] = {}
+    for name, pair in ratios_of(options).items():
+        top, bottom = map(resolve, pair)
+        if top == bottom:
+            raise InputError(f"The ratio {named(name)} is of a column over itself. Name two.")
+        columns.update(zip(counts_of(name), (top, bottom), strict=True))
+    return columns
 
 
 def counts_of(ratio: str) -> tuple[str, str]:

@@ -23,7 +23,18 @@ from ...table.table import Table
 from ..means.tallies import CountOf
 from ..means.values import Fetched, Numbers, Term, numbers_in, refuse_durations
 from ..task import Keywords
-from .items import ROUNDING, Declared, Gaps, Items, Range, counts_of, items_of, ratios_of, resolved
+from .items import (
+    ROUNDING,
+    Declared,
+    Gaps,
+    Items,
+    Range,
+    count_columns,
+    counts_of,
+    items_of,
+    ratios_of,
+    resolved,
+)
 
 D = TypeVar("D", bound=Dataset)
 
@@ -37,11 +48,7 @@ ROLES = (
 def find_roles(matcher: ColumnMatcher, options: Keywords) -> Roles:
     """The columns of any ratios follow the values, and then each has a key that says what it is."""
     table, values = matcher.table, matcher.fill("values")
-    if counts := {
-        count: table.resolve(column, "ratios=")
-        for name, pair in ratios_of(options).items()
-        for count, column in zip(counts_of(name), pair, strict=True)
-    }:
+    if counts := count_columns(options, lambda name: table.resolve(name, "ratios=")):
         sources = {name: name for name in (values.names if values else ())} | counts
         values = Filled(list(sources.values()), list(sources))
     if values is None:
@@ -80,16 +87,13 @@ def parse(inputs: Inputs, options: Keywords) -> Rows:
 
 def _by_name(inputs: Inputs, options: Keywords) -> dict[str, Column]:
     """Among arrays, the columns that a ratio names are no values of their own."""
-    given, ratios = inputs.by_role["values"], ratios_of(options)
-    if ratios and inputs.is_of_a_table:
+    given = inputs.by_role["values"]
+    if ratios_of(options) and inputs.is_of_a_table:
         return dict(zip(map(str, given.keys or ()), given.columns, strict=True))
     columns = {column.name: column for column in given.columns}
-    counts = {
-        count: columns[resolved(column, list(columns), "ratios=")]
-        for name, pair in ratios.items()
-        for count, column in zip(counts_of(name), pair, strict=True)
-    }
-    return {name: one for name, one in columns.items() if one not in counts.values()} | counts
+    counts = count_columns(options, lambda name: resolved(name, list(columns), "ratios="))
+    sources = {name: name for name in columns if name not in counts.values()} | counts
+    return {name: columns[source] for name, source in sources.items()}
 
 
 def with_ratios_checked(data: D) -> D:

@@ -36,6 +36,10 @@ class RatioStatistic(MeanStatistic):
         """0 where an item's denominator is no more than `least`."""
         return self.term.combined(self.denominator, _quotient, least)
 
+    def has_stray_counts(self, data: Tallies) -> bool:
+        """Whether any item has a numerator over a denominator of 0."""
+        return bool(data.tally(CountOf(self.term.combined(self.denominator, _is_stray))))
+
     def excess(self, ratio: float) -> Term:
         """How far each numerator is above what some ratio would make it."""
         return self.term.combined(self.denominator, _excess, ratio)
@@ -92,6 +96,10 @@ class RatioStatistic(MeanStatistic):
 
 def _quotient(top: Numbers, bottom: Numbers, least: float) -> Numbers:
     return np.where(bottom > least, top / bottom, 0.0)
+
+
+def _is_stray(top: Numbers, bottom: Numbers) -> Numbers:
+    return (top > 0) & (bottom == 0)
 
 
 def _excess(top: Numbers, bottom: Numbers, ratio: float) -> Numbers:

@@ -27,7 +27,7 @@ from ..means.statistic import Constants, MeanStatistic, SizeMetric
 from ..means.tallies import CountOf, HighestOf, LowestOf, MeanOf, each_row
 from ..means.task import MeansTask, own_row_loss, read_stored, with_values
 from ..means.values import Numbers, Term
-from ..task import Keywords, Review, RowLoss, Starter, Suggestion, overruled
+from ..task import Caveat, Keywords, Review, RowLoss, Starter, Suggestion, overruled
 from . import evidence, parsing
 from .items import ONE_NAME, OPTIONS, Items, Range, counts_of, direction_of, items_of, ratios_of
 from .metrics import InOwnUnits, ValuesMetric, mean, ratio, statistic_of
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 _PREFIX = "value_"  # A value may be called "id".
 _WEIGHT = "sample_weight"  # Only to tell whether the candidate's are the same.
 _RESCALED = 5
+_DENOMINATOR_SHIFT = 0.1
 _NEARLY_ALL = 0.9
 _GRADES = (0, 5), (1, 5), (0, 10), (1, 10), (0, 100)
 
@@ -181,6 +182,21 @@ class PerItem(MeansTask):
                 _refuse_a_pass_off_the_scale(_a_mean(review.pairs[0].new, statistic), review)
         return findings
 
+    def notes(self, findings: Sequence[Finding], review: Review) -> Iterator[str]:
+        """A ratio also improves if its hard items are counted as 0 of 0, or in another unit."""
+        pair = review.pairs[0]
+        passed = [] if any(one.check.failed for one in findings) else findings
+        for name, statistic in {one.check.cls: one.statistic for one in passed}.items():
+            if isinstance(statistic, RatioStatistic):
+                was, now = (
+                    side.tally(MeanOf(statistic.denominator)) for side in (pair.old, pair.new)
+                )
+                if was and abs(now - was) > _DENOMINATOR_SHIFT * was:
+                    yield Caveat(
+                        f"the denominator of {printable(name)} changed by {now / was - 1:+.0%}. If "
+                        "it should not depend on the model, mend the counts; if it may, gate it too"
+                    )
+
     def _either_way(
         self, findings: Sequence[Finding], review: Review, names: Sequence[str]
     ) -> list[Finding]:
@@ -243,9 +259,7 @@ class PerItem(MeansTask):
             )
             reason = f"The {what} {printable(name)}, where {items.better(name)} is better."
             gates.append(Suggestion(metric, reason, {"of": name}))
-        ranges = {
-            name: ends for name in items.declared.values if (ends := _plain_range(items, name))
-        }
+        ranges = {name: ends for name in items.declared.names if (ends := _plain_range(data, name))}
         declared = {
             "better": items.declared.better,
             "ranges": {**ranges, **items.declared.ranges},
@@ -290,6 +304,10 @@ def _refuse_a_pass_off_the_scale(statistic: MeanStatistic, review: Review) -> No
     bests = [_scale(statistic, each, pair).best for pair in pairs]
     best = max(bests) if is_higher else min(bests)
     furthest = pairs[0].new.tally((HighestOf if is_higher else LowestOf)(each))
+    if is_higher and isinstance(statistic, RatioStatistic):
+        had_strays = any(statistic.has_stray_counts(pair.old) for pair in pairs)
+        if not had_strays and statistic.has_stray_counts(pairs[0].new):
+            furthest = math.inf
     if not statistic.metric.direction * (furthest - best) > 0:
         return
 
@@ -320,8 +338,13 @@ def _a_mean(rows: Tallies, compared: Statistic) -> MeanStatistic:
     return statistic_of((mean if declared.values else ratio).query(of=declared.names[0]), rows)
 
 
-def _plain_range(items: Items, name: str) -> Range | None:
+def _plain_range(data: Dataset, name: str) -> Range | None:
     """Of a share or a grade. A cost or a count that happens to end at a round number has none."""
+    items = items_of(data)
+    if name in items.declared.ratios:
+        top, bottom = map(Term.column, counts_of(name))
+        is_share = data.tally(HighestOf(top.combined(bottom, np.subtract))) == 0
+        return (0, 1) if is_share and items.better(name) == "higher" else None
     lowest, highest = seen = items.seen[name]
     if items.better(name) == "lower":
         return (0, 1) if seen == (0, 1) else None

@@ -72,7 +72,7 @@ def test_tries_are_averaged_before_the_sums_and_missing_ones_are_refused(lazy):
         ({"errors": -1}, {}, "negative"),
         ({"words": -1}, {}, "negative"),
         ({"errors": 40}, {"ranges": (0, 1)}, "outside its range"),
-        ({}, {"ratios": {"wer": ("errors", "errors")}}, "over itself"),
+        ({}, {"ratios": {"wer": ("errors", "Errors")}}, "over itself"),
         ({}, {"ratios": {"wer": ("errors", "word")}}, "no column"),
         ({}, {"ratios": ("errors", "words")}, "numerator and its denominator"),
         ({}, {"ratios": {"errors": ("errors", "words")}, "values": "errors"}, "Rename the ratio"),
@@ -140,6 +140,30 @@ def test_percentages_in_place_of_counts_are_no_improvement():
     assert "beyond the baseline's best" in refusal(mq.compare, counts(right * 100, found), old)
 
 
+def test_counts_that_lost_their_denominators_are_no_improvement():
+    old, (right, found) = counts(*tagged(0.8, 2, 0)), tagged(0.6, 2, 1)
+    new = counts(right, found * (np.arange(400) % 3 > 0))
+    assert "such as inf" in refusal(mq.compare, new, old)
+
+
+def test_a_pass_warns_of_a_denominator_that_moved():
+    old = speech(0.1)
+    new = old.mul(old.errors < 3, axis=0).assign(id=old.id)
+    assert "the denominator of wer changed by -" in str(mq.compare(read(new), read(old)))
+
+
+def test_an_engine_fills_no_blank_count():
+    options = {"values": "errors", "missing": {"errors": 0}}
+    assert "a ratio sums too" in refusal(read, speech(0.1), lazy=True, **options)
+
+
+def test_a_slice_that_lost_its_denominators_blocks_with_no_value():
+    old = speech(0.1, 2000).assign(accent=np.resize(list("abcd"), 2000))
+    new = old.assign(words=old.words * (old.accent != "c"))
+    result = mq.compare(read(new), read(old), scan="accent")
+    assert "ratio[wer] in accent=c is undefined" in str(result)
+
+
 def test_tiny_items_do_not_widen_the_tolerance():
     seconds = np.geomspace(1e-4, 10, 400)
     old, new = (counts(speed * seconds + 1, seconds) for speed in (100, 90))
@@ -184,6 +208,14 @@ def test_several_runs_are_stored_and_compared(tmp_path):
     paths = [tmp_path / f"{seed}.csv" for seed in range(3)]
     mq.write_baseline([read(speech(0.1, seed=seed)) for seed in range(3)], paths)
     assert [mq.compare(read(speech(r, seed=4)), paths).passed for r in (0.1, 0.15)] == [True, False]
+
+
+def test_init_pins_the_range_of_a_share(project):
+    right, found = tagged(0.8, 2, 0)
+    pd.DataFrame({"right": right, "found": found}).to_csv(project.root / "p.csv", index=False)
+    reading = "--task=per_item", "--ratios=precision=right/found", "--better=higher"
+    assert project.run("modelquality", "init", "p.csv", *reading).returncode == 0
+    assert "ranges: {precision: [0, 1]}" in project.read("modelquality.yaml")
 
 
 def test_every_report_holds_a_failure(project):

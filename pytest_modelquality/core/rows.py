@@ -1,6 +1,6 @@
 """Rows in memory, and their tallies, each built once."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Self, TypeVar
@@ -23,6 +23,9 @@ from .ranges import Range
 from .slicing import Axis, By, match_slices
 
 T = TypeVar("T")
+
+_MANY_SLICES = 100
+_SMALL_SLICE = 300
 
 Amounts = tuple[tuple[str, bool], ...]
 """Columns that hold a cost for each row, and whether each may be negative."""
@@ -141,6 +144,30 @@ class Rows(Dataset):
         slices = axis.slices(self.table)
         check_length(f"column {named(axis.column)}", len(slices), self.all_mass.size)
         return slices
+
+
+@record
+class Stack:
+    """Many small slices of unweighted rows, end to end, so that one pass can count them all."""
+
+    rows: Rows
+    slice_of: Array
+
+    @classmethod
+    def of(cls, parts: Collection[object]) -> Self | None:
+        """None where counting each by itself is as quick, or is the only way."""
+        slices = [part for part in parts if isinstance(part, Rows) and part.all_mass.is_plain]
+        if len(slices) < max(len(parts), _MANY_SLICES):
+            return None
+        entries = [part.entries for part in slices]
+        if sum(sizes := list(map(len, entries))) > _SMALL_SLICE * len(slices):
+            return None
+        rows = replace(slices[0], index=np.concatenate(entries))
+        return cls(rows, np.repeat(np.arange(len(slices)), sizes))
+
+    def totals(self, values: Array) -> Array:
+        """For each slice, the sum of its rows' values."""
+        return np.bincount(self.slice_of, values)
 
 
 def single_rows(data: object) -> Rows | None:

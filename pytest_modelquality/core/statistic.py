@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Self
 
 from ..base.arrays import Array
@@ -11,6 +11,7 @@ from ..base.results import CheckKey
 from .dataset import Sides, Tallies
 from .estimate import Estimate, NoInfluence
 from .metric import Metric
+from .rows import Stack
 
 BucketEnd = Literal["worst", "best"]
 """Where to put rows that an engine counted in one bucket. Exact tallies are the same either way."""
@@ -46,6 +47,10 @@ class Statistic(ABC):
 
     @abstractmethod
     def read(self, data: Tallies) -> Reading: ...
+
+    def read_stack(self, stack: Stack) -> Sequence[Reading]:
+        """What `read` gives in each of the slices; or nothing, if it must take them one by one."""
+        return ()
 
     def over(self, *sides: Tallies) -> Self:
         """With whatever depends on the data, such as an average's members, settled for all."""

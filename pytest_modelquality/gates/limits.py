@@ -12,7 +12,7 @@ from ..inference.bounds import bound
 from .findings import Finding, Slice
 from .gate import Gate
 from .rules import SLACK
-from .slices import Parts, Reducer, Slicing
+from .slices import Parts, Reducer, Slicing, read_at_once
 
 Ends = tuple[float, float]
 
@@ -44,12 +44,13 @@ def clears(margin: float, limit: float, unit: float = 1) -> bool:
 
 def _findings(gate: Gate, statistics: Sequence[Statistic], parts: Parts) -> Iterator[Finding]:
     slicing = gate.slicing
+    at_once = [{} if slicing.reducer else read_at_once(one, parts) for one in statistics]
     for where, part in parts.items():
-        for statistic in statistics:
+        for statistic, ready in zip(statistics, at_once, strict=True):
             if skipped := slicing.too_small(statistic, where, part):
                 yield skipped
             elif not slicing.reducer:
-                reading = statistic.read(part)
+                reading = ready.get(where) or statistic.read(part)
                 ends = _bounds(gate, statistic, part, reading) if reading.defined else None
                 yield _judge(gate, statistic, where, reading, ends, part)
     if reducer := slicing.reducer:

@@ -17,6 +17,7 @@ from ..base.wording import counted, named, number, printable
 from ..core.dataset import Dataset, Sides, Tallies
 from ..core.metric import Metric
 from ..core.pair import Pair
+from ..core.rows import Stack
 from ..core.slicing import Axis, By
 from ..core.statistic import Reading, Statistic
 from .findings import WHOLE, Finding, Slice
@@ -197,11 +198,18 @@ class Slicing:
 
     def readings(self, statistic: Statistic, parts: Parts) -> dict[Slice, Reading]:
         """The statistic in each slice that is large enough."""
+        ready = read_at_once(statistic, parts)
         return {
-            where: statistic.read(part)
+            where: ready.get(where) or statistic.read(part)
             for where, part in parts.items()
             if not self.too_small(statistic, where, part)
         }
+
+
+def read_at_once(statistic: Statistic, parts: Parts) -> dict[Slice, Reading]:
+    """Empty unless one pass can give the statistic in every slice."""
+    stack = Stack.of(parts.values())
+    return dict(zip(parts, statistic.read_stack(stack), strict=False)) if stack else {}
 
 
 def _axes(by: Any) -> By:

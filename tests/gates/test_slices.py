@@ -118,3 +118,30 @@ def test_skip_below_counts_the_rows_that_the_metric_rests_on(name, rows):
 def test_a_column_that_is_blank_in_every_row_is_refused(by):
     preds = mq.Predictions([0, 1], [0, 1], columns={"empty": [None, ""], "full": [1, 2]})
     assert "blank in every row" in refusal(mq.assert_accuracy, preds, by=by, min=0.5)
+
+
+@pytest.mark.parametrize("cls", ["a", "b"])
+@pytest.mark.parametrize("name", ["recall", "precision", "specificity", "f1", "auc"])
+def test_many_small_slices_read_as_each_does_alone(monkeypatch, name, cls):
+    random = np.random.default_rng(0)
+    preds = mq.Predictions(
+        random.choice(["a", "b"], 600),
+        random.choice(["a", "b", ""], 600),
+        y_score=random.random(600).round(1),
+        pos_label="b",
+        allow_invalid=True,
+        columns={"shop": random.integers(150, size=600)},
+    )
+
+    def results():
+        gate = partial(failure, mq.assert_metric, preds, name, cls=cls, by="shop")
+        values = mq.measure(preds, name, cls=cls, by="shop")
+        return (
+            repr(list(values.items())),
+            gate(min=0.9),
+            gate(min=0.99, reduce="mean", skip_below=3),
+        )
+
+    at_once = results()
+    monkeypatch.setattr("pytest_modelquality.core.rows._MANY_SLICES", 1000)
+    assert at_once == results()

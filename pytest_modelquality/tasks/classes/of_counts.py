@@ -14,7 +14,7 @@ from ...base.wording import name_list
 from ...core.dataset import Sides, Tallies, kept
 from ...core.estimate import Estimate, ImaginedRow, NoInfluence
 from ...core.mass import Mass
-from ...core.rows import Rows
+from ...core.rows import Rows, Stack
 from ...core.statistic import WEIGHTLESS, Reading
 from ...inference.bounds import beta_edge
 from .counts import ClassTally, Counts, PairedTally
@@ -47,6 +47,15 @@ class CountsStatistic(LabelStatistic):
             if math.isfinite(value):
                 return Reading(value)
         return super().read(data)
+
+    def read_stack(self, stack: Stack) -> Sequence[Reading]:
+        if self.cls is None or not self.metric.reads_answers:
+            return ()
+        if (counts := self.scheme.counts_by_slice(stack, self.cls)) is None:
+            return ()
+        with np.errstate(all="ignore"):
+            values = np.broadcast_to(self.metric(counts, **self.parameters), counts.tp.shape)
+        return list(map(self.defined_or, values.tolist()))
 
     def reading(self, data: Tallies) -> Reading:
         tally, members = self.tally(data), len(self.member_classes)

@@ -14,10 +14,11 @@ from ...base.records import record
 from ...core.dataset import Tallies
 from ...core.estimate import Estimate, ImaginedRow, NoInfluence
 from ...core.mass import Mass
+from ...core.rows import Stack
 from ...core.statistic import BucketEnd, Reading
 from .kinds import RankingMetric
 from .ranking import Ranking
-from .ranking_metrics import AtCutoff, Slopes
+from .ranking_metrics import AtCutoff, Slopes, auc, auc_by_slice
 from .statistic import ONE_CLASS, ClassifierStatistic, Entries
 
 Rankings = Sequence[Ranking | None]
@@ -48,6 +49,16 @@ class RankingStatistic(ClassifierStatistic):
             )
         return super().read(data)
 
+    def read_stack(self, stack: Stack) -> Sequence[Reading]:
+        if self.cls is None or self.metric is not auc or self.parameters.get("max_fpr", 1) != 1:
+            return ()
+        entries = self.ranking_of(stack.rows, self.cls).entries
+        values, positives = auc_by_slice(entries, stack).tolist(), stack.totals(entries.is_positive)
+        return [
+            Reading(value) if math.isfinite(value) else self._one_sided(found)
+            for value, found in zip(values, positives.tolist(), strict=True)
+        ]
+
     def reading(self, data: Tallies) -> Reading:
         worst = self.evaluate(tally := self.tally(data))
         if not any(ranking.bucketed for ranking in tally if ranking):
@@ -62,11 +73,7 @@ class RankingStatistic(ClassifierStatistic):
     def evaluate(self, tally: Rankings) -> Reading:
         rankings = [ranking for ranking in tally if ranking]
         if self.cls is not None and not (rankings[0].positives and rankings[0].negatives):
-            which = "every" if rankings[0].positives else "no"
-            name = f"{self.noun} {self.class_name}"
-            return Reading(
-                math.nan, f"it needs positives and negatives, and {which} row is of {name}"
-            )
+            return self._one_sided(rankings[0].positives)
         if not rankings or not all(ranking.positives and ranking.negatives for ranking in rankings):
             one_sided = Reading(math.nan, f"it needs rows with and rows without each {self.noun}")
             return ONE_CLASS if self.scheme.is_exclusive else one_sided
@@ -80,6 +87,10 @@ class RankingStatistic(ClassifierStatistic):
 
     def member_values(self, tally: Rankings) -> Array:
         return np.array([self.metric(one, **self.parameters) if one else np.nan for one in tally])
+
+    def _one_sided(self, positives: float) -> Reading:
+        which, name = "every" if positives else "no", f"{self.noun} {self.class_name}"
+        return Reading(math.nan, f"it needs positives and negatives, and {which} row is of {name}")
 
 
 @record

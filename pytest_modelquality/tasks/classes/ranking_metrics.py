@@ -11,8 +11,9 @@ import numpy as np
 from ...base.arguments import one_of, positive, share, whole
 from ...base.arrays import Array
 from ...base.errors import InputError
+from ...core.rows import Stack
 from .kinds import ClassQuery, RankingMetric
-from .ranking import Ranking
+from .ranking import Ranked, Ranking
 
 Share = Annotated[float, share]
 Slopes = tuple[Array, Array, Array]
@@ -91,6 +92,23 @@ def auc(
     ramp = (end - start) ** 2 / (2 * np.maximum(ranking.fp - ranking.fp_above, 1e-300))
     area, chance = _dot(ranking.positive, ramp + limit - end) / pairs, max_fpr**2 / 2
     return (1 + (area - chance) / (max_fpr - chance)) / 2
+
+
+def auc_by_slice(entries: Ranked, stack: Stack) -> Array:
+    """NaN where a slice has no positive or no negative."""
+    is_positive, (scores, ranks) = (
+        entries.is_positive,
+        np.unique(entries.score, return_inverse=True),
+    )
+    # In this order, a row outranks those of its own slice as before, and all of earlier slices.
+    keys = stack.slice_of * len(scores) + ranks
+    others, found = np.sort(keys[~is_positive]), keys[is_positive]
+    positives, negatives = stack.totals(is_positive), stack.totals(~is_positive)
+    above = np.cumsum(negatives)[stack.slice_of[is_positive]] * 2
+    above -= others.searchsorted(found) + others.searchsorted(found, "right")
+    lost = np.bincount(stack.slice_of[is_positive], above, len(positives))
+    with np.errstate(invalid="ignore"):
+        return np.asarray(1 - lost / (2 * positives * negatives))
 
 
 def _ap_slopes(ranking: Ranking) -> Slopes:

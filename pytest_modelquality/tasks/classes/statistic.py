@@ -15,12 +15,12 @@ from ...base.wording import counted, listing, name_list, named, number, printabl
 from ...core.dataset import Sides, Tallies
 from ...core.estimate import MIN_GROUPS, Estimate, ImaginedRow, MeanEstimate, NoInfluence
 from ...core.mass import Mass
-from ...core.rows import Amounts
+from ...core.rows import Amounts, Stack
 from ...core.statistic import WEIGHTLESS, BucketEnd, Reading, Statistic
 from ...inference.moments import Moments
 from .classes import Classes
 from .count_metrics import bias
-from .counts import ClassTally, PairedTally
+from .counts import ClassTally, Counts, PairedTally
 from .kinds import ClassifierMetric, ClassQuery, Forecast
 from .output import classes_output
 from .ranking import Ranking
@@ -54,6 +54,10 @@ class Scheme(ABC):
     def answers(
         self, data: Tallies, keep_groups: bool = False, amounts: Amounts = ()
     ) -> ClassTally: ...
+
+    def counts_by_slice(self, stack: Stack, cls: int) -> Counts | None:
+        """One class's, if they can be had in one pass."""
+        return None
 
     @abstractmethod
     def paired(self, sides: Sides) -> PairedTally | None:

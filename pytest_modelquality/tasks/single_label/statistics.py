@@ -15,8 +15,9 @@ from ...core.dataset import Sides, Tallies
 from ...core.estimate import Estimate, ImaginedRow, MeanEstimate, NoInfluence
 from ...core.mass import Mass
 from ...core.metric import Metric
-from ...core.rows import Amounts
+from ...core.rows import Amounts, Stack
 from ...core.statistic import WEIGHTLESS, BucketEnd, Reading
+from ..classes.counts import Counts
 from ..classes.kinds import (
     ClassifierMetric,
     ClassQuery,
@@ -40,7 +41,7 @@ from ..classes.statistic import (
 from .confusion import INVALID, CellValues, Confusion, Joint
 from .imagined import ConstantClassifier
 from .metrics import ConfusionMetric, ScoredMetric
-from .output import classifier
+from .output import classifier, row_output
 from .tallies import ConfusionOf, LabelsOf, RankingOf, Scored, ScoredOf, joint_of
 
 _CELLS_TRIED = 8
@@ -62,6 +63,13 @@ class OneClassEach(Scheme):
 
     def answers(self, data: Tallies, keep_groups: bool = False, amounts: Amounts = ()) -> Confusion:
         return data.tally(ConfusionOf(amounts, keep_groups=keep_groups))
+
+    def counts_by_slice(self, stack: Stack, cls: int) -> Counts:
+        rows, output = stack.rows, row_output(stack.rows)
+        own, answers = rows.pick(output.truth) == cls, rows.pick(output.predictions)
+        flagged, void = answers == cls, ~own & (answers == INVALID)
+        kinds = own & flagged, ~own & flagged, own & ~flagged, ~(own | flagged | void), void
+        return Counts(*map(stack.totals, kinds))
 
     def paired(self, sides: Sides) -> Joint | None:
         return joint_of(sides)

@@ -1,5 +1,7 @@
 """Races between whole processes, with their start-up and their reading."""
 
+import contextlib
+import io
 import json
 import re
 from functools import partial
@@ -8,6 +10,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from timing import binary_scores, duration, measured, python, report, row, scratch, side_by_side
+
+import pytest_modelquality as mq
+from pytest_modelquality.cli.main import main
 
 OURS = """
 import pytest
@@ -51,6 +56,38 @@ GATE_FILE = "predictions: {path: p.csv, pos_label: fraud}\ngates:\n" + "".join(
 )
 PYTEST = "-m", "pytest", "-q", "-p", "no:cacheprovider"
 WITHOUT_US = "-p", "no:modelquality"
+
+COMPARED_BY_HAND = """
+import pandas as pd
+from sklearn import metrics
+
+def test_no_regression():
+    both = pd.read_csv("p.csv").merge(pd.read_csv("old.csv"), on="id", suffixes=("", "_old"))
+    y = both["label"] == "fraud"
+    for metric in (metrics.accuracy_score, metrics.recall_score, metrics.precision_score):
+        new, old = (metric(y, both[name] == "fraud") for name in ("pred", "pred_old"))
+        assert new >= old - 0.02
+    for metric in (metrics.roc_auc_score, metrics.average_precision_score):
+        new, old = (metric(y, both[name]) for name in ("score", "score_old"))
+        assert new >= old - 0.02
+"""
+AGAINST = """
+import pytest_modelquality as mq
+mq.assert_no_regression(mq.read_predictions("p.csv", pos_label="fraud"), {!r})
+"""
+REGRESSION_OURS = """
+import pytest_modelquality as mq
+new, old = (mq.read_predictions(name, task="regression") for name in ("new.parquet", "old.parquet"))
+print(mq.compare(new, old).passed)
+"""
+REGRESSION_THEIRS = """
+import pandas as pd
+from sklearn import metrics
+both = pd.read_parquet("new.parquet").merge(pd.read_parquet("old.parquet"), on="id")
+errors = metrics.mean_absolute_error, metrics.root_mean_squared_error
+y, new, old = both.y_true_x, both.y_pred_x, both.y_pred_y
+print(all(error(y, new) <= 1.05 * error(y, old) for error in errors))
+"""
 
 READ_OURS = """
 import sys, pytest_modelquality as mq
@@ -118,6 +155,44 @@ def pytest_runs():
             report(f"`pytest` run, {rows:,} rows, {kind}", "pandas, scikit-learn", seconds, theirs)
 
 
+def retrained(rows, seed):
+    """The same rows with text ids, in another order, from a model that is as good."""
+    random, frame = np.random.default_rng(seed), predictions(rows)
+    score = (frame["score"] * random.lognormal(0, 0.05, rows)).clip(0, 1)
+    return frame.with_columns(
+        id="user-" + pl.col("id").cast(str),
+        pred=pl.when(score > 0.5).then(pl.lit("fraud")).otherwise(pl.lit("legitimate")),
+        score=score,
+    ).sample(fraction=1, shuffle=True, seed=seed)
+
+
+def stored_baseline(rows=1_000_000):
+    with scratch() as name:
+        folder = Path(name)
+        for file in ("old.csv", "p.csv"):
+            retrained(rows, 0).write_csv(folder / file)
+        with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
+            main(["init", "p.csv", "--pos-label=fraud"])
+        retrained(rows, 1).write_csv(folder / "p.csv")
+        (folder / "test_theirs.py").write_text(COMPARED_BY_HAND)
+        run = partial(partial, python, *PYTEST, cwd=folder)
+        times = side_by_side(run("modelquality.yaml"), run(*WITHOUT_US, "test_theirs.py"))
+    work = f"`pytest` run, `init`'s gates and baseline, {rows:,} text ids"
+    report(work, "pandas, scikit-learn, no test of chance", *times)
+
+
+def five_runs(rows=1_000_000):
+    with scratch() as name:
+        folder, runs = Path(name), [f"run{seed}.csv" for seed in range(5)]
+        models = [mq.read_predictions(retrained(rows, n), pos_label="fraud") for n in range(5)]
+        mq.write_baseline(models, [folder / run for run in runs])
+        mq.write_baseline(models[0], folder / "one.csv")
+        retrained(rows, 5).write_csv(folder / "p.csv")
+        run = partial(partial, python, "-c", cwd=folder)
+        times = side_by_side(*(run(AGAINST.format(baseline)) for baseline in (runs, "one.csv")))
+    report(f"Process: {rows:,} text ids against five stored runs", "against one run", *times)
+
+
 def reading(rows=1_000_000):
     frame = predictions(rows)
     writers = {
@@ -146,6 +221,21 @@ def peak_memory(rows=10_000_000):
     report(work, "pandas, scikit-learn", ours, theirs, "{:,.0f} MB".format)
 
 
+def regression_memory(rows=10_000_000):
+    """The candidate is worse, so that the comparison explains itself too."""
+    random = np.random.default_rng(0)
+    y = random.lognormal(3, 0.5, rows)
+    with scratch() as folder:
+        for name, noise in (("old", 0.1), ("new", 0.15)):
+            predicted = y * random.lognormal(0, noise, rows)
+            frame = pl.DataFrame({"id": np.arange(rows), "y_true": y, "y_pred": predicted})
+            frame.write_parquet(Path(folder) / f"{name}.parquet")
+        ours, theirs = (measured("-c", s, cwd=folder) for s in (REGRESSION_OURS, REGRESSION_THEIRS))
+    np.testing.assert_equal(ours[0], theirs[0])
+    work = f"Peak memory, a regression comparison of {rows:,} rows"
+    report(work, "pandas, scikit-learn", ours[2], theirs[2], "{:,.0f} MB".format)
+
+
 def idle_plugin():
     with scratch() as folder:
         tests = "".join(f"def test_{n}(): assert True\n" for n in range(50))
@@ -158,4 +248,12 @@ def idle_plugin():
     )
 
 
-RACES = pytest_runs, reading, peak_memory, idle_plugin
+RACES = (
+    pytest_runs,
+    stored_baseline,
+    five_runs,
+    reading,
+    peak_memory,
+    regression_memory,
+    idle_plugin,
+)

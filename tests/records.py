@@ -15,7 +15,7 @@ from pytest_modelquality.reports.terminal import summary_lines
 
 
 def data(name="p.csv", key=None):
-    return DataSummary(key or name, key or name, name, 100)
+    return DataSummary(key or name, key or name, name, 100, source=name)
 
 
 def check(label="recall", value=0.9, min=0.5, shop=None, **facts):

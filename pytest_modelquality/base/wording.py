@@ -89,7 +89,7 @@ def counted(count: float, noun: str, plural: str = "") -> str:
 
 def amount(value: float) -> str:
     """A count of rows, or a sum of their weights."""
-    if value == round(value):
+    if math.isclose(value, round(value), rel_tol=1e-12):
         return f"{value:,.0f}"
     return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.3g}"
 

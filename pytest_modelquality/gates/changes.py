@@ -169,10 +169,16 @@ class PairedTest:
         if not is_over(tolerance):
             return "passed", ""
         if rule.hard_ceiling and is_over(most := rule.hard_ceiling.of_value(start)):
-            return "failed", f"beyond {roughly(max(most, tolerance))}, whatever chance explains"
+            return (
+                "failed",
+                f"over the ceiling of {roughly(max(most, tolerance))}, whatever chance explains",
+            )
         over, critical = f"over the tolerance of {roughly(tolerance)}", self.critical
         if is_over(most := rule.ceiling_from(start, self._rows)):
-            over, critical = f"over {roughly(max(most, tolerance))}", min(critical, ONE_SIDED_Z)
+            over, critical = (
+                f"over the ceiling of {roughly(max(most, tolerance))}",
+                min(critical, ONE_SIDED_Z),
+            )
         if self._error is None:
             return "failed", f"{over}, and no paired test can excuse it"
         z = z_score(drop, self._error)

@@ -62,7 +62,7 @@ def _chosen(section: Section, figures: Sequence[Figures], report: Outline) -> Pi
         left_out.append(f"Not shown: {counted(excess, 'more chart')}.")
     baselines = _baselines(section)
     baseline = baselines.pop(main.baseline.key, "") if main.baseline else ""
-    if baselines:
+    if baselines and main.baseline:
         left_out.append(f"Not drawn: the comparison with {'; '.join(baselines.values())}.")
     explained = [outcome for *_, outcome in report.failures if outcome.data == section.data]
     told = [_content(matrix) for outcome in explained for matrix in outcome.matrices]

@@ -152,12 +152,13 @@ def by_data_set(run: Run) -> list[tuple[DataSummary, list[tuple[Entry, Outcome]]
 
 
 def owners(run: Run) -> dict[str, str]:
-    """Data sets in memory all have one name, so each gets " of " the first test that gates it."""
+    """A data set in memory has no name of its own, so it gets " of " the first test to gate it."""
     firsts = [(data, gates[0][0]) for data, gates in by_data_set(run)]
     uses, seen = Counter(data.name for data, _ in firsts), Counter[tuple[str, str]]()
     tests, by_key = gate_names(entry for _, entry in firsts), {}
     for data, entry in firsts:
-        whose = f" of {tests[entry.test]}" if uses[data.name] > 1 else ""
+        is_nameless = not data.source and len(firsts) > 1 and not entry.test.startswith(data.name)
+        whose = f" of {tests[entry.test]}" if is_nameless or uses[data.name] > 1 else ""
         seen[data.name, whose] += 1
         count = seen[data.name, whose]
         by_key[data.key] = whose if count == 1 else f"{whose}, no. {count}"

@@ -69,7 +69,17 @@ def test_a_scans_row_has_its_limit():
 def test_skewed_items_are_spread_over_the_bands():
     seconds = np.random.default_rng(0).lognormal(0, 2, 1000)
     text = failure(mq.assert_mean, mq.Predictions.from_values({"seconds": seconds}), max=1)
-    assert re.findall(r" to [\d,.]+ +(\d+)$", text, re.MULTILINE) == ["100"] * 10
+    assert re.findall(r" to [\d,.]+ +(\d+)$", text, re.MULTILINE) == [
+        "10",
+        "90",
+        "150",
+        "250",
+        "250",
+        "150",
+        "50",
+        "40",
+        "10",
+    ]
 
 
 def test_a_note_on_added_items_does_not_speak_of_labels():
@@ -80,6 +90,17 @@ def test_a_note_on_added_items_does_not_speak_of_labels():
     text = repr(mq.compare(new, old))
     assert "100 added since and left out" in text
     assert "label" not in text
+
+
+def test_intervals_that_narrowed_are_shown_by_their_coverage():
+    def forecast(room):
+        truth = 1000.0 * (1 + ROW)
+        middle = truth + np.where(ROW % 4, 0, 5)
+        return prices(middle - truth, columns={"low": middle - room, "high": middle + room})
+
+    text = failure(mq.assert_coverage, forecast(1), lower="low", upper="high", baseline=forecast(9))
+    assert "150 of 600 true values are below their interval, and 0 above." in text
+    assert re.search(r"old coverage +new coverage.*\n.* 60 +1.000 +0.750 ", text)
 
 
 def test_show_fits_the_terminal_and_its_page_names_the_slice(project, monkeypatch, capsys):

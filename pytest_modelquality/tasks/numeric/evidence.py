@@ -19,7 +19,7 @@ from ..means.statistic import MeanStatistic
 from ..means.tallies import CountOf, MeanOf, each_row, with_weight
 from ..means.task import moved_rows, worst_rows
 from ..means.values import Term
-from .metrics import bias, coverage, loss_of
+from .metrics import bias, coverage, has_its_own_loss, loss_of
 from .output import ABSOLUTE_ERROR, ERROR, PREDICTION, TRUTH
 
 _PARTS = 10
@@ -36,14 +36,13 @@ def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
     if check.value is None:
         is_undefined = statistic.term.then(np.isfinite).then(np.invert)
         return Evidence(footnotes=list(worst_rows(part, is_undefined, "undefined first in")))
+    where = f" in {check.slice}" if check.is_in_a_slice else ""
+    tables = list(_by_tenth({"": part}, statistic, where))
     if statistic.metric is coverage:
         outside = worst_rows(part, statistic.term.then(np.equal, 0), "outside first in")
-        return Evidence([_bias(part)], footnotes=list(outside))
-    return Evidence(
-        [_bias(part)],
-        tables=list(_by_tenth({"": part}, f" in {check.slice}" if check.is_in_a_slice else "")),
-        footnotes=list(worst_rows(part, _blame(check, statistic), "largest errors")),
-    )
+        return Evidence([_outside(statistic, part)], tables=tables, footnotes=list(outside))
+    worst = worst_rows(part, _blame(check, statistic), "largest errors")
+    return Evidence([_bias(part)], tables=tables, footnotes=list(worst))
 
 
 def _blame(check: Check, statistic: MeanStatistic) -> Term:
@@ -58,13 +57,14 @@ def _blame(check: Check, statistic: MeanStatistic) -> Term:
 
 
 def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:
-    sides, where = sides_of(failed[0], pair, failed[0].statistic)
-    moved = moved_rows(sides.new, loss_of(failed[0].statistic), "row", where)
+    statistic = failed[0].statistic
+    sides, where = sides_of(failed[0], pair, statistic)
+    moved = moved_rows(sides.new, loss_of(statistic), "row", where)
+    tables = list(_by_tenth({"old ": sides.old, "new ": sides.new}, statistic, where))
+    if statistic.metric is coverage:
+        return Evidence([f"{moved} {_outside(statistic, sides.new)}"], tables=tables)
     was, now = alike(*(side.tally(MeanOf(ERROR)) for side in (sides.old, sides.new)))
-    return Evidence(
-        [f"{moved} The bias went from {was} to {now}."],
-        tables=list(_by_tenth({"old ": sides.old, "new ": sides.new}, where)),
-    )
+    return Evidence([f"{moved} The bias went from {was} to {now}."], tables=tables)
 
 
 def draw(
@@ -76,8 +76,23 @@ def draw(
     drawn: dict[Role, Rows] = {"model": with_weight(data)}
     if pair and (old := with_weight(cast(Rows, pair.old))).size:
         drawn = {"model": with_weight(cast(Rows, pair.new)), "baseline": old}
-    charts = [_errors_by_tenth(drawn), *_predicted_against_true(drawn)]
-    return Figures(key, charts=charts, tables=[] if failed else list(_by_tenth(sides)))
+    charts = [_errors_by_tenth(drawn, gated), *_predicted_against_true(drawn)]
+    return Figures(key, charts=charts, tables=[] if failed else list(_by_tenth(sides, gated)))
+
+
+def _error_of(statistic: Statistic | None) -> tuple[str, Term]:
+    """Intervals can fail where the absolute errors did not move, so a metric shows its own."""
+    if statistic and has_its_own_loss(statistic):
+        return statistic.metric.name, statistic.term
+    return "mae", ABSOLUTE_ERROR
+
+
+def _outside(statistic: Statistic, data: Tallies) -> str:
+    lower = statistic.parameters["lower"]
+    is_below = Term(("below", lower), lambda row: TRUTH(row) < row.further[lower])
+    below = data.tally(CountOf(is_below))
+    above = data.tally(CountOf(_error_of(statistic)[1].then(np.equal, 0))) - below
+    return f"{below:,} of {data.size:,} true values are below their interval, and {above:,} above."
 
 
 def _bias(data: Tallies) -> str:
@@ -88,19 +103,22 @@ def _bias(data: Tallies) -> str:
     )
 
 
-def _by_tenth(sides: Mapping[str, Tallies], where: str = "") -> Iterator[TextTable]:
+def _by_tenth(
+    sides: Mapping[str, Tallies], statistic: Statistic | None, where: str = ""
+) -> Iterator[TextTable]:
     """Each side's error. An engine cannot sort its rows into exact tenths, so it gets no table."""
     models = [with_weight(side) for side in sides.values() if isinstance(side, Rows)]
     if not models or not models[0].size:
         return
     truth, rows = each_row(models[0], TRUTH), []
-    digits = _decimals(models[-1].tally(MeanOf(ABSOLUTE_ERROR)))
+    name, error = _error_of(statistic)
+    own, digits = (_decimals(models[-1].tally(MeanOf(term))) for term in (error, ABSOLUTE_ERROR))
     for members in _tenths(truth):
         parts = [model.take(members) for model in models]
-        means = [part.tally(MeanOf(term)) for term in (ABSOLUTE_ERROR, ERROR) for part in parts]
-        span = _span(truth[members], truth, digits)
-        rows.append([span, amount(len(members)), *(number(mean, digits) for mean in means)])
-    header = ["truth", "rows", *(side + what for what in ("mae", "bias") for side in sides)]
+        errors = [number(part.tally(MeanOf(error)), own) for part in parts]
+        biases = [number(part.tally(MeanOf(ERROR)), digits) for part in parts]
+        rows.append([_span(truth[members], truth, digits), amount(len(members)), *errors, *biases])
+    header = ["truth", "rows", *(side + what for what in (name, "bias") for side in sides)]
     yield TextTable(f"error by tenth of the truth{where}", header, rows)
 
 
@@ -126,18 +144,17 @@ def _decimals(error: float) -> int:
     return max(2 - math.floor(math.log10(error)), 0) if 0 < error < math.inf else 3
 
 
-def _errors_by_tenth(sides: Mapping[Role, Rows]) -> Chart:
+def _errors_by_tenth(sides: Mapping[Role, Rows], statistic: Statistic | None) -> Chart:
+    name, error = _error_of(statistic)
     truth = each_row(sides["model"], TRUTH)
     tenths, lines = _tenths(truth), []
     for role, side in sides.items():
-        errors = [side.take(members).tally(MeanOf(ABSOLUTE_ERROR)) for members in tenths]
-        lines.append(
-            Line(role if len(sides) > 1 else "mae", list(range(len(tenths))), errors, role)
-        )
+        errors = [side.take(members).tally(MeanOf(error)) for members in tenths]
+        lines.append(Line(role if len(sides) > 1 else name, list(range(len(tenths))), errors, role))
     return Chart(
-        "Error by tenth of the truth",
+        f"{'Error' if error is ABSOLUTE_ERROR else name} by tenth of the truth",
         "middle true value of the tenth",
-        "mae",
+        name,
         lines,
         marks_points=True,
         x_names=short(*(np.median(truth[members]) for members in tenths)),

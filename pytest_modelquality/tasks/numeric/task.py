@@ -131,6 +131,7 @@ class Regression(MeansTask):
     explain_limit = staticmethod(evidence.explain_limit)
     explain_drop = staticmethod(evidence.explain_drop)
     draw = staticmethod(evidence.draw)
+    is_drawn = staticmethod(has_its_own_loss)
 
     def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
         for metric in (mae, rmse, median_ae, max_error, mape, wape, r2, bias):

@@ -23,6 +23,8 @@ from .items import items_of
 from .statistics import RatioStatistic
 
 _BANDS = 10
+_PERCENTILES = (0, 0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1)
+"""Close together in the tails, where a tenth would hide a doubling."""
 _POINTS_DRAWN = 400
 _VALUES_DRAWN = 6
 
@@ -77,9 +79,8 @@ def _extent(statistic: MeanStatistic, part: Tallies) -> str:
     if isinstance(statistic, RatioStatistic):
         return f"is {_sums(statistic, part)}"
     value = Term.column(str(statistic.key.cls))
-    return (
-        f"runs from {number(part.tally(LowestOf(value)))} to {number(part.tally(HighestOf(value)))}"
-    )
+    lowest, highest = alike(part.tally(LowestOf(value)), part.tally(HighestOf(value)))
+    return f"runs from {lowest} to {highest}"
 
 
 def _sums(statistic: RatioStatistic, part: Tallies) -> str:
@@ -109,12 +110,12 @@ def _spread(name: str, sides: Mapping[str, Tallies], where: str) -> Iterator[Tex
 
 
 def _edges(values: Array) -> Array:
-    """Of one width; or at the tenths, if most values would then share a band."""
+    """Of one width; or at percentiles, if most values would then share a band."""
     shares = np.linspace(0, 1, _BANDS + 1)
     even = values.min() * (1 - shares) + values.max() * shares
     if np.bincount(np.searchsorted(even[1:-1], values, "right")).max() <= len(values) / 2:
         return np.asarray(even)
-    return np.unique(np.quantile(values, shares))
+    return np.unique(np.quantile(values, _PERCENTILES))
 
 
 def _chart(name: str, data: Rows, pair: Pair | None) -> Chart:

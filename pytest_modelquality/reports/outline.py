@@ -179,11 +179,17 @@ def outline(run: Run, detail: Detail) -> Outline:
 
     is_quiet = detail is Detail.FAILURES
     sections, tests = _sections(run, detail), gate_names([*run.entries, *run.skipped])
-    failed = list(_failures(sections)) if detail is Detail.PAGE else []
+    failed = [
+        Failure(section.tests[entry.test], section.name, entry, outcome)
+        for section in sections
+        for entry, outcome in section.gates
+        if entry.blocks and detail is Detail.PAGE
+    ]
     failures = failed[:_FAILURES_IN_FULL]
     told = {find for failure in failures for find in failure.outcome.finds}
     names = {section.data.key: section.name for section in sections}
     models = _models(run, sections)
+    skipped = (f"{tests[e.test]}: {e.reason or 'no reason was given'}" for e in run.skipped)
     return Outline(
         totals=totals(run),
         stamp=_stamp(run),
@@ -199,17 +205,10 @@ def outline(run: Run, detail: Detail) -> Outline:
             for find in outcome.finds
             if find not in told
         ),
-        skipped=[] if is_quiet else listed(_skip_line(e, tests[e.test]) for e in run.skipped),
+        skipped=[] if is_quiet else listed(skipped),
         warnings=[] if is_quiet else listed(warnings(run)),
         sections=[section for section in sections if section.listings],
     )
-
-
-def _failures(sections: Iterable[Section]) -> Iterator[Failure]:
-    for section in sections:
-        for entry, outcome in section.gates:
-            if entry.blocks:
-                yield Failure(section.tests[entry.test], section.name, entry, outcome)
 
 
 def _models(run: Run, sections: Sequence[Section]) -> list[Model]:
@@ -272,10 +271,6 @@ def _further(count: int) -> str:
     return f"{counted(count, 'more gate')} failed; the tables below have them." if count else ""
 
 
-def _skip_line(entry: Entry, test: str) -> str:
-    return f"{test}: {entry.reason or 'no reason was given'}"
-
-
 def _stamp(run: Run) -> str:
     parts = []
     if run.started:
@@ -320,7 +315,9 @@ def _section(data: DataSummary, whose: str, gates: Gates, detail: Detail) -> Sec
         _listing(entry, outcome, tests[entry.test], detail, names_baseline=len(baselines) > 1)
         for entry, outcome in gates
         if outcome.checks
-        and (detail is not Detail.FAILURES or entry.blocks or _has_accepted(outcome))
+        and (
+            detail is not Detail.FAILURES or entry.blocks or any(c.accepted for c in outcome.checks)
+        )
     ]
     return Section(data, data.name + whose, title, gates, tests, listings)
 
@@ -328,7 +325,3 @@ def _section(data: DataSummary, whose: str, gates: Gates, detail: Detail) -> Sec
 def _gravity(gate: tuple[Entry, Outcome]) -> tuple[bool, bool, bool]:
     entry, outcome = gate
     return entry.blocks, not entry.expects_failure, any(map(stands_out, outcome.checks))
-
-
-def _has_accepted(outcome: Outcome) -> bool:
-    return any(check.accepted for check in outcome.checks)

@@ -61,6 +61,8 @@ class Match:
         size, nothing = new.all_mass.size, np.empty(0, np.intp)
         if (old_ids := old.ids) is not None and new.all_ids is not None:
             found = old_ids.find_in(new.all_ids)
+            if not old.is_slice and np.array_equal(found, np.arange(size)):
+                return cls(old, new, None, nothing)
         elif old.size == size and not old.is_slice:
             return cls(old, new, None, nothing)
         elif old.size in (new.size, size):

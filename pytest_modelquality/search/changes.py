@@ -83,9 +83,10 @@ class RowChanges:
     @cached_property
     def _losses(self) -> tuple[Array, Array]:
         """For a ratio, each row's excess over what the ratio of both sides together gives it."""
-        old, new, weights = self.old, self.new, self.mass.weights
+        old, new = self.old, self.new
         if old.denominators is None or new.denominators is None:
             return old.values, new.values
+        weights = self.mass.weights
         total = weights @ (old.denominators + new.denominators)
         pooled = weights @ (old.values + new.values) / total if total else 0
         return old.values - pooled * old.denominators, new.values - pooled * new.denominators
@@ -94,17 +95,14 @@ class RowChanges:
     def changed(self) -> Array:
         """The rows whose loss moved by more than rounding. One of weight 0 counts for nothing."""
         (old, new), weights = self._losses, self.mass.weight
-        changed = np.flatnonzero(old != new)
-        if weights is not None:
-            changed = changed[weights[changed] > 0]
-        if new.dtype.kind == "f":
-            changed = changed[~np.isclose(old[changed], new[changed], _ROUNDING, 0)]
-        return changed
+        moved = ~np.isclose(old, new, _ROUNDING, 0) if new.dtype.kind == "f" else old != new
+        return np.flatnonzero(moved if weights is None else moved & (weights > 0))
 
     @cached_property
     def rises(self) -> Rises:
         mass, changed, (old, new) = self.mass, self.changed, self._losses
-        values = new[changed].astype(float) - old[changed]
+        values = new[changed].astype(float, copy=False)
+        values -= old[changed]
         if mass.weight is not None:
             values *= mass.weight[changed]
         return Rises(mass.size, changed, values, mass.weight, mass.groups)
@@ -140,7 +138,9 @@ class RowChanges:
             return ""
         others = len(wanted) - ROWS_CITED
         if others > 0:  # Most need not be put in order.
-            wanted = wanted[rises[wanted] >= np.partition(rises[wanted], others)[others]]
+            sizes = rises[wanted]
+            sizes.partition(others)
+            wanted = wanted[(rises >= sizes[others])[wanted]]
         places = self.rows.new.cite(self._in_order(rises, wanted)[:ROWS_CITED])
         return f"{places} and others" if others > 0 else places
 

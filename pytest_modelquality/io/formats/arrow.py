@@ -70,6 +70,8 @@ class ColumnarFile(files.LargeFile):
         read = self._read(stored) if self._whole is None else map(self._whole.column, stored)
         values = dict(zip(stored, read, strict=True))
         self._as_text |= {at: self._column(at, values[place]) for at, place in wanted.items()}
+        del read, values
+        pa.default_memory_pool().release_unused()  # Or Arrow keeps as much again as the columns.
 
     def _column(self, at: int, values: Any) -> Column:
         values.validate(full=True)  # A damaged file may point outside its own buffers.

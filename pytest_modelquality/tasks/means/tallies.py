@@ -42,8 +42,9 @@ class TermTally(TallySpec[T], Generic[T]):
 class CountOf(TermTally[int]):
     """The rows in which a term is true, whatever their weights."""
 
+    @np.errstate(all="ignore")
     def count(self, rows: Rows) -> int:
-        return int(np.count_nonzero(each_row(rows, self.term)))
+        return sum(int(np.count_nonzero(values)) for _, values in _pieces(rows, self.term))
 
 
 @value_record
@@ -155,7 +156,8 @@ def with_weight(rows: Rows) -> Rows:
 
 def _own_values(rows: Rows) -> Values:
     values = values_of(rows)
-    return rows.cached("values", lambda: values.mapped(rows.pick)) if rows.is_slice else values
+    pick = itemgetter((..., rows.index))  # `rows.pick` would tie the rows to their own cache.
+    return rows.cached("values", lambda: values.mapped(pick)) if rows.is_slice else values
 
 
 def _weighed(values: Array, piece: slice, rows: Rows) -> Array:

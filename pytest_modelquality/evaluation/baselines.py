@@ -153,13 +153,17 @@ def _has_labels(task: Task) -> bool:
     return any(role.keyword == "y_true" for role in task.roles)
 
 
-def _load(path: Path, candidate: Subject) -> Subject:
+def refuse_missing(path: Path) -> None:
     if is_missing(path):
         raise InputError(
             f"The baseline {path_name(path)} does not exist. To accept today's "
             "predictions as the baseline, run pytest with --modelquality-update and commit "
             "the file."
         )
+
+
+def _load(path: Path, candidate: Subject) -> Subject:
+    refuse_missing(path)
     if is_stored_baseline(path):
         return remembered(path.resolve(), [path], lambda: open_stored(path))
     # An ordinary file is read as the candidate was; but weights and groups are the candidate's.

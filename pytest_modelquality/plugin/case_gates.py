@@ -24,8 +24,8 @@ from ..io.formats.json_records import RecordTable
 from ..table.column import RowLocator
 from ..table.naming import header_key
 from ..tasks.subject import Subject
-from .cases import Case, Suite, case_of
-from .collecting import GateItem, name_of
+from .cases import NO_BASELINE, Case, Suite, case_of
+from .collecting import GateItem
 
 _CASES_NAMED = 5
 _WAY_TO_SAVE = "pytest --modelquality-rows=rows, then modelquality show"
@@ -99,6 +99,8 @@ class Results:
     @cached_property
     def subjects(self) -> list[Subject]:
         """One for each pass that has other rows."""
+        if error := self.suite.missing_baseline(self._config):
+            raise error
         tables: dict[str, RecordTable] = {}
         for _, attempts in sorted(self._passes.items()):
             self._refuse_missing(attempts)
@@ -155,6 +157,8 @@ def _fault_of(report: pytest.TestReport) -> str:
         return "xfailed"
     if "got empty parameter set" in report.longreprtext:  # As when a pattern matches no file.
         return "stands for an empty list of cases"
+    if NO_BASELINE in report.longreprtext:
+        return f"did not run, as {NO_BASELINE}"
     return _SET_ASIDE if report.when == "setup" else "was skipped"
 
 
@@ -191,19 +195,19 @@ class Judge:
         session, count = self._session, self._session.testscollected
         if not session.items and any(suite.has_own_metrics for suite in self._results):
             # xdist's controller has imported none of the code that defines them.
-            session.perform_collect()
-        gates = [gate for suite in sorted(self._results) for gate in self._gates_of(suite)]
-        unwanted = tuple(session.config.getoption("deselect") or ())
-        items = [gate for gate in gates if not gate.nodeid.startswith(unwanted)]
-        session.testscollected = count - len(gates) + len(items)
+            with pytest.MonkeyPatch.context() as quietly:
+                quietly.setattr(session.config.option, "verbose", -1)
+                session.perform_collect()
+        items = [gate for suite in sorted(self._results) for gate in self._gates_of(suite)]
+        expected = sum(len(json.loads(suite.markers)["gates"]) for suite in self._results)
+        session.testscollected = count - expected + len(items)  # Some may be deselected.
         for item, following in zip_longest(items, items[1:]):
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
 
     def _gates_of(self, suite: Suite) -> Iterator[CaseGateItem]:
         results, session = self._results[suite], self._session
-        file, _, function = suite.test.partition("::")
-        for gate in results.file.gates:
-            name = f"{function}::gate-{name_of(gate)}"
+        for test, gate in suite.gates(session.config).items():
+            name = test.partition("::")[2]
             yield CaseGateItem.from_parent(
-                session, name=name, nodeid=f"{file}::{name}", gate=gate, results=results
+                session, name=name, nodeid=test, gate=gate, results=results
             )

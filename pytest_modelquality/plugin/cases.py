@@ -16,14 +16,18 @@ from uuid import UUID
 import pytest
 
 from ..base.errors import InputError
-from ..base.files import path_name
+from ..base.files import located, path_name
 from ..base.recording import CASE_ATTRIBUTE
 from ..core.metric import REGISTRY, Metric
+from ..evaluation.baselines import refuse_missing
 from ..evaluation.reading import options_of
 from ..gate_files.document import node_of
-from ..gate_files.parsing import GateFile, gate_file_of
-from ..gates.gate import Gate
+from ..gate_files.parsing import FileGate, GateFile, gate_file_of
+from ..gates.gate import Gate, is_agreement
 from ..tasks import find_task
+from .collecting import name_of
+
+NO_BASELINE = "a baseline of its gates is missing"
 
 
 class Suite(NamedTuple):
@@ -42,6 +46,25 @@ class Suite(NamedTuple):
         return gate_file_of(
             node_of(json.loads(self.markers), path_name(Path(self.path)), self.line)
         )
+
+    def gates(self, config: pytest.Config) -> dict[str, FileGate]:
+        """By test id, without those that are deselected."""
+        every = {f"{self.test}::gate-{name_of(gate)}": gate for gate in self.gate_file().gates}
+        unwanted = tuple(config.getoption("deselect") or ())
+        return {test: gate for test, gate in every.items() if not test.startswith(unwanted)}
+
+    def missing_baseline(self, config: pytest.Config) -> InputError | None:
+        """Judging the rows would tell too, but cases cost money."""
+        if config.option.modelquality_update or self.selected < self.cases:
+            return None
+        try:
+            for one in self.gates(config).values():
+                for run in one.gate.against.runs if one.gate.against else ():
+                    with one.node.blamed():
+                        refuse_missing(located(run, Path(self.path).parent))
+        except InputError as error:
+            return error
+        return None
 
 
 class Case(NamedTuple):
@@ -86,17 +109,22 @@ class Recorder:
                 item.stash[_CASE] = Case(suite, position, item.nodeid, name, [])
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        cases = {item: item.stash[_CASE] for item in session.items if _CASE in item.stash}
-        selected = defaultdict(set)
-        for case in cases.values():
-            selected[case.suite].add(case.position)
+        selected = defaultdict(list)
+        for item in session.items:
+            if case := item.stash.get(_CASE, None):
+                selected[case.suite].append(item)
         homes = (one.compute.__module__ for each in REGISTRY.values() for one in each)
         has_own = not all(home.startswith("pytest_modelquality.") for home in homes)
-        for item, case in cases.items():
-            suite = case.suite._replace(selected=len(selected[case.suite]), has_own_metrics=has_own)
-            item.stash[_CASE] = case._replace(suite=suite)
-            if self._has_wrong_marker:  # xdist goes on after an error in collection.
-                item.add_marker(pytest.mark.skip("another test's markers are wrong"))
+        for enrolled, items in selected.items():
+            positions = {item.stash[_CASE].position for item in items}
+            suite = enrolled._replace(selected=len(positions), has_own_metrics=has_own)
+            lacks_baseline = suite.missing_baseline(session.config)
+            for item in items:
+                item.stash[_CASE] = item.stash[_CASE]._replace(suite=suite)
+                if self._has_wrong_marker:  # xdist goes on after an error in collection.
+                    item.add_marker(pytest.mark.skip("another test's markers are wrong"))
+                elif lacks_baseline and not item.get_closest_marker("skip"):
+                    item.add_marker(pytest.mark.skip(NO_BASELINE))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
@@ -153,7 +181,7 @@ def _refuse_misfits(file: GateFile) -> None:
     task = find_task(file.options.get("task"))
     with file.root.blamed():
         options_of(task, task.spelled_out(file.options))
-        for gate in (one.gate for one in file.gates):
+        for gate in (one.gate for one in file.gates if not is_agreement(one.gate)):
             for metric in [gate.query.metric] if isinstance(gate, Gate) else gate.metrics or ():
                 task.metric(metric)
 

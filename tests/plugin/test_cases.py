@@ -108,7 +108,38 @@ def test_a_gates_id_runs_its_cases(answers, workers):
     assert "22 passed" in answers.pytest("test_it.py::test_answer::gate-mean", workers).stdout
 
 
+@pytest.mark.parametrize("workers", ["-n0", "-n1"])
+def test_a_missing_baseline_fails_the_gates_before_any_case_runs(answers, workers):
+    (answers.root / "b.csv").unlink()
+    ended, report = run(answers, workers)
+    assert (ended.returncode, report["verdict"]) == (1, "blocked")
+    assert "2 failed, 20 skipped" in ended.stdout
+    assert "b.csv does not exist" in ended.stdout
+
+
+def test_cases_that_no_gate_will_judge_need_no_baseline(answers):
+    (answers.root / "b.csv").unlink()
+    assert "1 passed, 2 skipped" in answers.pytest("-k", "q7").stdout
+    answers.write("test_it.py", f"{ANSWERS}\npytestmark = pytest.mark.skipif(True, reason='')")
+    assert "22 skipped" in answers.pytest().stdout
+
+
+@pytest.mark.parametrize("label", ["label=n % 2, ", ""])
+def test_agreement_is_a_gate_with_or_without_labels(project, label):
+    project.write("test_it.py", HEAD + f"""
+@pytest.mark.gate("agreement", baseline="b.csv", min=0.9)
+@pytest.mark.parametrize("n", range(4))
+def test_it(n, record_prediction):
+    record_prediction({label}pred=0 if n < int(os.environ["WRONG"]) else n % 2)
+""")  # fmt: skip
+    assert project.pytest(UPDATE, WRONG="0").returncode == 0
+    ended, report = run(project, WRONG="2")
+    assert (ended.returncode, values(report)) == (1, [0.75])
+    assert "first to disagree: test_it.py::test_it[1]" in ended.stdout
+
+
 def test_a_gate_can_be_deselected(answers):
+    (answers.root / "b.csv").unlink()
     ended, report = run(answers, "--deselect=test_it.py::test_answer::gate-no_regression", REQUIRE)
     assert (ended.returncode, report["verdict"], values(report)) == (0, "passed", [0.95])
 
@@ -138,6 +169,7 @@ def test_saved_rows_are_shown_by_the_command_that_a_failure_gives(answers):
 
 def test_saved_rows_are_not_their_own_baseline(answers):
     answers.write("test_it.py", ANSWERS.replace("b.csv", "test_it.test_answer.jsonl"))
+    answers.write("test_it.test_answer.jsonl", "")
     assert "the very file under test" in answers.pytest("--modelquality-rows=.").stdout
 
 
@@ -209,6 +241,7 @@ def test_own_ids(record_prediction):
     ended, report = run(project, "-n2", "--modelquality-rows=rows")
     assert (ended.returncode, values(report)) == (0, [0, 2, 1, 1])
     assert "7 passed, 1 xfailed" in ended.stdout
+    assert "collected" not in project.pytest("-n1", "-vv").stdout
     ids = {
         path.name: [json.loads(line)["id"] for line in path.read_text().splitlines()]
         for path in (project.root / "rows").iterdir()

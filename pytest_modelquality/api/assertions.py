@@ -13,6 +13,7 @@ from ..evaluation.disjoint import evaluate_disjoint
 from ..evaluation.outcome import evaluate
 from ..gates.gate import ComparisonGate, Gate
 from ..io.sources import is_path
+from ..table.containers import to_tensor
 from ..table.row_order import refuse_shuffled_indexes
 from ..tasks import UNLABELLED
 from ..tasks.subject import task_name, unwrap
@@ -172,7 +173,7 @@ def assert_agreement(
     """Gate the share of rows in which two outputs agree. It needs no labels.
 
     Args:
-        new: An array-like, of which a matrix or a frame counts by row; or `Predictions`.
+        new: An array-like, of any shape, or a frame, which count by row; or `Predictions`.
         old: The same; or the path of a predictions file or of a stored baseline.
         min: The least share that passes.
         atol, rtol: Numbers agree within atol + rtol * abs(old), and fractions need one of the
@@ -218,6 +219,8 @@ def _are_one_output(new: Any, old: Any) -> bool:
 def _as_predictions(answers: Any, name: str) -> Predictions:
     if isinstance(answers, Predictions):
         return answers
+    if isinstance(answers, np.ndarray):  # It cannot change before the gate is judged.
+        answers = to_tensor(answers, "y_pred", copy=False)
     made = unwrap(Predictions(y_pred=answers, task=UNLABELLED))
     return wrap(made.viewed(made.data, name=name))
 

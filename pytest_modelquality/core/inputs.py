@@ -28,6 +28,8 @@ class Role:
     """Whether only codes for its values are kept, so that the user's array needs no copy."""
     takes_sets: bool = False
     """Whether a row may have any number of values, so that lists and matrices keep their shape."""
+    takes_all: bool = False
+    """Whether all that is given counts: any number of dimensions, and a column with no name."""
 
     @property
     def option(self) -> Option:

@@ -22,7 +22,7 @@ from ..io.sources import files_of, is_path, open_files
 from ..io.stray_rows import refuse_stray_rows, refuse_total_among_numbers
 from ..table.coding import objects
 from ..table.column import Column, RowLocator
-from ..table.containers import FrameTable, is_frame, library_of, to_column
+from ..table.containers import FrameTable, is_frame, library_of, to_column, to_tensor
 from ..table.naming import THOUSANDS_MARKS
 from ..table.row_order import refuse_shuffled_indexes
 from ..table.table import ColumnTable, Table, check_length
@@ -312,7 +312,9 @@ def columns_of(value: Any, role: Role) -> list[Column]:
         )
         if len(set(table.lengths.values())) != 1 or not any(table.lengths):
             raise InputError(f"{name} needs one or more named columns, all of the same length.")
-        return [table.column(column) for column in table.lengths if column]
+        return [table.column(column) for column in table.lengths if column or role.takes_all]
+    if role.takes_all:
+        return [value if isinstance(value, Column) else to_tensor(value, name)]
     column = to_column(value, name, copy=not role.is_coded)
     if name == "ids" and column.array.ndim == 2:
         return [to_column(part, name) for part in column.array.T]

@@ -1,6 +1,7 @@
 """Lists, arrays, series, tensors and frames as columns that their owner can no longer change."""
 
 import json
+import math
 import sys
 from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
@@ -37,6 +38,15 @@ def to_column(
     if isinstance(cells, np.ndarray) and cells.ndim == 2 and cells.shape[1] == 1:
         return Column(name, cells[:, 0], origin or RowLocator(name), was_nested=True)
     return Column(name, cells, origin or RowLocator(name))
+
+
+def to_tensor(values: Any, name: str, copy: bool = True) -> Column:
+    """A column whose rows may have any shape, as images do."""
+    shape: tuple[int, ...] = getattr(values, "shape", ())
+    if len(shape) <= 2:
+        return to_column(values, name, copy=copy)
+    flat = to_column(values.reshape(len(values), math.prod(shape[1:])), name, copy=copy)
+    return Column(name, flat.array.reshape(shape), flat.origin)
 
 
 class FrameTable(StoredTable):

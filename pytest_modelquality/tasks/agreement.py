@@ -26,19 +26,21 @@ from .means.statistic import MeanStatistic
 from .means.values import Term, Values
 from .subject import Subject
 from .task import Task
-from .unlabelled.task import TASK, Answers, numbers_or_names
+from .unlabelled.task import TASK, Answers, numbers_or_names, one_by_one
 from .unlabelled.task import agreement as agreement
 
 Columns = tuple[Array, Array]
 """One column of the baseline's answers, and the candidate's."""
 
 _ROWS_CITED = 5
+_PIECE = 1 << 16
 _NO_ANSWER = ("", "nan")
+_AGREES = Term.column("agrees").then(np.float64)
 
 
 @record
 class Agreement(Values):
-    """Its one value, "agrees", is 1 in each row where two models do, and otherwise 0."""
+    """Its one value, "agrees", is true in each row where two models do."""
 
     numbers: Sequence[Columns]
     names: Sequence[Columns]
@@ -52,7 +54,7 @@ def agreement_findings(gate: Gate, task: Task, pair: Pair) -> list[Finding]:
     """Agreement is the mean of a value, so its slices, weights and bounds are any mean's."""
     query = gate.query
     rows = replace(pair.new, output=_compared(query, task, pair))
-    statistic = MeanStatistic(agreement, {}, query.key(), query.label(), Term.column("agrees"))
+    statistic = MeanStatistic(agreement, {}, query.key(), query.label(), _AGREES)
     findings = limit_findings(gate, [statistic], gate.slicing.parts(rows))
     return fail_if_all_skipped([one._replace(part=one.part or rows) for one in findings])
 
@@ -79,6 +81,8 @@ def without_labels(subject: Subject) -> Subject:
 def _compared(query: Query, task: Task, pair: Pair) -> Agreement:
     tolerances = query.parameters
     old, new = (_answers(task, side, bool(tolerances)) for side in (pair.old, pair.candidate))
+    if _shape(old) != _shape(new):
+        old, new = one_by_one(old), one_by_one(new)
     if old.keys() != new.keys():
         raise InputError(
             f"The baseline answers in {counted(len(old), 'column')} ({name_list(list(old), 4)}) "
@@ -105,8 +109,13 @@ def _compared(query: Query, task: Task, pair: Pair) -> Agreement:
     for was, now in names:
         agrees &= was == now
     for was, now in numbers:
-        agrees &= _are_close(was, now, **tolerances)
-    return Agreement({"agrees": agrees.astype(float)}, numbers, names)
+        agrees &= _rows_are_close(was, now, **tolerances)
+    return Agreement({"agrees": agrees}, numbers, names)
+
+
+def _shape(answers: Mapping[str, Cells]) -> tuple[int, ...]:
+    """Of a row's answer. Arrays that match in it are compared whole, however wide."""
+    return getattr(answers.get("y_pred"), "shape", ())[:-1]
 
 
 def _answers(task: Task, data: Dataset, with_scores: bool) -> Mapping[str, Cells]:
@@ -139,13 +148,23 @@ def _shared_codes(old: Cells, new: Cells) -> Columns:
 
 def _exact(old: Array, new: Array) -> Columns:
     """As Python's own numbers, if a float would round any."""
-    kinds = [side for side in (old, new) if side.dtype.kind not in "bf"]
-    return (old, new) if all(map(fits_a_float, kinds)) else (old.astype(object), new.astype(object))
+    ends = [np.array([side.min(), side.max()]) for side in (old, new) if side.dtype.kind in "iu"]
+    return (old, new) if all(map(fits_a_float, ends)) else (old.astype(object), new.astype(object))
 
 
 def _has_fractions(numbers: Array) -> bool:
     floats = numbers.astype(float) if numbers.dtype == object else numbers
     return floats.dtype.kind == "f" and bool((np.floor(floats) < floats).any())
+
+
+def _rows_are_close(old: Array, new: Array, **tolerances: float) -> Array:
+    """A few rows at a time, since their differences take more memory than the answers do."""
+    width = old[..., 0].size
+    step, pieces = max(_PIECE // width, 1), []
+    for start in range(0, old.shape[-1], step):
+        was, now = (side[..., start : start + step].reshape(width, -1) for side in (old, new))
+        pieces.append(np.ascontiguousarray(_are_close(was, now, **tolerances)).all(axis=0))
+    return np.concatenate(pieces)
 
 
 @np.errstate(all="ignore")
@@ -188,7 +207,8 @@ def with_evidence(
         tables.append(slice_values(worst.statistic, gate.slicing.parts(rows)))
     columns = [*output.names, *output.numbers]
     are_integers = not gate.query.parameters and columns[0][1].dtype.kind != "f"
-    are_classes = len(output.names) == 1 or (len(columns) == 1 and are_integers)
+    is_single = len(columns) == 1 and columns[0][1].ndim == 1
+    are_classes = len(output.names) == 1 or (is_single and are_integers)
     if are_classes and (flips := list(_flips(columns[0], apart, task, pair))):
         tables.append(_flip_table(flips))
         quoted = [name for was, now, _ in flips for name in (*was, *now)]
@@ -233,7 +253,8 @@ def _flip_table(flips: Sequence[Flip]) -> TextTable:
 def _largest_differences(numbers: Sequence[Columns], apart: Rows) -> TextTable:
     largest = np.zeros(apart.size)
     for old, new in (map(apart.pick, both) for both in numbers):
-        largest = np.maximum(largest, np.where(old == new, 0, _distance(old, new)))
+        distances = np.where(old == new, 0, _distance(old, new))
+        largest = np.maximum(largest, distances.reshape(-1, apart.size).max(axis=0))
     worst = np.argsort(-np.nan_to_num(largest, nan=np.inf), kind="stable")[:_ROWS_CITED]
     cells = [[apart.cite(np.array([at])), f"{largest[at]:.3g}"] for at in worst]
     return TextTable("largest differences", ["where", "difference"], cells)

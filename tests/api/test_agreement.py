@@ -17,6 +17,7 @@ from pytest_modelquality import (
 )
 
 BIG, INF, NAN = 2**53, np.inf, np.nan
+IMAGES = np.arange(24).reshape(4, 2, 3)
 GATE = "predictions: p.csv\ngates:\n  - {metric: agreement, baseline: b.csv, min: 0.9%s}\n"
 
 
@@ -55,6 +56,15 @@ CASES = [
     (np.array([[1], [2]]), [1, 2], {}, 1),
     (pd.DataFrame({"a": [1, 2], "b": [3, 4]}), pd.DataFrame({"b": [3, 4], "a": [1, 2]}), {}, 1),
     ([{"a": 0.1, "b": 0.9}], [{"b": 0.9, "a": 0.1}], {"atol": 0}, 1),
+    ([BIG + 1, 0.5, 1.2345678e30, -INF], [BIG, 0.5, 1.2345678e30, -INF], {"atol": 0}, 0.75),
+    ([str(BIG), "0.5"], [str(BIG + 1), "0.5"], {"atol": 0}, 0.5),
+    (pd.Series([[BIG, 0.5], [1, 2]]), pd.Series([[BIG + 1, 0.5], [1, 2]]), {"atol": 0}, 0.5),
+    (pd.DataFrame({"": [1, 2], "a": [3, 4]}), pd.DataFrame({"": [1, 0], "a": [3, 4]}), {}, 0.5),
+    (IMAGES, np.minimum(IMAGES, 22), {}, 0.75),
+    (IMAGES / 7, np.minimum(IMAGES, 16) / 7, {"atol": 0.2}, 0.75),
+    (IMAGES.tolist(), np.minimum(IMAGES, 22), {}, 0.75),
+    (IMAGES.astype(str), np.minimum(IMAGES, 22).astype(str), {}, 0.75),
+    (np.ones((2, 1, 1)), [1, 2], {}, 0.5),
     (["=1+1", "a,b"], ["=1+1", "a"], {}, 0.5),
 ]
 
@@ -66,8 +76,17 @@ def test_the_share_in_memory_and_against_a_stored_baseline(new, old, keywords, s
     assert_share(share, new, tmp_path / "b.csv", **keywords)
 
 
+def test_images_pair_by_id_and_take_slices():
+    old = unlabelled(IMAGES[::-1], ids=list("dcba"))
+    new = unlabelled(np.minimum(IMAGES, 20), ids=list("abcd"), columns={"site": list("xxyy")})
+    assert_share(0.5, new, old, by="site")
+    assert_share(1, new.where(site="x"), old)
+    with pytest.raises(GateFailed, match=r"largest differences[\s\S]*d.* 3\n"):
+        assert_agreement(new, old, min=1)
+
+
 def test_numbers_agree_as_numpy_says():
-    old = np.random.default_rng(0).normal(size=(1000, 3))
+    old = np.random.default_rng(0).normal(size=(30_000, 3))
     new = old.astype(np.float16)
     share = np.isclose(new.astype(float), old, atol=1e-5, rtol=3e-4).all(axis=1).mean()
     assert 0.1 < share < 0.9
@@ -81,6 +100,9 @@ def test_numbers_agree_as_numpy_says():
         ([1, 1], [1], {}, "1 row and the candidate 2"),
         ([1, 1], 1, {}, "array-like"),
         ([[1, 1], [1, 1]], [1, 1], {}, "same columns"),
+        (IMAGES, IMAGES.reshape(4, 3, 2), {}, "same columns"),
+        (np.ones((2, 3, 0)), np.ones((2, 3, 0)), {}, "numbers in every row"),
+        (np.ones((0, 3, 2)), np.ones((0, 3, 2)), {}, "no rows"),
         ([0.5], [0.5], {}, "atol"),
         (["a"], ["a"], {"atol": 1}, "are for numbers"),
         ([1], [1], {"atol": -1}, "0 or more"),

@@ -1,7 +1,8 @@
 """Answers that have no labels. They can be read, stored and paired, and gated on agreement."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Annotated, Any, NoReturn
 
 import numpy as np
@@ -17,10 +18,11 @@ from ...core.metric import GATE_KEYWORDS, Query
 from ...core.rows import Rows
 from ...io.baselines import Stored, StoredFile
 from ...io.roles import ColumnMatcher, Peek, Roles
-from ...table.coding import Cells, Coded
+from ...table.coding import Cells, Coded, fits_a_float
 from ...table.column import Column
 from ...table.containers import to_column
-from ...table.naming import TRUTH_VALUES, is_fraction, may_be_gap
+from ...table.lists import as_list
+from ...table.naming import TRUTH_VALUES, canonical, is_fraction, may_be_gap
 from ...table.table import Table, duplicate_name
 from ..means.statistic import MeanMetric, SizeMetric, support
 from ..means.task import MeansTask
@@ -56,7 +58,7 @@ def agreement(agrees: Numbers, atol: Tolerance = None, rtol: Tolerance = None) -
 
 @record
 class Answers(Values):
-    """Each column holds numbers, or coded names."""
+    """Each column holds numbers, or coded names. A lone array stays whole, with its rows last."""
 
     def describe(self) -> str:
         return "no labels"
@@ -68,7 +70,7 @@ class Answers(Values):
 
 class Unlabelled(MeansTask):
     name = "unlabelled"
-    roles = (Role("y_pred", "prediction", takes_several=True),)
+    roles = (Role("y_pred", "prediction", takes_several=True, takes_all=True),)
     kinds = AgreementMetric, SizeMetric
     advice = ""
 
@@ -86,6 +88,10 @@ class Unlabelled(MeansTask):
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
         given = inputs.by_role["y_pred"]
         names = given.keys or [column.name for column in given.columns]
+        first = given.columns[0]
+        if len(names) == 1 and _are_numbers(first.cells) and first.array[:1].size > 1:
+            whole = np.moveaxis(first.array, 0, -1)
+            return Rows.of(inputs, Answers({"y_pred": whole}), first.origin)
         columns: dict[str, Cells] = {}
         for name, column in zip(names, given.columns, strict=True):
             title = f"y_pred_{name}" if len(names) > 1 else "y_pred"
@@ -93,13 +99,14 @@ class Unlabelled(MeansTask):
                 if title + suffix in columns:
                     raise duplicate_name(f"{name}{suffix}", column.origin)
                 columns[title + suffix] = numbers_or_names(part)
-        if given.found and len(columns) == 1 and _are_beside_scores(given.columns[0], inputs.table):
+        if given.found and len(columns) == 1 and _are_beside_scores(first, inputs.table):
             # As classes, so that a tolerance cannot pass while the scores go unread.
             columns["y_pred"] = to_column(columns["y_pred"], "y_pred").names()
-        return Rows.of(inputs, Answers(columns), given.columns[0].origin)
+        return Rows.of(inputs, Answers(columns), first.origin)
 
     def store(self, rows: Rows) -> Stored:
-        return Stored({}, values_of(rows).mapped(_written).mapped(rows.pick).columns)
+        answers = Answers(one_by_one(values_of(rows).columns))
+        return Stored({}, answers.mapped(_written).mapped(rows.pick).columns)
 
     def restore(self, file: StoredFile) -> Rows:
         columns = file.read(file.names, [])
@@ -110,6 +117,8 @@ class Unlabelled(MeansTask):
     def row_values(self, rows: Rows, entries: Array) -> tuple[None, Array]:
         columns = values_of(rows).columns.values()
         cells = next((one for one in columns if isinstance(one, Coded)), next(iter(columns)))
+        while isinstance(cells, np.ndarray) and cells.ndim > 1:
+            cells = cells[0]
         return None, to_column(cells[rows.entries[entries]], "y_pred").array
 
     def useless_models(self, data: Dataset) -> tuple[()]:
@@ -137,29 +146,67 @@ def _split(column: Column) -> dict[str, Column]:
     """A matrix, or lists or mappings of numbers, as a column for each place."""
     if column.width is None:
         return {"": column}
-    is_matrix = isinstance(column.cells, np.ndarray) and column.cells.ndim == 2
-    matrix = column.array if is_matrix else column.floats()
-    if matrix is None or not matrix.size:
+    if (matrix := _matrix(column)) is None or matrix.ndim < 2 or not matrix.size:
         raise column.not_a_number("answer")
-    places = column.keys or range(column.width)
+    places = _places(np.moveaxis(matrix, 0, -1), column.keys)
+    return {place: Column(column.name, cells, column.origin) for place, cells in places.items()}
+
+
+def _matrix(column: Column) -> Array | None:
+    if column.array.ndim > 1:
+        return column.array
+    if (floats := column.floats()) is not None and fits_a_float(floats):
+        return floats
+    with suppress(ValueError):
+        return np.array([as_list(cell, column.keys) for cell in column.array], object)
+    return None
+
+
+def _places(array: Array, keys: list[str] | None = None) -> dict[str, Array]:
+    """Each place in a row, as "_2" or "_0_1", with its value in every row."""
+    places = keys or ["_".join(map(str, place)) for place in np.ndindex(array.shape[:-1])]
+    columns = np.ascontiguousarray(array.reshape(len(places), -1))
     return {
-        f"_{place}" if column.width > 1 else "": Column(column.name, cells, column.origin)
-        for place, cells in zip(places, np.ascontiguousarray(matrix.T), strict=True)
+        f"_{place}" if len(places) > 1 else "": cells
+        for place, cells in zip(places, columns, strict=True)
     }
+
+
+def one_by_one(answers: Mapping[str, Cells]) -> Mapping[str, Cells]:
+    """With one value for each row in every column, as a file has them."""
+    if isinstance(array := answers.get("y_pred"), np.ndarray) and array.ndim > 1:
+        return {f"y_pred{place}": cells for place, cells in _places(array).items()}
+    return answers
 
 
 def numbers_or_names(column: Column) -> Cells:
     """Numbers if every cell is one, however it is spelt; or else names."""
-    if isinstance(column.cells, np.ndarray) and column.cells.dtype.kind in "biuf":
+    if _are_numbers(column.cells):
         return column.cells
     if column.holds_fractions() and (floats := column.floats()) is not None:
-        return floats
+        return _unrounded(floats, column)
     names, numbers = column.names(), list[float]()
     for name in names.values:
         if (number := _number(name)) is None:
             return names
         numbers.append(number)
     return to_column(numbers, column.name).array[names.codes]
+
+
+def _are_numbers(cells: Cells) -> bool:
+    return isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf"
+
+
+def _unrounded(floats: Array, column: Column) -> Array:
+    """With each whole number that a float would round, as Python's own."""
+    large = np.flatnonzero(np.isfinite(floats) & (abs(floats) >= 2**53))
+    if not large.size:
+        return floats
+    numbers = floats.astype(object)
+    for row, name in zip(large, map(canonical, column.take(large).array), strict=True):
+        if _WHOLE.fullmatch(name):
+            numbers[row] = int(name)
+    return numbers
 
 
 def _number(name: str) -> float | None:

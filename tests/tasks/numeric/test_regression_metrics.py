@@ -81,7 +81,7 @@ def test_r2_of_large_close_values():
         ("r2", [0.1] * 3, [0.1] * 3, "the same in every row"),
         ("r2", [5], [4], "the same in every row"),
         ("r2", [1e200, -1e200], [1e200, -1e200], "too large"),
-        ("mape", [1, 0], [1, 0], "undefined first in: row 1"),
+        ("mape", [1, 0], [1, 0], "undefined first in: position 1"),
         ("wape", [0, 0], [0, 0], "every true value is 0"),
         ("rmsle", [1, 2], [1, -1], "has no log"),
         ("rmsle", [-3, 2], [-3, 2], "has no log"),

@@ -73,6 +73,11 @@ def test_ci_runs_the_readmes_test_command():
     assert commands[1] in (ROOT / ".ci" / "run").read_text().splitlines()
 
 
+def test_the_readme_links_every_page():
+    linked = re.findall(r"\]\(docs/(.+?\.md)\)", (ROOT / "README.md").read_text(encoding="utf-8"))
+    assert sorted(linked) == [path.name for path in PAGES[1:]]
+
+
 def test_every_example_is_listed():
     listed = re.findall(
         r"^\| \[\w+\]\(../examples/(\w+)\)", page("getting-started.md"), re.MULTILINE

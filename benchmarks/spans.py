@@ -64,7 +64,8 @@ def spans_from_conll():
         assert re.search(r"micro avg +\S+ +\S+ +(\S+)", peer())[1] in show()
         *ours, theirs = side_by_side(run(*PYTEST), show, peer, repeats=3)
     for way, seconds in zip(("`pytest`, a gate file", "`modelquality show`"), ours, strict=True):
-        report(f"{way}, {SENTENCES * LENGTH:,} tokens of CoNLL", "seqeval", seconds, theirs)
+        work = f"{way}, {SENTENCES * LENGTH:,} tokens of CoNLL"
+        report(work, "seqeval's report", seconds, theirs)
 
 
 RACES = spans_from_lists, spans_from_conll

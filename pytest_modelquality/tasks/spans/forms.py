@@ -65,7 +65,7 @@ def _sentences(column: Column) -> list[Any]:
             f"a sentence: group the tokens, or write a .conll file. {_FORMS}"
         )
     return [
-        cell if isinstance(cell, list | tuple) else _listed(cell, column, row)
+        cell if isinstance(cell, list) else _listed(cell, column, row)
         for row, cell in enumerate(cells)
     ]
 
@@ -76,8 +76,10 @@ def _is_one_tag(text: str) -> bool:
 
 def _listed(cell: Any, column: Column, row: int) -> Any:
     """The items of a cell that is no list: an array, a printed list, or tags between spaces."""
+    if isinstance(cell, tuple):
+        return cell
     if isinstance(cell, set | frozenset) and not any(isinstance(item, str) for item in cell):
-        return list(cell)
+        return list(cell)  # Offsets need no order.
     if getattr(cell, "ndim", 0):
         return cell.tolist()
     if not (text := canonical(cell)):

@@ -39,4 +39,5 @@ def test_gates_start_tighten_and_are_seen_to_give_way(task, project):
     assert (run.returncode, kinds) == (0, {"accepted drop", "loosened gate", "renewed baseline"})
 
     status, history = command("history", "baselines/model.csv")
-    assert (status, len(history.splitlines())) == (0, 4)  # With the header and a note.
+    lines = [line for line in history.splitlines() if not line.startswith("The largest fall")]
+    assert (status, len(lines)) == (0, 4)  # With the header and a note.

@@ -2,6 +2,7 @@
 
 import json
 import platform
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib import metadata
 from typing import Any
@@ -40,6 +41,7 @@ def json_report(run: Run) -> str:
         "concessions": [vars(concession) for concession in run.concessions],
         "finds": [{"test": entry.test, "text": text} for entry, text in finds(run)],
         "checks": checks,
+        "evidence": list(_evidence(run)),
         "skipped": [{"test": entry.test, "reason": entry.reason} for entry in run.skipped],
         "errors": [{"test": e.test, "message": e.error} for e in run.entries if e.outcome is None],
         "problems": run.problems,
@@ -49,6 +51,14 @@ def json_report(run: Run) -> str:
         "versions": versions(),
     }
     return json.dumps(report, allow_nan=False) + "\n"
+
+
+def _evidence(run: Run) -> Iterator[dict[str, Any]]:
+    for entry in run.entries:
+        if (one := entry.outcome) and (one.explanation or one.footnotes or one.tables):
+            text = [*one.explanation, *one.footnotes]
+            tables = [{"title": t.title, "header": t.header, "rows": t.rows} for t in one.tables]
+            yield {"test": entry.test, "text": text, "tables": tables}
 
 
 def check_fields(check: Check) -> dict[str, Any]:

@@ -54,6 +54,22 @@ GATE_FILE = "predictions: {path: p.csv, pos_label: fraud}\ngates:\n" + "".join(
     f"  - {{metric: {name}, min: 0.1}}\n"
     for name in ("recall", "precision", "macro_f1", "auc", "average_precision")
 )
+EMPTY_CASES = """
+import pytest
+
+@pytest.mark.parametrize("n", range({cases}))
+def test_case(n):
+    pass
+"""
+RECORDED_CASES = """
+import pytest
+
+@pytest.mark.gate("accuracy", min=0.9)
+@pytest.mark.gate("no_regression", baseline="b.csv")
+@pytest.mark.parametrize("n", range({cases}))
+def test_case(n, record_prediction):
+    record_prediction(label=n % 2, pred=n % 2 if n % 25 else 0)
+"""
 PYTEST = "-m", "pytest", "-q", "-p", "no:cacheprovider"
 WITHOUT_US = "-p", "no:modelquality"
 
@@ -248,6 +264,18 @@ def idle_plugin():
     )
 
 
+def recorded_cases(cases=5000):
+    """They should take at most 1.6 times as long as empty tests."""
+    with scratch() as folder:
+        (Path(folder) / "test_recorded.py").write_text(RECORDED_CASES.format(cases=cases))
+        (Path(folder) / "test_empty.py").write_text(EMPTY_CASES.format(cases=cases))
+        run = partial(partial, python, *PYTEST, cwd=folder)
+        run("test_recorded.py", "--modelquality-update")()
+        recorded, empty = side_by_side(run("test_recorded.py"), run("test_empty.py"), repeats=5)
+    work, ratio = f"{cases:,} recorded cases", f"{recorded / empty:.2f} times as long"
+    row(work, "empty tests", duration(recorded), duration(empty), ratio)
+
+
 RACES = (
     pytest_runs,
     stored_baseline,
@@ -256,4 +284,5 @@ RACES = (
     peak_memory,
     regression_memory,
     idle_plugin,
+    recorded_cases,
 )

@@ -13,6 +13,7 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 from uuid import UUID
 
+import numpy as np
 import pytest
 
 from ..base.errors import InputError
@@ -24,6 +25,7 @@ from ..evaluation.reading import options_of
 from ..gate_files.document import node_of
 from ..gate_files.parsing import FileGate, GateFile, gate_file_of
 from ..gates.gate import Gate, is_agreement
+from ..table.naming import canonical
 from ..tasks import find_task
 from .collecting import name_of
 
@@ -105,8 +107,7 @@ class Recorder:
                 self._has_wrong_marker = True
                 return
             for position, item in enumerate(cases):
-                name = item.callspec.id if hasattr(item, "callspec") else item.name
-                item.stash[_CASE] = Case(suite, position, item.nodeid, name, [])
+                item.stash[_CASE] = Case(suite, position, item.nodeid, _id_of(item), [])
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         selected = defaultdict(list)
@@ -153,6 +154,12 @@ def record(item: pytest.Item, /, **columns: Any) -> None:
     if not columns:
         raise InputError("record_prediction needs columns, such as label= and pred=.")
     case.rows.append(_to_json(columns, "record_prediction"))
+
+
+def _id_of(item: pytest.Function) -> str:
+    """In brackets if a table would take it for a blank or for another, as it would "a " for "a"."""
+    name = item.callspec.id if hasattr(item, "callspec") else item.name
+    return name if name and name == canonical(name) else f"[{name}]"
 
 
 def _suite_of(items: Sequence[pytest.Function]) -> Suite:
@@ -229,8 +236,13 @@ def _plain(value: object) -> object:
         return value.name
     if isinstance(value, Enum):
         return value.value
-    if hasattr(value, "tolist"):  # Arrays and tensors, and their scalars.
+    kind = getattr(getattr(value, "dtype", None), "kind", "")
+    if kind == "M":  # tolist() makes a bare number of a date or a duration in nanoseconds.
+        return np.asarray(value, "M8[us]").tolist()
+    if kind != "m" and hasattr(value, "tolist"):  # Arrays and tensors, and their scalars.
         return value.tolist()
+    if not canonical(value):  # pandas' NA and NaT.
+        return None
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     if isinstance(value, date | time | Decimal | PurePath | UUID):

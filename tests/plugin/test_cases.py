@@ -77,6 +77,7 @@ def test_of_reruns_only_the_last_counts(answers):
     ("os._exit(9)", ["-n1", "--max-worker-restart=0"], "12 never reported"),
     ("1 / 0", ["-x"], "Not every test ran"),
     ("record_prediction(ok=object())", [], "record_prediction takes text, numbers"),
+    ("record_prediction(ok=__import__('numpy').timedelta64(1, 'ns'))", [], "not a timedelta64"),
     ("request.applymarker(pytest.mark.gate('mean', min=1))", [], "added after it was collected"),
 ])  # fmt: skip
 def test_a_missing_case_checks_no_gate_and_stores_nothing(answers, mishap, flags, said):
@@ -251,6 +252,21 @@ def test_own_ids(record_prediction):
         "sub.test_it.test_repeats.jsonl": ["test_repeats"] * 3,
         "sub.test_it.test_own_ids.jsonl": [0, 1],
     }
+
+
+def test_awkward_cases_and_values_pair_with_their_baseline(project):
+    project.write("test_it.py", HEAD + """
+import numpy as np, pandas as pd
+
+@pytest.mark.gate("no_regression", baseline="b.csv")
+@pytest.mark.gate("accuracy", where={"day": {"max": "2020-01-02"}}, min=1)
+@pytest.mark.parametrize("text", ["", " ", "a", "a ", 1, 1.0, None, "nan", "NA"])
+def test_it(text, record_prediction):
+    day = np.datetime64("2020-01-02T10:00", "ns") if text else pd.NaT
+    record_prediction(label=text == 1, pred=text == 1, day=day, note=pd.NA)
+""")  # fmt: skip
+    assert project.pytest(UPDATE).returncode == 0
+    assert "11 passed" in project.pytest().stdout
 
 
 def test_a_projects_own_gate_marker_is_left_alone_and_loads_nothing(project):

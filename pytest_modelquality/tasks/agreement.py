@@ -149,7 +149,12 @@ def _shared_codes(old: Cells, new: Cells) -> Columns:
 def _exact(old: Array, new: Array) -> Columns:
     """As Python's own numbers, if a float would round any."""
     ends = [np.array([side.min(), side.max()]) for side in (old, new) if side.dtype.kind in "iu"]
-    return (old, new) if all(map(fits_a_float, ends)) else (old.astype(object), new.astype(object))
+    if all(map(fits_a_float, ends)):
+        return old, new
+    # An integer less a float is a float, so whole floats become integers too.
+    exact = np.vectorize(lambda number: int(number) if number % 1 == 0 else number, [object])
+    with np.errstate(invalid="ignore"):
+        return exact(old), exact(new)
 
 
 def _has_fractions(numbers: Array) -> bool:

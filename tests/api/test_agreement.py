@@ -47,6 +47,7 @@ CASES = [
     (np.ma.array([1, 2], mask=[0, 1]), [1, 2], {}, 0.5),
     ([BIG + 1, 1], np.array([BIG, 1], float), {}, 0.5),
     ([BIG + 2, 2**70 + 1], [BIG, 2**70], {"atol": 1}, 0.5),
+    ([BIG + 1, 1, 2], np.array([BIG, 1.25, INF]), {"atol": 0.5}, 1 / 3),
     (np.uint8([0, 3]), np.uint8([255, 4]), {"atol": 1}, 0.5),
     ([INF, 1, INF, INF], [INF, INF, -INF, 1], {"rtol": 0.1}, 0.25),
     ([110.0, 100.0], [100.0, 110.0], {"rtol": 0.095}, 0.5),
@@ -218,7 +219,9 @@ def test_a_stored_baseline_through_its_life(project):
     write(project.root / "p.csv", ["ham"] * 7 + ["spam", "spam", "Ann Lee lives at 4 Elm Row"])
     run = project.pytest("--modelquality-json=r.json", "--modelquality-markdown=r.md")
     assert (run.returncode, project.read("b.csv")) == (1, stored)
-    assert json.loads(project.read("r.json"))["verdict"] == "blocked"
+    report = json.loads(project.read("r.json"))
+    assert report["verdict"] == "blocked"
+    assert report["evidence"][0]["tables"][0]["rows"][0] == ["ham", "spam", "2"]
     assert "spam" in project.read("r.md")
     assert "Ann Lee" not in project.read("r.md") + project.read("r.json")
 

@@ -57,6 +57,8 @@ class Vocabulary(ABC):
 
 def refuse_near_twins(classes: Classes, sides: Sequence[Vocabulary]) -> None:
     """The later of two spellings is the one that is blamed."""
+    if not sides:
+        return
     used = {name for side in sides for name in side.values}
     seen = {loose(name): name for name in classes.names if name not in used}
     for side in sides:

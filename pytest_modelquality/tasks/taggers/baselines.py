@@ -42,6 +42,8 @@ def _as_known(output: TaggerOutput, known: Array) -> TaggerOutput:
 
     Finding them would be a gain for the candidate that could hide a loss in other labels.
     """
+    if len(known) == output.truth.width:
+        return output
     novel = output.truth.only(~np.isin(output.truth.labels, known))
     given = None if output.given is None else output.given - novel
     return replace(output, truth=output.truth - novel, given=given)

@@ -1,9 +1,11 @@
 """Values against `min` and `max`."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from ..base.arguments import open_share
 from ..base.errors import InputError
 from ..base.wording import number
 from ..core.dataset import Tallies
@@ -16,6 +18,8 @@ from .slices import Parts, Reducer, Slicing, read_at_once
 
 Ends = tuple[float, float]
 
+MOST_OF_A_SHARE = 2
+"""An error rate may pass 100%. Far beyond that a ratio has a unit, as tokens a second do."""
 _CHANCE_LEVEL = 0.95
 _DUST = 1e-15  # What rounding leaves of a true 0, where a relative slack is none.
 
@@ -23,8 +27,18 @@ _DUST = 1e-15  # What rounding leaves of a true 0, where a relative slack is non
 def limit_findings(gate: Gate, statistics: Sequence[Statistic], parts: Parts) -> Iterator[Finding]:
     for statistic in statistics[:1]:
         gate.check_unit(statistic.metric)
+        _refuse_a_bare_percentage(gate, statistic, parts)
     for finding in _findings(gate, statistics, parts):
         yield _with_chance(finding, gate, parts) if finding.check.key.reducer else finding
+
+
+def _refuse_a_bare_percentage(gate: Gate, statistic: Statistic, parts: Parts) -> None:
+    """Only the rows show that a ratio is a share, for which max=5 would pass any model."""
+    metric, limit = statistic.metric, gate.max or 0
+    is_open = metric.is_open_share and math.isinf(metric.range[1]) and not gate.slicing.reducer
+    is_far = is_open and not gate.is_in_percent and limit > MOST_OF_A_SHARE
+    if is_far and not any(statistic.read(part).value >= 1 for part in parts.values()):
+        open_share(limit, "max")
 
 
 def passes_without_skill(

@@ -9,14 +9,12 @@ from ...base.arguments import Option, share
 from ...base.records import record
 from ...core.dataset import Tallies
 from ...core.metric import Query
+from ...gates.limits import MOST_OF_A_SHARE
 from ..means.statistic import MeanMetric, MeanStatistic
 from ..means.tallies import MeanOf
 from ..means.values import Numbers, Term
 from .items import Items, items_of
 from .statistics import PercentileStatistic, RatioStatistic
-
-_MOST_OF_A_SHARE = 2
-"""An error rate may pass 100%. Far beyond that a ratio has a unit, as tokens a second do."""
 
 
 @record
@@ -79,7 +77,7 @@ def statistic_of(query: Query, data: Tallies) -> MeanStatistic:
     key = Query(metric, {**asked.parameters, "of": name}).key(name)
     if is_ratio:
         top, bottom = _count(name, 0), _count(name, 1)
-        is_share = not data.tally(MeanOf(top)) > _MOST_OF_A_SHARE * data.tally(MeanOf(bottom))
+        is_share = not data.tally(MeanOf(top)) > MOST_OF_A_SHARE * data.tally(MeanOf(bottom))
         metric = replace(metric, divisor=MeanOf(bottom), is_open_share=is_share)
         return RatioStatistic(metric, {}, key, asked.label(name), top, bottom)
     term = metric.term(key, lambda values: cast(Items, values).column(name), asked.parameters)

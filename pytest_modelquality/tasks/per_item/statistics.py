@@ -40,6 +40,16 @@ class RatioStatistic(MeanStatistic):
         """Whether any item has a numerator over a denominator of 0."""
         return bool(data.tally(CountOf(self.term.combined(self.denominator, _is_stray))))
 
+    def emptied(self, new: Tallies) -> int:
+        """The items that are now 0 over 0, unless the denominator looks like the model's own.
+
+        A precision's moves in many ways, and often from 1 to 0. A count of words only vanishes.
+        """
+        moves = self.denominator.change
+        counts = self.term.combined(self.denominator, np.maximum)
+        emptied = new.tally(CountOf(counts.combined(moves, _is_emptied)))
+        return emptied if 2 * emptied > new.tally(CountOf(moves)) else 0
+
     def excess(self, ratio: float) -> Term:
         """How far each numerator is above what some ratio would make it."""
         return self.term.combined(self.denominator, _excess, ratio)
@@ -102,6 +112,10 @@ def _is_stray(top: Numbers, bottom: Numbers) -> Numbers:
     return (top > 0) & (bottom == 0)
 
 
+def _is_emptied(count: Numbers, move: Numbers) -> Numbers:
+    return (count == 0) & (move != 0) & (move != -1)
+
+
 def _excess(top: Numbers, bottom: Numbers, ratio: float) -> Numbers:
     return top - ratio * bottom
 
@@ -112,6 +126,11 @@ class PercentileStatistic(MeanStatistic):
     def read(self, data: Tallies) -> Reading:
         value = data.tally(PercentileOf(self.term, self.parameters["q"]))
         return Reading(value) if data.tally(TotalWeight()) else WEIGHTLESS
+
+    def tail(self, data: Tallies) -> Term:
+        """The items at the percentile, and on its worse side."""
+        edge = -self.metric.direction * self.read(data).value
+        return self.loss.then(np.greater_equal, edge)
 
     def effective_rows(self, data: Tallies) -> None:
         return None

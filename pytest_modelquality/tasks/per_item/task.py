@@ -10,7 +10,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.wording import name_list, named, printable, private
+from ...base.wording import counted, name_list, named, printable, private
 from ...core.dataset import Dataset, Tallies
 from ...core.estimate import MIN_GROUPS
 from ...core.inputs import Input, Inputs
@@ -20,7 +20,7 @@ from ...core.rows import Rows
 from ...core.source import Source
 from ...core.statistic import Statistic
 from ...gates.findings import Finding
-from ...gates.rules import LOSS_TOLERANCE, Rule, Scale
+from ...gates.rules import LOSS_TOLERANCE, SLACK, Rule, Scale
 from ...io.baselines import Stored, StoredFile
 from ...io.roles import ColumnMatcher, Peek, Roles
 from ..means.statistic import Constants, MeanStatistic, SizeMetric
@@ -177,13 +177,17 @@ class PerItem(MeansTask):
         }
         if undirected := [name for name in compared if name and name not in declared.better]:
             findings = self._either_way(findings, review, undirected)
+        if any(one.check.failed for one in findings):
+            return findings
         for name, statistic in compared.items():
-            if name not in declared.ranges and not any(one.check.failed for one in findings):
+            if isinstance(statistic, RatioStatistic):
+                _refuse_emptied_items(statistic, review)
+            if name not in declared.ranges:
                 _refuse_a_pass_off_the_scale(_a_mean(review.pairs[0].new, statistic), review)
         return findings
 
     def notes(self, findings: Sequence[Finding], review: Review) -> Iterator[str]:
-        """A ratio also improves if its hard items are counted as 0 of 0, or in another unit."""
+        """A ratio also improves if its denominator is counted in another unit."""
         pair = review.pairs[0]
         passed = [] if any(one.check.failed for one in findings) else findings
         for name, statistic in {one.check.cls: one.statistic for one in passed}.items():
@@ -228,6 +232,8 @@ class PerItem(MeansTask):
         loss = own_row_loss(rows, statistic)._replace(answers=answers)
         if isinstance(statistic, RatioStatistic):
             return loss._replace(denominators=each_row(rows, statistic.denominator))
+        if isinstance(statistic, PercentileStatistic):
+            return loss._replace(concerned=each_row(rows, statistic.tail(rows)))
         return loss
 
     def row_values(self, rows: Rows, entries: Array) -> tuple[None, Array]:
@@ -295,6 +301,21 @@ def _scale(statistic: MeanStatistic, each: Term, pair: Pair) -> Scale:
 
 def _is_between(values: Numbers, end: float) -> Numbers:
     return (values != 0) & (values != end)
+
+
+def _refuse_emptied_items(statistic: RatioStatistic, review: Review) -> None:
+    """An item of 0 over 0 counts for nothing, so it is as gone as a row that was removed."""
+    assert review.gate.against
+    for pair in review.pairs:
+        allowed = review.gate.against.allow_removed.of_value(pair.overlap.baseline_rows)
+        emptied = statistic.emptied(pair.new)
+        if emptied and emptied + pair.overlap.removed > allowed * (1 + SLACK):
+            raise InputError(
+                f"In {counted(emptied, 'item')} that the baseline counted, "
+                f"{named(statistic.key.cls)} is now 0 over 0. Dropping hard items would hide a "
+                "regression: give one that failed its real counts, or accept them with "
+                f"allow_removed=. {RENEW}"
+            )
 
 
 def _refuse_a_pass_off_the_scale(statistic: MeanStatistic, review: Review) -> None:

@@ -71,3 +71,11 @@ def test_a_drop_is_bounded():
     new, old = timed(SECONDS * 1.01), timed(SECONDS)
     gate = {"q": 0.5, "baseline": old, "confidence": 0.95}
     assert [passes(mq.assert_percentile, new, max_drop=m, **gate) for m in ("2%", "20%")] == [0, 1]
+
+
+@pytest.mark.parametrize(("better", "sign", "q"), [("lower", 1, 0.95), ("higher", -1, 0.05)])
+def test_a_failure_cites_the_items_in_the_tail(better, sign, q):
+    old = np.repeat([1.0, 10.0], [37, 3])
+    new = np.repeat([9.0, 1.0, 16.0], [6, 31, 3])
+    new, old = (timed(sign * seconds, better) for seconds in (new, old))
+    assert "positions 37, 38, 39 (" in failure(mq.assert_percentile, new, q=q, baseline=old)

@@ -110,6 +110,13 @@ def test_counts_are_no_values_and_an_ordinary_baseline_is_read_for_them(tmp_path
     assert list(mq.compare(new, tmp_path / "old.csv").checks.label) == ["ratio[wer]"]
 
 
+def test_a_bare_percentage_is_no_limit_for_a_share():
+    assert 'Write "5%"' in refusal(mq.assert_ratio, read(speech(0.3)), max=5)
+    assert passes(mq.assert_ratio, read(speech(0.3)), max="500%")
+    assert passes(mq.assert_ratio, read(speech(1.5)), max=5)
+    assert passes(mq.assert_ratio, counts([1, 0], [1, 1], ranges=(0, 9)), max=5)
+
+
 def test_no_direction_is_guessed():
     old, new = (read(speech(rate), better=None) for rate in (0.1, 0.2))
     assert "which way is better" in failure(mq.assert_no_regression, new, old)
@@ -148,8 +155,26 @@ def test_counts_that_lost_their_denominators_are_no_improvement():
 
 def test_a_pass_warns_of_a_denominator_that_moved():
     old = speech(0.1)
-    new = old.mul(old.errors < 3, axis=0).assign(id=old.id)
-    assert "the denominator of wer changed by -" in str(mq.compare(read(new), read(old)))
+    new = old.assign(words=old.words * 2)
+    assert "the denominator of wer changed by +100%" in str(mq.compare(read(new), read(old)))
+
+
+@in_memory_and_an_engine
+@pytest.mark.parametrize("limit", [{}, {"max_drop": 0}], ids=str)
+def test_items_that_became_0_over_0_are_as_gone_as_removed_rows(limit, lazy):
+    file = speech(0.1).query("words > 1")
+    failed = file.errors > 4
+    old, new = read(file, lazy), read(file.mul(~failed, axis=0).assign(id=file.id), lazy)
+    gone, gate = int(failed.sum()), {"baseline": old, **limit}
+    assert f"In {gone} items" in refusal(mq.assert_ratio, new, **gate)
+    assert "0 over 0" in refusal(mq.assert_no_regression, new, allow_removed=gone - 1, **gate)
+    assert passes(mq.assert_no_regression, new, allow_removed=gone, **gate)
+
+
+@pytest.mark.parametrize("eagerness", [0.2, 2])
+def test_a_precision_may_rise_by_dropping_its_false_alarms(eagerness):
+    right, found = tagged(0.6, eagerness, 0)
+    assert mq.compare(counts(right, right), counts(right, found)).passed
 
 
 def test_an_engine_fills_no_blank_count():

@@ -46,12 +46,13 @@ class MeanMetric(Metric):
         return 1 if self.range[1] == 1 else 0
 
     def columns_named(self, parameters: Mapping[str, Any]) -> Mapping[str, str]:
-        return {
-            name: value
-            for name, value in parameters.items()
+        names = {
+            name: parameters.get(name, parameter.default)
+            for name, parameter in self.parameters.items()
             # Under `from __future__ import annotations`, an annotation is its own text.
-            if (kind := self.parameters[name].annotation) is PerRow or str(kind).endswith("PerRow")
+            if (kind := parameter.annotation) in (PerRow, PerRow | None) or "PerRow" in str(kind)
         }
+        return {name: column for name, column in names.items() if column is not None}
 
     def term(
         self, key: CheckKey, given: Callable[[Values], Any], parameters: Mapping[str, Any]

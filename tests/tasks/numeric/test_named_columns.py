@@ -117,3 +117,15 @@ def test_a_metric_of_ones_own_names_a_column(tmp_path):
     mq.write_baseline(old, tmp_path / "b.csv", columns="most")
     text = failure(mq.assert_metric, new, "in_budget", budget="most", baseline=tmp_path / "b.csv")
     assert "0.75" in text
+
+
+@in_memory_and_an_engine
+def test_a_column_may_have_a_default_or_be_optional(lazy):
+    @mq.metric(higher_is_better=False)
+    def charged(errors, price: mq.PerRow = "step", fee: mq.PerRow | None = None):
+        return errors.absolute * price + (0 if fee is None else fee)
+
+    file = forecast()
+    cost = (abs(file.y_pred - file.y_true) * file.step).mean()
+    found = [mq.measure(read(file, lazy), "charged", **fee) for fee in ({}, {"fee": "low"})]
+    assert found == pytest.approx([cost, cost + file.low.mean()])

@@ -79,6 +79,7 @@ class Case(NamedTuple):
 
 
 _CASE = pytest.StashKey[Case]()
+_MARKS = pytest.StashKey[list[pytest.Mark]]()
 
 
 class Recorder:
@@ -108,6 +109,7 @@ class Recorder:
                 return
             for position, item in enumerate(cases):
                 item.stash[_CASE] = Case(suite, position, item.nodeid, _id_of(item), [])
+                item.stash[_MARKS] = _marks_of(item)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         selected = defaultdict(list)
@@ -133,27 +135,28 @@ class Recorder:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if case := item.stash.get(_CASE, None):
-            setattr(report, CASE_ATTRIBUTE, json.dumps(case))
+            # xdist sends only plain lists and tuples.
+            setattr(report, CASE_ATTRIBUTE, [tuple(case.suite), *case[1:-1], list(case.rows)])
             case.rows.clear()
         return report
 
 
 def case_of(report: pytest.TestReport) -> Case:
     """Take it off the report, so that no other plugin keeps or logs the rows."""
-    suite, *rest = json.loads(vars(report).pop(CASE_ATTRIBUTE))
+    suite, *rest = vars(report).pop(CASE_ATTRIBUTE)
     return Case(Suite(*suite), *rest)
 
 
 def record(item: pytest.Item, /, **columns: Any) -> None:
-    markers, case = _markers_of(item), item.stash.get(_CASE, None)
-    if case is None or markers != case.suite.markers:
+    if _marks_of(item) != item.stash.get(_MARKS, None):
+        _markers_of(item)  # A wrong marker, or none at all, has a plainer cause.
         raise InputError(
             "This test's markers were added after it was collected, so no gate would heed them. "
             "Put them on the function, its class or its module."
         )
     if not columns:
         raise InputError("record_prediction needs columns, such as label= and pred=.")
-    case.rows.append(_to_json(columns, "record_prediction"))
+    item.stash[_CASE].rows.append(_to_json(columns, "record_prediction"))
 
 
 def _id_of(item: pytest.Function) -> str:
@@ -171,8 +174,8 @@ def _suite_of(items: Sequence[pytest.Function]) -> Suite:
                 f"{first.originalname} has a gate marker and records nothing. Give it the "
                 "record_prediction fixture, and call that in every case."
             )
-        markers, *others = set(map(_markers_of, items))
-        if others:
+        markers, marks = _markers_of(first), _marks_of(first)
+        if any(_marks_of(item) != marks and _markers_of(item) != markers for item in items):
             raise InputError(
                 "a gate judges all of a function's cases, so its markers go on the function. "
                 "For some of the cases, record a column and give the gate where=."
@@ -191,6 +194,10 @@ def _refuse_misfits(file: GateFile) -> None:
         for gate in (one.gate for one in file.gates if not is_agreement(one.gate)):
             for metric in [gate.query.metric] if isinstance(gate, Gate) else gate.metrics or ():
                 task.metric(metric)
+
+
+def _marks_of(item: pytest.Item) -> list[pytest.Mark]:
+    return [mark for mark in item.iter_markers() if mark.name in ("gate", "predictions")]
 
 
 def _markers_of(item: pytest.Item) -> str:

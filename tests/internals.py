@@ -8,8 +8,8 @@ import numpy as np
 from pytest_modelquality import read_predictions
 from pytest_modelquality.api.predictions import wrap
 from pytest_modelquality.core import metric as registry
-from pytest_modelquality.core.estimate import NoInfluence
 from pytest_modelquality.core.metric import find_metric
+from pytest_modelquality.core.statistic import NoInfluence
 from pytest_modelquality.engines import dataset
 from pytest_modelquality.evaluation import baselines
 from pytest_modelquality.evaluation.against_baseline import pair_of

@@ -10,8 +10,7 @@ from ..base.errors import InputError
 from ..base.records import record
 from ..base.results import SliceKey
 from ..table.table import Table
-from .ranges import Range
-from .slicing import By
+from .slicing import By, Range
 
 T = TypeVar("T")
 

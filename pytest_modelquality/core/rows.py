@@ -19,8 +19,7 @@ from ..table.table import MAX_SLICES, check_length, too_many_slices
 from .dataset import Dataset, Output, TallySpec
 from .inputs import Inputs, non_negative, single_numbers
 from .mass import Mass
-from .ranges import Range
-from .slicing import Axis, By, match_slices
+from .slicing import Axis, By, Range, match_slices
 
 T = TypeVar("T")
 

@@ -1,17 +1,26 @@
-"""Which slice each row is in."""
+"""Which slice each row is in, and which rows `where` picks."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
+from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.records import value_record
 from ..base.results import Condition
-from ..base.wording import listing, named, suggestion
+from ..base.wording import listing, named, printable, quoted, suggestion
 from ..table.coding import Coded
-from ..table.naming import TRUTH_VALUES, canonical
+from ..table.column import Column
+from ..table.naming import TRUTH_VALUES, as_number, canonical, may_be_gap
 from ..table.table import Table
+
+ENDS = ("min", "max")
+AS_ISO = "Write dates as 2026-03-31, and times as 2026-03-31T18:30:00+02:00."
 
 
 @value_record
@@ -63,3 +72,96 @@ def match_slices(column: str, present: Sequence[str], wanted: Sequence[str]) -> 
             f"{suggestion(value, present)} Its values are {listing(present)}."
         )
     return [position for position, value in enumerate(meanings) if value in chosen]
+
+
+@value_record
+class Range:
+    """Of numbers, or of times in UTC. Both ends are included. A blank is in no range."""
+
+    low: Any
+    high: Any
+    """Both floats, or both datetimes; None for an end that is open."""
+    name: str
+    """As "25<=age<=40"."""
+
+    @classmethod
+    def of(cls, column: str, ends: Mapping[Any, Any]) -> "Range":
+        given = {key: str(end).strip() for key, end in ends.items() if end is not None}
+        if not given or ends.keys() - set(ENDS):
+            raise InputError(
+                f'where: a range of {named(column)} takes "min", "max" or both; '
+                f"not {printable(dict(ends), 200)}."
+            )
+        low, high = (_end(given[key], key, column) if key in given else None for key in ENDS)
+        name = "<=".join(filter(None, [given.get("min"), column, given.get("max")]))
+        if low is not None and high is not None:
+            if isinstance(low, datetime) != isinstance(high, datetime):
+                raise InputError(f"where: {printable(name, 120)} mixes a number and a date.")
+            if low > high:
+                raise InputError(f"where: {printable(name, 120)} is empty. Swap min and max.")
+        return cls(low, high, printable(name, 200))
+
+    @property
+    def is_of_times(self) -> bool:
+        return isinstance(self.low or self.high, datetime)
+
+    def holds(self, table: Table, name: str) -> Array:
+        """Whether each row's value in a column is in the range."""
+        values = self.values_of(table.column(name, numeric=not self.is_of_times))
+        inside = np.ones(len(values), bool)
+        if self.low is not None:
+            inside &= values >= np.array(self.low, values.dtype)
+        if self.high is not None:
+            inside &= values <= np.array(self.high, values.dtype)
+        return inside
+
+    def values_of(self, column: Column) -> Array:
+        if self.is_of_times:
+            return _times(column)
+        numbers = column.floats()
+        is_duration = column.head(1).array.dtype.kind == "m"
+        if numbers is None or numbers.ndim > 1 or is_duration:
+            raise InputError(
+                f"{column.subject} does not hold one number in each row, so it has no range "
+                f"{self.name}. For a column of dates, give dates such as 2026-03-31."
+            )
+        return numbers
+
+
+def _end(text: str, key: str, column: str) -> Any:
+    """Every library's numbers, dates and times print as text that this reads."""
+    if (number := as_number(text)) is not None and math.isfinite(number):
+        if text.lstrip("+-").isdecimal() and abs(number) >= 2**53:
+            raise InputError(
+                f"where: the {key} of {named(column)} has more digits than a range can tell apart. "
+                f"If that is close enough, give it as {number!r}."
+            )
+        return number
+    with suppress(ValueError):
+        return datetime.combine(date.fromisoformat(text), time.max if key == "max" else time.min)
+    if instant := as_time(text):
+        return instant
+    raise InputError(
+        f"where: the {key} of {named(column)} is {named(text)}, which is neither a finite number "
+        f"nor a date. {AS_ISO}"
+    )
+
+
+def as_time(text: str) -> datetime | None:
+    try:
+        instant = datetime.fromisoformat(text)
+        return instant.astimezone(UTC).replace(tzinfo=None) if instant.tzinfo else instant
+    except (ValueError, OverflowError):
+        return None
+
+
+def _times(column: Column) -> Array:
+    if isinstance(column.cells, np.ndarray) and column.cells.dtype.kind == "M":
+        return column.cells.astype("M8[us]")
+    names = column.names()
+    times = list(map(as_time, names.values))
+    for at, name in enumerate(names.values):
+        if times[at] is None and name and not may_be_gap(name):
+            problem = f"{quoted(name)} in {column.title} is not a date. {AS_ISO}"
+            raise column.error(names.first_row(at), problem)
+    return np.array(times, "M8[us]")[names.codes]

@@ -1,20 +1,107 @@
-"""A metric with everything about it settled: one number for any tallies."""
+"""A metric with everything about it settled: its value, and how far each row pulls it."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
 
 from ..base.arrays import Array
 from ..base.records import record
 from ..base.results import CheckKey
 from .dataset import Sides, Tallies
-from .estimate import Estimate, NoInfluence
+from .mass import Mass
 from .metric import Metric
 from .rows import Stack
 
+MIN_GROUPS = 10
+"""With fewer groups than this, neither a bound nor a test can be trusted."""
 BucketEnd = Literal["worst", "best"]
 """Where to put rows that an engine counted in one bucket. Exact tallies are the same either way."""
+
+
+class NoInfluence(Exception):
+    """The metric is not a smooth function of the rows, so nothing here is valid for it."""
+
+
+class ImaginedRow(NamedTuple):
+    """`stratum` is, say, its class; and `outcome` a prediction, or a loss."""
+
+    stratum: int
+    weight: float
+    outcome: Any
+
+
+class Estimate(ABC):
+    """A statistic's value on some rows, with each row's influence on it."""
+
+    @property
+    @abstractmethod
+    def value(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def mass(self) -> Mass: ...
+
+    @property
+    @abstractmethod
+    def scale(self) -> tuple[float, float]:
+        """The lowest and highest values that the statistic can take."""
+
+    @abstractmethod
+    def slopes(self) -> Array:
+        """How the value moves per unit of each entry's weight."""
+
+    @abstractmethod
+    def extreme_rows(self, sign: int, heaviest: Array) -> Sequence[ImaginedRow]:
+        """Candidates for the one row that moves the value furthest up (1) or down (-1)."""
+
+    @abstractmethod
+    def corrected(self, row: ImaginedRow) -> ImaginedRow:
+        """The same row, as a model that gets it right would have it."""
+
+    @abstractmethod
+    def plus(self, row: ImaginedRow) -> Self: ...
+
+    def variance(self) -> float:
+        return self.mass.variance(self.slopes())
+
+
+@record
+class MeanEstimate(Estimate):
+    values: Array
+    entries: Mass
+    limits: tuple[float, float]
+    direction: int
+    """1 if a higher value is better, else -1."""
+
+    @cached_property
+    def value(self) -> float:
+        return float(np.average(self.values, weights=self.entries.weights))
+
+    @property
+    def mass(self) -> Mass:
+        return self.entries
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        return self.limits
+
+    def slopes(self) -> Array:
+        return np.asarray((self.values - self.value) / self.entries.weights.sum())
+
+    def extreme_rows(self, sign: int, heaviest: Array) -> Sequence[ImaginedRow]:
+        return [ImaginedRow(0, heaviest.max(), self.limits[sign > 0])]
+
+    def corrected(self, row: ImaginedRow) -> ImaginedRow:
+        return row._replace(outcome=self.limits[self.direction > 0])
+
+    def plus(self, row: ImaginedRow) -> Self:
+        values = np.append(self.values, row.outcome)
+        return replace(self, values=values, entries=self.entries.plus(row.weight))
 
 
 class Reading(NamedTuple):

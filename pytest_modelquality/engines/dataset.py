@@ -15,9 +15,8 @@ from ..base.records import record
 from ..base.results import SliceKey
 from ..base.wording import named, printable
 from ..core.dataset import Dataset, Output, Tallies, TallySpec, kept
-from ..core.ranges import Range
 from ..core.rows import Amounts, Rows
-from ..core.slicing import Axis, By, match_slices
+from ..core.slicing import Axis, By, Range, match_slices
 from ..io.roles import Roles
 from ..table.table import ColumnTable
 from .counting import MAX_ENTRIES, GroupBy, Groups, count

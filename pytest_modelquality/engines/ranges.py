@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base.errors import InputError
 from ..base.wording import named, printable, quoted
-from ..core.ranges import AS_ISO, Range, as_time
+from ..core.slicing import AS_ISO, Range, as_time
 from ..table.naming import may_be_gap
 from .counting import GroupBy, count
 from .table import TEXT, EngineTable

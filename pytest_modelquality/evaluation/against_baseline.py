@@ -11,10 +11,9 @@ from ..base.wording import counted, number
 from ..core.dataset import Dataset
 from ..core.pair import Overlap, Pair
 from ..core.rows import Rows
-from ..gates.comparison import Run, comparison_findings, unseen_slices
+from ..gates.comparison import Run, comparison_findings, comparison_notes, unseen_slices
 from ..gates.findings import Finding, worst_first
 from ..gates.gate import Against, ComparisonGate, Gate, is_agreement
-from ..gates.notes import comparison_notes
 from ..gates.rules import SLACK
 from ..search.searching import scan_findings
 from ..tasks.subject import Subject

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..base.arguments import Option
 from ..core.metric import Metric, every_metric
-from ..core.ranges import ENDS
+from ..core.slicing import ENDS
 from ..evaluation.reading import reading_keywords
 from . import values
 from .parsing import COMPARISON, OWN_KEYS, PATH, keywords_of

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..base.arguments import is_percent
 from ..base.wording import name_list, named, suggestion
-from ..core.ranges import Range
+from ..core.slicing import Range
 from .document import Node
 
 Convert = Callable[[Node, str], Any]

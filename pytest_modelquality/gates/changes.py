@@ -11,8 +11,7 @@ from ..base.records import record
 from ..base.results import HARMS, Verdict
 from ..base.wording import digits_to_separate, roughly
 from ..core.dataset import Sides, Tallies
-from ..core.estimate import MIN_GROUPS
-from ..core.statistic import Reading, Statistic
+from ..core.statistic import MIN_GROUPS, Reading, Statistic
 from ..inference.bounds import largest_drop
 from ..inference.paired import ONE_SIDED_Z, Power, can_test, standard_error, z_score
 from .findings import Finding, Slice

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.dataset import Sides
-from ..core.estimate import MIN_GROUPS, NoInfluence
-from ..core.statistic import Statistic
+from ..core.statistic import MIN_GROUPS, NoInfluence, Statistic
 
 ONE_SIDED_Z = 1.645
 """For a drop so large that a single test at 5%, with no allowance for others, is enough."""

@@ -12,9 +12,8 @@ from ..base.errors import InputError
 from ..base.records import record
 from ..base.results import Check, CheckKey, Condition, SliceKey, slice_name
 from ..base.wording import counted, decimals_for, digits_to_separate, named, number, printable
-from ..core.estimate import MIN_GROUPS
 from ..core.pair import Pair
-from ..core.statistic import Statistic
+from ..core.statistic import MIN_GROUPS, Statistic
 from ..gates.findings import Finding, worst_first
 from ..gates.gate import ComparisonGate
 from ..gates.rules import Allowance

@@ -8,7 +8,7 @@ from ..base.errors import InputError
 from ..base.results import Condition
 from ..base.wording import printable
 from ..core.dataset import Dataset
-from ..core.ranges import Range
+from ..core.slicing import Range
 from ..core.source import Source
 from ..table.containers import library_of
 from ..table.naming import canonical

@@ -8,7 +8,7 @@ from scipy import stats
 
 import pytest_modelquality as mq
 from pytest_modelquality.core.mass import Mass
-from pytest_modelquality.inference.moments import Moments
+from pytest_modelquality.inference.bounds import Moments
 
 VALUES = np.random.default_rng(0).lognormal(0, 1, 50)
 

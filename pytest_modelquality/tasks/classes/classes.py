@@ -1,18 +1,27 @@
-"""Which classes there are, what they are called, and which is the positive one."""
+"""Which classes there are, and the options that say how to read a classifier's output."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
+from ...base.arguments import Option, flag, one_of
 from ...base.errors import InputError
 from ...base.records import record
-from ...base.wording import listing, named, suggestion
+from ...base.wording import listing, named, printable, suggestion
 from ...table.containers import to_column
 from ...table.naming import TRUTH_VALUES, canonical, natural_order
 
 MAX_CLASSES = 100_000
+ScoreType = Literal["probabilities", "logits", "raw"]
+SCORE_TYPES = ("probabilities", "logits", "raw")
+
+CLASS_OPTIONS = {
+    "classes": Option("names", "every class, or a mapping from code to name"),
+    "threshold": Option("numbers", "predict a class from this score up; multilabel: or by label"),
+    "score_type": Option("text", "what the scores are", SCORE_TYPES),
+}
 
 
 @record
@@ -119,3 +128,29 @@ class Classes:
             if values and -1 not in values and len(set(values)) == len(values):
                 return {value: position for position, value in enumerate(values)}
         return {}
+
+
+@record
+class Options:
+    classes: Any = None
+    pos_label: Any = None
+    threshold: Any = None
+    score_type: ScoreType | None = None
+    allow_invalid: bool = False
+    label_sep: str | None = None
+    is_stored: bool = False
+    """A stored baseline was judged when it was written, and must open under any later rule."""
+
+    def __post_init__(self) -> None:
+        if self.score_type is not None:
+            one_of(self.score_type, SCORE_TYPES, "score_type")
+        flag(self.allow_invalid, "allow_invalid")
+        if self.label_sep is not None and not (isinstance(self.label_sep, str) and self.label_sep):
+            raise InputError(
+                'label_sep is the text between two labels, such as "|"; '
+                f"not {printable(repr(self.label_sep))}."
+            )
+
+    @property
+    def declared(self) -> Sequence[str]:
+        return () if self.classes is None else Classes.declare(self.classes).names

@@ -12,10 +12,10 @@ from ...base.arguments import Option, flag, one_of
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.records import record
-from ...core.estimate import NoInfluence
 from ...core.mass import Mass
 from ...core.metric import Function, Metric, Query
 from ...core.rows import Amounts
+from ...core.statistic import NoInfluence
 from .classes import Classes
 from .counts import Counts
 

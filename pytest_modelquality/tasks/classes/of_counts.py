@@ -12,10 +12,9 @@ from ...base.arrays import Array
 from ...base.records import record
 from ...base.wording import name_list
 from ...core.dataset import Sides, Tallies, kept
-from ...core.estimate import Estimate, ImaginedRow, NoInfluence
 from ...core.mass import Mass
 from ...core.rows import Rows, Stack
-from ...core.statistic import WEIGHTLESS, Reading
+from ...core.statistic import WEIGHTLESS, Estimate, ImaginedRow, NoInfluence, Reading
 from ...inference.bounds import beta_edge
 from .counts import ClassTally, Counts, PairedTally
 from .kinds import CountsMetric

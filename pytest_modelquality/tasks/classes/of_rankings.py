@@ -12,10 +12,9 @@ from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.records import record
 from ...core.dataset import Tallies
-from ...core.estimate import Estimate, ImaginedRow, NoInfluence
 from ...core.mass import Mass
 from ...core.rows import Stack
-from ...core.statistic import BucketEnd, Reading
+from ...core.statistic import BucketEnd, Estimate, ImaginedRow, NoInfluence, Reading
 from .kinds import RankingMetric
 from .ranking import Ranking
 from .ranking_metrics import AtCutoff, Slopes, auc, auc_by_slice

@@ -12,8 +12,7 @@ from ...base.errors import InputError
 from ...base.records import record, value_record
 from ...base.wording import listing, private, quoted
 from ...core.inputs import Input
-from .classes import Classes
-from .options import Options, ScoreType
+from .classes import Classes, Options, ScoreType
 
 PROBABILITY_SLACK = 0.01
 """Real files hold 1.00001."""

@@ -13,11 +13,20 @@ from ...base.errors import InputError
 from ...base.records import record
 from ...base.wording import counted, listing, name_list, named, number, printable
 from ...core.dataset import Sides, Tallies
-from ...core.estimate import MIN_GROUPS, Estimate, ImaginedRow, MeanEstimate, NoInfluence
 from ...core.mass import Mass
 from ...core.rows import Amounts, Stack
-from ...core.statistic import WEIGHTLESS, BucketEnd, Reading, Statistic
-from ...inference.moments import Moments
+from ...core.statistic import (
+    MIN_GROUPS,
+    WEIGHTLESS,
+    BucketEnd,
+    Estimate,
+    ImaginedRow,
+    MeanEstimate,
+    NoInfluence,
+    Reading,
+    Statistic,
+)
+from ...inference.bounds import Moments
 from .classes import Classes
 from .count_metrics import bias
 from .counts import ClassTally, Counts, PairedTally

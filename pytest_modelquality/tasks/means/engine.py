@@ -32,7 +32,7 @@ from ...engines.engine import Frame
 from ...engines.formulas import Formula
 from ...engines.joins import BaselineJoin
 from ...engines.table import EngineTable, flag
-from ...inference.moments import Moments
+from ...inference.bounds import Moments
 from ...io.roles import Roles
 from .tallies import (
     MOST_CANCELLED,

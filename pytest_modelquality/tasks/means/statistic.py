@@ -11,10 +11,9 @@ from ...base.records import record
 from ...base.results import CheckKey
 from ...base.wording import counted
 from ...core.dataset import ImaginedModel, Sides, Tallies, TallySpec
-from ...core.estimate import MIN_GROUPS, NoInfluence
 from ...core.metric import Metric, Query
-from ...core.statistic import WEIGHTLESS, Reading, Statistic
-from ...inference.moments import Moments
+from ...core.statistic import MIN_GROUPS, WEIGHTLESS, NoInfluence, Reading, Statistic
+from ...inference.bounds import Moments
 from .tallies import MeanOf, MomentsOf, Summary, TermTally, TotalWeight
 from .values import Numbers, PerRow, Term, Values
 

@@ -13,7 +13,7 @@ from ...base.arrays import Array
 from ...base.records import value_record
 from ...core.dataset import TallySpec
 from ...core.rows import Rows
-from ...inference.moments import Moments
+from ...inference.bounds import Moments
 from .values import Term, Values, values_of
 
 T = TypeVar("T")

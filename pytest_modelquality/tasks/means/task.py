@@ -15,13 +15,11 @@ from ...base.errors import InputError
 from ...base.results import NoSkill
 from ...base.wording import counted, named
 from ...core.dataset import Dataset, Tallies
-from ...core.estimate import MIN_GROUPS
 from ...core.inputs import single_numbers
 from ...core.metric import Query
-from ...core.pair import Pair
-from ...core.pairing import Match, RowPair
+from ...core.pair import Match, Pair, RowPair
 from ...core.rows import Rows
-from ...core.statistic import Statistic
+from ...core.statistic import MIN_GROUPS, Statistic
 from ...gates.findings import Finding
 from ...gates.rules import Rule
 from ...io.baselines import StoredFile

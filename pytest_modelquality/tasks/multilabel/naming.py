@@ -16,8 +16,7 @@ from ...io.roles import USUAL_NAMES, ColumnMatcher, Filled, Roles, no_truth
 from ...table.naming import canonical
 from ..classes.binding import PREFIXES as SCORE_PREFIXES
 from ..classes.binding import NameMatcher, after_prefix
-from ..classes.classes import MAX_CLASSES, Classes
-from ..classes.options import CLASS_OPTIONS
+from ..classes.classes import CLASS_OPTIONS, MAX_CLASSES, Classes
 
 PREFIXES = {
     "y_true": [f"{name}_" for name in (*USUAL_NAMES["y_true"], "true")],

@@ -1,7 +1,9 @@
-"""Raw columns become label sets and scores: the one path by which any source is validated."""
+"""Label sets and scores: parsed from any source by one path, and stored as a baseline."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,11 +11,15 @@ from ...base.errors import InputError
 from ...base.wording import listing
 from ...core.inputs import Inputs
 from ...core.rows import Rows
+from ...io.baselines import Stored, StoredFile
+from ...table.coding import Coded
+from ...table.column import Column
 from ...table.lists import SPANS, are_span_tags
-from ..classes.classes import Classes
-from ..classes.options import Options
+from ..classes.baselines import stored, stored_inputs
+from ..classes.classes import Classes, Options
+from ..classes.scores import score_values
 from ..classes.vocabulary import UNLESS, refuse_near_twins
-from ..taggers.output import TaggerOutput, label_scores
+from ..taggers.output import TaggerOutput, label_scores, tagger
 from ..taggers.sets import LabelSets
 from .forms import NamedSets, read_scores, read_sets
 from .naming import LabelNames, identify_labels, positions_of
@@ -88,3 +94,47 @@ def _lookalike(name: str) -> str:
     if _PIECE_OF_A_LIST.search(name):
         return "looks like a piece of a printed list. Write each row as JSON, or without brackets."
     return ""
+
+
+def store(rows: Rows) -> Stored:
+    """A stored set is its labels' places in `classes`, as [0 3]."""
+    output, cutoffs = tagger(rows), None
+    labels = {"y_true": _written(output.truth.take(rows.index))}
+    if output.has_predictions or not output.has_scores:
+        labels["y_pred"] = _written(output.predictions.take(rows.index))
+        cutoffs = list(map(repr, sorted(set(output.thresholds)))) or None
+    return stored(rows, output.classes, labels, cutoffs, output.scores if output.can_rank else None)
+
+
+def restore(file: StoredFile) -> Rows:
+    facts: Mapping[str, Any] = file.facts
+    classes = replace(Classes.declare(file.name_list("classes")), declared=False)
+    numbers = [f"score_{name}" for name in classes.names] if "score_dtype" in facts else []
+    inputs = stored_inputs(file, numbers)
+    sides = [*inputs.columns("y_true"), *inputs.columns("y_pred")]
+    truth, *answers = (_read(column, len(classes)) for column in sides)
+    origin, scores = sides[0].origin, None
+    if numbers:
+        values = score_values(inputs.by_role["y_score"], origin.name)
+        options = Options(score_type=facts["score_type"], is_stored=True)
+        scores = label_scores(origin.name, classes, values, options)
+    output = TaggerOutput(inputs.table, classes, 0, truth, answers[0] if answers else None, scores)
+    if "threshold" in facts:
+        output = replace(output, decided_at=list(map(float, file.name_list("threshold"))))
+    return Rows.of(inputs, output, origin)
+
+
+def _written(sets: LabelSets) -> Coded:
+    lists = sets.lists(list(map(str, range(sets.width))))
+    return Coded(np.arange(sets.size), [f"[{' '.join(labels)}]" for labels in lists])
+
+
+def _read(column: Column, width: int) -> LabelSets:
+    texts = column.names()
+    if not all(text.startswith("[") and text.endswith("]") for text in texts.values):
+        raise column.error(0, f"{column.title} does not hold a set in every row")
+    lists = [text[1:-1].split() for text in texts.values]
+    places = {str(label): label for label in range(width)}
+    labels = np.array([places[item] for items in lists for item in items], np.intp)
+    rows = np.repeat(np.arange(len(lists)), list(map(len, lists)))
+    return LabelSets.of(rows, labels, len(lists), width).take(texts.codes)

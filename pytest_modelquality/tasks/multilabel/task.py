@@ -12,9 +12,9 @@ from ...core.inputs import Inputs
 from ...core.metric import Metric, Query
 from ...core.rows import Rows
 from ...io.roles import ColumnMatcher, Peek, Roles
+from ..classes.classes import Options
 from ..classes.count_metrics import f1, macro_f1, precision, recall
 from ..classes.kinds import CountsMetric, LevelMetric, RankingMetric
-from ..classes.options import Options
 from ..classes.ranking_metrics import auc, average_precision
 from ..classes.statistic import ClassifierStatistic
 from ..taggers.output import tagger
@@ -22,9 +22,8 @@ from ..taggers.statistics import BrierMetric, LabelSetEach, RowMetric, hamming_l
 from ..taggers.tallies import ConstantTagger, LabelSetsOf
 from ..taggers.task import TaggerTask
 from ..task import Imagined, Keywords
-from . import storing
+from . import parsing
 from .naming import OPTIONS, ROLES, find_roles
-from .parsing import parse
 
 _MOST_CELLS = 2_000_000
 
@@ -45,7 +44,7 @@ class Multilabel(TaggerTask):
         return 2 if "label_sep" in keywords else 0
 
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
-        return parse(inputs, Options(**options))
+        return parsing.parse(inputs, Options(**options))
 
     def at_threshold(self, data: Dataset, threshold: Any) -> Dataset:
         return replace(data, output=tagger(data).at_threshold(threshold))
@@ -79,8 +78,8 @@ class Multilabel(TaggerTask):
                 partial(metric.query, average="macro") for metric in (auc, average_precision)
             )
 
-    store = staticmethod(storing.store)
-    restore = staticmethod(storing.restore)
+    store = staticmethod(parsing.store)
+    restore = staticmethod(parsing.restore)
 
 
 TASK = Multilabel()

@@ -12,9 +12,8 @@ from ...base.errors import InputError
 from ...base.records import record
 from ...base.wording import counted, named
 from ...core.dataset import Sides, Tallies
-from ...core.estimate import NoInfluence
 from ...core.metric import Query
-from ...core.statistic import Statistic
+from ...core.statistic import NoInfluence, Statistic
 from ..means.statistic import ConstantModel, MeanMetric, MeanStatistic
 from ..means.tallies import CountOf, HighestOf, MeanOf, MedianOf, MomentsOf, VarianceOf
 from ..means.values import Numbers, PerRow, Term, values_of

@@ -11,9 +11,8 @@ from ...base.errors import InputError
 from ...base.records import record
 from ...base.wording import counted
 from ...core.dataset import Sides, Tallies
-from ...core.estimate import NoInfluence
-from ...core.statistic import WEIGHTLESS, Reading
-from ...inference.moments import Moments
+from ...core.statistic import WEIGHTLESS, NoInfluence, Reading
+from ...inference.bounds import Moments
 from ..means.statistic import MeanStatistic
 from ..means.tallies import CountOf, DistinctOf, MeanOf, MomentsOf, PercentileOf, TotalWeight
 from ..means.values import Numbers, Term

@@ -12,13 +12,12 @@ from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.wording import counted, name_list, named, printable, private
 from ...core.dataset import Dataset, Tallies
-from ...core.estimate import MIN_GROUPS
 from ...core.inputs import Input, Inputs
 from ...core.metric import Metric, Query
 from ...core.pair import RENEW, Pair
 from ...core.rows import Rows
 from ...core.source import Source
-from ...core.statistic import Statistic
+from ...core.statistic import MIN_GROUPS, Statistic
 from ...gates.findings import Finding
 from ...gates.rules import LOSS_TOLERANCE, SLACK, Rule, Scale
 from ...io.baselines import Stored, StoredFile

@@ -11,14 +11,12 @@ from ...base.arrays import Array, narrow
 from ...base.errors import InputError
 from ...base.records import record
 from ...core.mass import Mass
-from ...core.pair import Overlap, Strata
-from ...core.pairing import Match, RowPair
+from ...core.pair import Match, Overlap, RowPair, Strata
 from ...core.rows import Rows
 from ...io.baselines import Stored, StoredFile
 from ...table.coding import Coded
 from ..classes.baselines import shared_classes, stored, stored_inputs, strata_of_labels
-from ..classes.classes import Classes
-from ..classes.options import Options
+from ..classes.classes import Classes, Options
 from ..classes.scores import Scores
 from .confusion import INVALID
 from .output import RowOutput, row_output

@@ -27,11 +27,10 @@ from ..classes.statistic import ClassifierStatistic, LabelStatistic
 from .confusion import INVALID, Confusion
 from .costs import CostMetric
 from .figures import change_matrix, classes_to_show, matrix_of, weakest_classes
-from .imagined import PerfectModel
 from .metrics import accuracy, calibration_bins, error_rate, invalid_rate
 from .output import row_output
 from .statistics import ONE_CLASS_EACH, ScoredStatistic, statistics_of
-from .tallies import ConfusionOf, LabelsOf, ScoredOf
+from .tallies import ConfusionOf, LabelsOf, PerfectModel, ScoredOf
 
 _CLASSES_LISTED = 5
 _MOST_GROWTH = 10_000

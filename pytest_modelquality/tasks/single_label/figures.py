@@ -14,9 +14,8 @@ from ...core.dataset import Dataset
 from ...core.pair import Pair
 from ...core.statistic import Statistic
 from ..classes.count_metrics import f1, precision, recall
-from ..classes.curves import POINTS, curve, ranking_charts, titled
+from ..classes.evidence import POINTS, curve, ranking_charts, titled
 from .confusion import Confusion
-from .costs import CostMetric
 from .metrics import accuracy, calibration_bins
 from .output import classifier
 from .tallies import ConfusionOf, LabelsOf, RankingOf, ScoredOf
@@ -114,10 +113,6 @@ def _footer(confusion: Confusion, shown: Array) -> str:
     if confusion.mass.weight is not None:
         parts.append("(cells are sums of weights)")
     return "   ".join(parts)
-
-
-def is_drawn(statistic: Statistic) -> bool:
-    return isinstance(statistic.metric, CostMetric)
 
 
 def draw(

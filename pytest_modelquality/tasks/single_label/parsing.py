@@ -16,8 +16,7 @@ from ...table.containers import library_of, to_column
 from ...table.naming import canonical
 from ...table.table import ColumnTable
 from ..classes.binding import bind
-from ..classes.classes import Classes
-from ..classes.options import Options
+from ..classes.classes import Classes, Options
 from .labels import Labels, identify_classes, refuse_stray_classes, starts_with_a_class, unwrapped
 from .output import RowOutput
 from .score_source import ScoreSource

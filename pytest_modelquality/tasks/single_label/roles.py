@@ -15,8 +15,7 @@ from ...table.column import Column
 from ...table.naming import canonical, header_key
 from ...table.table import Table
 from ..classes.binding import PREFIXES, NameMatcher, after_prefix
-from ..classes.classes import Classes
-from ..classes.options import CLASS_OPTIONS, Options
+from ..classes.classes import CLASS_OPTIONS, Classes, Options
 from ..classes.scores import facts_of
 from .labels import Labels, starts_with_a_class, unwrapped
 

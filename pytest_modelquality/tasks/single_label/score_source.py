@@ -13,8 +13,7 @@ from ...base.wording import listing, printable
 from ...core.inputs import Input
 from ...core.mass import Mass
 from ..classes.binding import in_class_order, named_owners
-from ..classes.classes import Classes
-from ..classes.options import Options
+from ..classes.classes import Classes, Options
 from ..classes.scores import (
     IF_PERCENT,
     ScoreFacts,

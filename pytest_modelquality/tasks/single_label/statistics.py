@@ -12,11 +12,18 @@ from ...base.errors import InputError
 from ...base.records import record
 from ...base.wording import listing, name_list
 from ...core.dataset import Sides, Tallies
-from ...core.estimate import Estimate, ImaginedRow, MeanEstimate, NoInfluence
 from ...core.mass import Mass
 from ...core.metric import Metric
 from ...core.rows import Amounts, Stack
-from ...core.statistic import WEIGHTLESS, BucketEnd, Reading
+from ...core.statistic import (
+    WEIGHTLESS,
+    BucketEnd,
+    Estimate,
+    ImaginedRow,
+    MeanEstimate,
+    NoInfluence,
+    Reading,
+)
 from ..classes.counts import Counts
 from ..classes.kinds import (
     ClassifierMetric,
@@ -39,10 +46,17 @@ from ..classes.statistic import (
     Scheme,
 )
 from .confusion import INVALID, CellValues, Confusion, Joint
-from .imagined import ConstantClassifier
 from .metrics import ConfusionMetric, ScoredMetric
 from .output import classifier, row_output
-from .tallies import ConfusionOf, LabelsOf, RankingOf, Scored, ScoredOf, joint_of
+from .tallies import (
+    ConfusionOf,
+    ConstantClassifier,
+    LabelsOf,
+    RankingOf,
+    Scored,
+    ScoredOf,
+    joint_of,
+)
 
 _CELLS_TRIED = 8
 

@@ -1,14 +1,15 @@
-"""The tallies that a classifier's statistics can ask for."""
+"""The tallies that a classifier's statistics can ask for, of real and of imagined models."""
 
+from abc import abstractmethod
 from dataclasses import field, replace
 from functools import lru_cache, partial
-from typing import Literal
+from typing import Literal, TypeVar, cast
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.records import record, value_record
-from ...core.dataset import Sides, TallySpec
+from ...core.dataset import ImaginedModel, Sides, TallySpec
 from ...core.mass import Mass
 from ...core.rows import Amounts, Rows
 from ...core.statistic import BucketEnd
@@ -18,11 +19,14 @@ from ..classes.statistic import Entries
 from .confusion import Confusion, Joint
 from .output import row_output
 
+T = TypeVar("T")
+
 ScoreForm = Literal["order", "probabilities", "confidence"]
 """Scores as given; as probabilities; or as the two-class question "is the claim right?"."""
 
 
 _MANY_CLASSES = 200
+_MOST_STEPS = 1000
 
 
 @value_record
@@ -214,3 +218,85 @@ def joint_of(sides: Sides) -> Joint | None:
         return Joint.of(output.classes.names, new.pick(output.truth), was, now, new.mass)
 
     return old.cached("joint", count)
+
+
+class _Imagined(ImaginedModel):
+    def tally(self, spec: TallySpec[T]) -> T:
+        match spec:
+            case LabelsOf():
+                return cast(T, self.labels(spec.keep_groups))
+            case ConfusionOf():
+                return cast(T, self.confusion(spec))
+            case RankingOf():
+                return cast(T, self.ranking(self.labels(keep_groups=True), spec))
+            case ScoredOf():
+                return cast(T, self.scored(self.labels(keep_groups=True), spec.form))
+        raise NotImplementedError(spec)
+
+    def labels(self, keep_groups: bool) -> Confusion:
+        return self.real.tally(LabelsOf(keep_groups=keep_groups))
+
+    @abstractmethod
+    def confusion(self, spec: ConfusionOf) -> Confusion: ...
+
+    @abstractmethod
+    def ranking(self, labels: Confusion, spec: RankingOf) -> Ranking: ...
+
+    @abstractmethod
+    def scored(self, labels: Confusion, form: ScoreForm) -> Scored: ...
+
+
+@record
+class ConstantClassifier(_Imagined):
+    """Always one class, and the same scores for every row: the classes' shares."""
+
+    prediction: int
+
+    def confusion(self, spec: ConfusionOf) -> Confusion:
+        counted = self.real.tally(spec) if spec.amounts else self.labels(spec.keep_groups)
+        return counted.always(self.prediction)
+
+    def ranking(self, labels: Confusion, spec: RankingOf) -> Ranking:
+        if spec.cls is None:
+            weights = np.array([1, len(labels.classes) - 1]) * labels.total
+            return Ranking.of(np.array([True, False]), np.zeros(2), Mass(2, weight=weights))
+        return Ranking.of(labels.truth == spec.cls, np.zeros(labels.mass.size), labels.mass)
+
+    def scored(self, labels: Confusion, form: ScoreForm) -> Scored:
+        shares, own = labels.actual / labels.total, labels.truth
+        if form == "confidence":
+            shares, own = np.array([1 - shares.max(), shares.max()]), own == shares.argmax()
+        values = np.broadcast_to(shares[:, None], (len(shares), len(own)))
+        return Scored(values, own.astype(np.intp), labels.mass)
+
+
+@record
+class PerfectModel(_Imagined):
+    """Right on every row, of a test set that has grown by some factor."""
+
+    growth: float = 1
+
+    def labels(self, keep_groups: bool) -> Confusion:
+        labels = super().labels(keep_groups)
+        return replace(labels, mass=labels.mass.repeated(self.growth))
+
+    def confusion(self, spec: ConfusionOf) -> Confusion:
+        return self.labels(spec.keep_groups)
+
+    def ranking(self, labels: Confusion, spec: RankingOf) -> Ranking:
+        """Scores differ from row to row, as real ones do; some steps stand for that."""
+        is_positive = labels.truth == spec.cls
+        if spec.entries == "rows":  # An average adds up its members' influences entry by entry.
+            most: Array | int = max(_MOST_STEPS // len(labels.classes), 1)
+        else:
+            most = np.where(is_positive, _MOST_STEPS, 1)
+        steps = np.clip(labels.mass.counts.round(), 1, most).astype(int)
+        entry = np.repeat(np.arange(len(steps)), steps)
+        mass = labels.mass.take(entry).repeated(1 / steps[entry])
+        return Ranking.of(
+            is_positive[entry], is_positive[entry] * (1.0 + np.arange(len(entry))), mass
+        )
+
+    def scored(self, labels: Confusion, form: ScoreForm) -> Scored:
+        values = 1.0 * (np.arange(len(labels.classes))[:, None] == labels.truth)
+        return Scored(values, labels.truth, labels.mass)

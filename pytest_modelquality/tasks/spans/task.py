@@ -11,17 +11,17 @@ import numpy as np
 
 from ...base.errors import InputError
 from ...core.dataset import Dataset
-from ...core.estimate import MIN_GROUPS
 from ...core.inputs import Inputs, Role
 from ...core.metric import Metric, Query
 from ...core.pair import Pair
 from ...core.rows import Rows
+from ...core.statistic import MIN_GROUPS
 from ...gates.findings import Finding
 from ...io.roles import ColumnMatcher, Peek, Roles, no_truth
+from ..classes.classes import CLASS_OPTIONS
 from ..classes.count_metrics import Support, f1, macro_f1, precision, recall
 from ..classes.kinds import ClassQuery, CountsMetric
 from ..classes.of_counts import CountsStatistic
-from ..classes.options import CLASS_OPTIONS
 from ..classes.statistic import ClassifierStatistic
 from ..taggers.statistics import LabelSetEach, RowMetric, subset_accuracy
 from ..taggers.tallies import changes_of

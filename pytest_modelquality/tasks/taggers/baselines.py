@@ -7,8 +7,7 @@ from functools import partial
 import numpy as np
 
 from ...base.arrays import Array
-from ...core.pair import Strata
-from ...core.pairing import Match, RowPair
+from ...core.pair import Match, RowPair, Strata
 from ...core.rows import Rows
 from ..classes.baselines import shared_classes, strata_of
 from ..classes.classes import Classes

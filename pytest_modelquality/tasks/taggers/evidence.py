@@ -15,8 +15,13 @@ from ...core.statistic import Statistic
 from ...evidence import TABLE_ROWS, Evidence, sides_of
 from ...gates.findings import Finding
 from ..classes.count_metrics import f1, precision, recall
-from ..classes.curves import ranking_charts
-from ..classes.evidence import Explainer, cites_false_alarms, found_and_false, of_the_weakest
+from ..classes.evidence import (
+    Explainer,
+    cites_false_alarms,
+    found_and_false,
+    of_the_weakest,
+    ranking_charts,
+)
 from ..classes.statistic import ClassifierStatistic
 from .output import tagger
 from .tallies import LabelRankingOf, LabelSetsOf, TagChanges, Tagging, TaggingOf, changes_of

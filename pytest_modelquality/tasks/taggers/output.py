@@ -13,8 +13,7 @@ from ...base.records import record
 from ...base.wording import name_list, named
 from ...core.dataset import Tallies
 from ...table.table import Table
-from ..classes.classes import Classes
-from ..classes.options import Options
+from ..classes.classes import Classes, Options
 from ..classes.output import HasClasses, no_predictions, no_scores
 from ..classes.scores import USUAL_CUTOFF, ScoreLayout, Scores, facts_of, judge
 from .sets import LabelSets

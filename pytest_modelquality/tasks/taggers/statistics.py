@@ -9,9 +9,8 @@ from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.records import record
 from ...core.dataset import Sides, Tallies
-from ...core.estimate import ImaginedRow, MeanEstimate
 from ...core.rows import Amounts, Rows
-from ...core.statistic import BucketEnd, Reading
+from ...core.statistic import BucketEnd, ImaginedRow, MeanEstimate, Reading
 from ..classes.count_metrics import Support
 from ..classes.counts import Counts
 from ..classes.kinds import ClassifierMetric, ClassQuery, Forecast, LevelMetric, RankingMetric

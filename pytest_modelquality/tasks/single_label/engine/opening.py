@@ -16,7 +16,7 @@ from ....engines.dataset import Scope
 from ....engines.table import EngineTable, flag
 from ....io.roles import ColumnMatcher, Roles
 from ....table.column import Column
-from ...classes.options import Options
+from ...classes.classes import Options
 from ...classes.scores import ScoreFacts
 from ...task import Keywords
 from ..output import RowOutput

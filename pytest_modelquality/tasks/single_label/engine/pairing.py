@@ -12,8 +12,7 @@ from ....base.arrays import Array
 from ....base.records import record
 from ....base.results import SliceKey
 from ....core.dataset import Sides
-from ....core.pair import Pair
-from ....core.pairing import row_sides
+from ....core.pair import Pair, row_sides
 from ....core.rows import Amounts
 from ....core.slicing import By
 from ....core.statistic import Statistic

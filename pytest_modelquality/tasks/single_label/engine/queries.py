@@ -1,5 +1,6 @@
 """The counts that answer a classifier's tallies. Each is made once, and becomes `Rows`."""
 
+import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -8,7 +9,7 @@ from typing import Any, TypeVar, cast
 import narwhals as nw
 import numpy as np
 
-from ....base.arrays import Array
+from ....base.arrays import Array, factorize
 from ....base.errors import InputError
 from ....base.records import record
 from ....base.results import SliceKey
@@ -19,11 +20,10 @@ from ....engines.counting import MAX_ENTRIES, GroupBy, Groups, too_many_groups
 from ....engines.dataset import EngineDataset
 from ....engines.engine import Frame
 from ....engines.table import flag
-from ...classes.scores import ScoreFacts, Scores
+from ...classes.scores import ScoreFacts, ScoreLayout, Scores
 from ..labels import Labels
 from ..output import RowOutput, row_output
 from ..tallies import ConfusionOf, CurveOf, LabelsOf, RankingOf, ScoredOf
-from .buckets import Buckets, fine_enough
 from .model import Model
 
 T = TypeVar("T")
@@ -31,6 +31,10 @@ R = TypeVar("R", Rows, Rows | None)
 
 MAX_EXACT = 250_000
 """Up to this many distinct scores are counted one by one."""
+AUC_WIDTH = 1e-5
+_BUCKETS = 360_000
+_WIDEST_LOGIT_RANGE = 40
+_REFINEMENTS = 4
 
 
 @record
@@ -247,3 +251,77 @@ class EngineQueries(EngineDataset):
 
 def score_keys(model: Model, prefix: str) -> dict[str, nw.Expr]:
     return {f"{prefix}{at}": score for at, score in enumerate(model.scores)}
+
+
+@record
+class Buckets:
+    """Scores too many to count one by one, in buckets fine enough that the metrics hardly notice.
+
+    Each bucket reports its lowest and highest score. Metrics are then taken with every row at its
+    worse end, and at its better end, so the bounds hold however the buckets were drawn.
+    """
+
+    counted: Groups
+    low: Array
+    high: Array
+    size: int
+    auc_width: float
+    """The share of (positive, negative) pairs whose order the buckets hide."""
+
+    @classmethod
+    def of(cls, counted: Groups, is_positive: Array) -> "Buckets":
+        distinct, bucket = factorize(counted.floats("bucket").astype(np.int64))
+        # One range for a bucket, whatever the class and the slice, so that no two ranges overlap.
+        low, high = np.full(len(distinct), np.inf), np.full(len(distinct), -np.inf)
+        np.minimum.at(low, bucket, counted.floats("low"))
+        np.maximum.at(high, bucket, counted.floats("high"))
+        weights = counted.mass.weights
+        positive = np.bincount(bucket, weights * is_positive)
+        negative = np.bincount(bucket, weights * ~is_positive)
+        hidden, pairs = (positive * negative)[low < high].sum(), positive.sum() * negative.sum()
+        return cls(
+            counted, low[bucket], high[bucket], len(distinct), hidden / pairs if pairs else 0
+        )
+
+    @property
+    def is_exact(self) -> bool:
+        return bool((self.low == self.high).all())
+
+
+def fine_enough(
+    key: nw.Expr,
+    layout: ScoreLayout,
+    facts: ScoreFacts,
+    parts: int,
+    count: Callable[[nw.Expr], Buckets | None],
+) -> Buckets | None:
+    """Count in buckets; again in finer ones while that is needed and there is room for it.
+
+    `parts` is how many groups the other keys split a bucket into.
+    """
+    if layout.kind == "probabilities":
+        # Log-odds spread out the scores that crowd near 0 and near 1.
+        low, high = (min(max(end, 1e-300), 1 - 1e-16) for end in (facts.low, facts.high))
+        share = key if (low, high) == (facts.low, facts.high) else key.clip(1e-300, 1 - 1e-16)
+        place = (share / (1 - share)).log()
+        span = min(math.log(high / (1 - high)) - math.log(low / (1 - low)), _WIDEST_LOGIT_RANGE)
+        reach = 700.0
+    else:
+        is_log_odds = layout.kind == "logits" and len(layout.owners) > 1
+        place, span = key, (facts.high - facts.low) * (1 + is_log_odds)
+        reach = 2 * max(abs(facts.low), abs(facts.high)) + 20 * is_log_odds
+    finest = 2.0**60 / max(reach, 1e-200)
+    scale = min(min(_BUCKETS, 1.5 * MAX_ENTRIES / parts) / (span or 1), finest)
+    best = None
+    for _ in range(1 + _REFINEMENTS):
+        buckets = count((place * scale).floor())
+        if buckets is None and best is None:
+            scale /= 16
+            continue
+        best = buckets or best
+        # A bucket cut into r pieces gives at most r buckets.
+        room = MAX_ENTRIES / buckets.counted.mass.size if buckets else 0
+        if buckets is None or buckets.auc_width <= AUC_WIDTH or room < 2 or scale == finest:
+            break
+        scale = min(scale * min(room, 2 * buckets.auc_width / AUC_WIDTH), finest)
+    return best

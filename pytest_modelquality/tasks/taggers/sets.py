@@ -110,7 +110,8 @@ class LabelSets:
             table = np.zeros(self.size * self.width, bool)
             table[other.cells] = True
             return np.asarray(table[self.cells])
-        return np.isin(self.cells, other.cells, assume_unique=True)
+        nearest = other.cells.take(other.cells.searchsorted(self.cells), mode="clip")
+        return np.asarray(nearest == self.cells)
 
     def only(self, mask: Array) -> Self:
         """Those of the cells that a mask picks."""

@@ -87,9 +87,8 @@ class Change:
         """The standard error of the drop, from the rows and from the runs; None if it has none."""
         if not self.runs:
             return standard_error(self.statistic, self.sides) if self.sides else None
-        if len(errors := [e for run in self.runs if (e := run.error()) is not None]) < len(
-            self.runs
-        ):
+        errors = [error for run in self.runs if (error := run.error()) is not None]
+        if len(errors) < len(self.runs):
             return None
         # The candidate is one more run, and the runs' mean is itself uncertain.
         of_runs = variance([run.old.value for run in self.runs]) * (1 + 1 / len(errors))
@@ -168,16 +167,12 @@ class PairedTest:
         if not is_over(tolerance):
             return "passed", ""
         if rule.hard_ceiling and is_over(most := rule.hard_ceiling.of_value(start)):
-            return (
-                "failed",
-                f"over the ceiling of {roughly(max(most, tolerance))}, whatever chance explains",
-            )
+            ceiling = roughly(max(most, tolerance))
+            return "failed", f"over the ceiling of {ceiling}, whatever chance explains"
         over, critical = f"over the tolerance of {roughly(tolerance)}", self.critical
         if is_over(most := rule.ceiling_from(start, self._rows)):
-            over, critical = (
-                f"over the ceiling of {roughly(max(most, tolerance))}",
-                min(critical, ONE_SIDED_Z),
-            )
+            over = f"over the ceiling of {roughly(max(most, tolerance))}"
+            critical = min(critical, ONE_SIDED_Z)
         if self._error is None:
             return "failed", f"{over}, and no paired test can excuse it"
         z = z_score(drop, self._error)

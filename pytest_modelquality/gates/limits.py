@@ -69,10 +69,8 @@ def _findings(gate: Gate, statistics: Sequence[Statistic], parts: Parts) -> Iter
                 yield _judge(gate, statistic, where, reading, ends, part)
     if reducer := slicing.reducer:
         for statistic in statistics:
-            reading, ends = (
-                reducer.reduce(statistic.metric, slicing.readings(statistic, parts)),
-                None,
-            )
+            reading = reducer.reduce(statistic.metric, slicing.readings(statistic, parts))
+            ends = None
             if gate.confidence and reading.defined:
                 ends = _reduced_bounds(slicing, reducer, statistic, parts, gate.confidence)
             yield _judge(gate, statistic, slicing.reduced, reading, ends, None)
@@ -103,11 +101,8 @@ def _reduced_bounds(
 def _with_chance(finding: Finding, gate: Gate, parts: Parts) -> Finding:
     """Slices of a fair model differ too. Say so, if that is all a failure may be."""
     check, reducer = finding.check, gate.slicing.reducer
-    if (
-        not (reducer and reducer.has_bound and check.failed)
-        or check.value is None
-        or gate.confidence
-    ):
+    is_plain_failure = check.failed and check.value is not None and not gate.confidence
+    if not (is_plain_failure and reducer and reducer.has_bound):
         return finding
     try:
         low, high = _reduced_bounds(gate.slicing, reducer, finding.statistic, parts, _CHANCE_LEVEL)

@@ -218,16 +218,12 @@ class ClassTally(_Remembering, ABC):
         return np.asarray(self.unweighted.flagged)
 
 
+@record
 class PairedTally(_Remembering, ABC):
     """Two models' answers, as tallies whose entries line up."""
 
-    if TYPE_CHECKING:  # A subclass has these as fields.
-
-        @property
-        def old(self) -> ClassTally: ...
-
-        @property
-        def new(self) -> ClassTally: ...
+    old: ClassTally
+    new: ClassTally
 
     @property
     @abstractmethod

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any, cast
@@ -13,7 +13,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.results import Chart, Check, Line, TextTable
 from ...base.wording import amount, counted, number, printable, whole_name
-from ...core.dataset import Dataset, Sides, Tallies, TallySpec
+from ...core.dataset import Dataset, Sides, Tallies
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...evidence import Evidence, sides_of
@@ -24,7 +24,7 @@ from .kinds import CountsMetric
 from .of_counts import CountsStatistic
 from .of_rankings import RankingStatistic
 from .output import classes_output
-from .ranking import Ranking
+from .ranking import Ranking, RankingSpec
 from .ranking_metrics import ap_over_prevalence, auc, average_precision
 from .statistic import ClassifierStatistic, LevelStatistic
 
@@ -285,7 +285,7 @@ def _named(statistic: RankingStatistic, cls: int) -> str:
 
 def ranking_charts(
     sides: Mapping[Any, Dataset],
-    ranking_of: Callable[[int], TallySpec[Ranking]],
+    ranking_of: type[RankingSpec],
     ranked: Sequence[int],
     failing: Sequence[int],
     noun: str,

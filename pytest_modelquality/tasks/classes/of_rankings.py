@@ -16,9 +16,9 @@ from ...core.mass import Mass
 from ...core.rows import Stack
 from ...core.statistic import BucketEnd, Estimate, ImaginedRow, NoInfluence, Reading
 from .kinds import RankingMetric
-from .ranking import Ranking
+from .ranking import Entries, Ranking
 from .ranking_metrics import AtCutoff, Slopes, auc, auc_by_slice
-from .statistic import ONE_CLASS, ClassifierStatistic, Entries
+from .statistic import ONE_CLASS, ClassifierStatistic
 
 Rankings = Sequence[Ranking | None]
 """One for each member of an average, and None for a member that has no rows."""
@@ -29,15 +29,15 @@ class RankingStatistic(ClassifierStatistic):
 
     def tally(self, data: Tallies, end: BucketEnd = "worst", entries: Entries = "any") -> Rankings:
         if self.members is None or self.average == "micro":
-            return [self.scheme.ranking(data, self.cls, end, entries=entries)]
+            return [data.tally(self.scheme.ranking(self.cls, end, entries=entries))]
         actual, balanced = self.margins(data).actual, self.metric.is_balanced(self.parameters)
         return [
-            self.scheme.ranking(data, cls, end, balanced, entries) if actual[cls] else None
+            data.tally(self.scheme.ranking(cls, end, balanced, entries)) if actual[cls] else None
             for cls in self.members.tolist()
         ]
 
     def ranking_of(self, data: Tallies, cls: int | None) -> Ranking:
-        return self.scheme.ranking(data, cls)
+        return data.tally(self.scheme.ranking(cls))
 
     def read(self, data: Tallies) -> Reading:
         if self.metric.needs_one_list and self.margins(data, keep_groups=True).mass.group_count > 1:

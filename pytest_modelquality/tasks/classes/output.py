@@ -72,18 +72,11 @@ def classes_output(data: Tallies) -> HasClasses:
     return data.output
 
 
-def refuse_lost_probabilities(old: HasClasses, new: HasClasses) -> None:
-    """For a comparison by the usual metrics, which would otherwise drop those of probabilities."""
-    if (
-        old.has_probabilities
-        and new.can_rank
-        and not (new.has_probabilities or new.layout.is_stated)
-    ):
-        raise new.layout.error(
-            "the baseline has probabilities and these scores are not, so a rise in brier or bias "
-            'would go unseen. Give probabilities; or pass score_type="logits" or "raw" if that is '
-            "what they are; or name the metrics to compare with metrics=."
-        )
+def lost_scores(left: str, metric: str) -> InputError:
+    return InputError(
+        f"The baseline has scores and the candidate has {left}, so a fall in {metric} would go "
+        "unseen. Give the candidate's y_score; or name the metrics to compare with metrics=."
+    )
 
 
 def no_scores(source: str) -> InputError:

@@ -1,16 +1,21 @@
 """How one class's scores rank its rows against the rest."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from ...base.arrays import Array, count_at_most, distinct, runs
-from ...base.records import record
+from ...base.records import record, value_record
+from ...core.dataset import TallySpec
 from ...core.mass import Mass
+from ...core.statistic import BucketEnd
+
+Entries = Literal["any", "groups", "rows"]
+"""What an engine must keep apart, for influences: the groups, or also every class's score."""
 
 _WORTH_THREADS = 200_000
 _CUTS_AT_ONCE = 1 << 16
@@ -134,6 +139,16 @@ class Ranking:
         return self.positive, self.fp - self.fp_above, above
 
 
+@value_record
+class RankingSpec(TallySpec[Ranking]):
+    cls: int | None
+    """One class against the rest; or None for every (row, class) pair at once."""
+    end: BucketEnd = "worst"
+    balanced: bool = False
+    """Gives every class the same total weight."""
+    entries: Entries = field(default="any", compare=False)
+
+
 def _count_by_sorting(is_positive: Array, score: Array, mass: Mass) -> Ranking:
     """Unweighted rows need no indices, and sorting bare values is several times faster."""
 
@@ -163,7 +178,8 @@ def _count_by_sorting(is_positive: Array, score: Array, mass: Mass) -> Ranking:
     # Two threads sort a side each; or, where positives are few, half of the negatives each.
     is_lopsided = 4 * found < len(score)
     shares = _parts(len(score), 2 if is_large and is_lopsided else 1)
-    with _mapper(is_large) as run:
+    with ThreadPoolExecutor(2) as pool:  # It starts no thread until it is given work.
+        run: Callable[..., Iterator[Any]] = pool.map if is_large else map
         positives, *negatives = run(in_order, [slice(None), *shares], [True, False, False])
         cuts, starts = runs(positives)
         positive, tp, fp = counts = np.empty((3, len(cuts) + 2))
@@ -177,17 +193,6 @@ def _count_by_sorting(is_positive: Array, score: Array, mass: Mass) -> Ranking:
 
 def _parts(size: int, count: int) -> list[slice]:
     return [slice(size * n // count, size * (n + 1) // count) for n in range(count)]
-
-
-@contextmanager
-def _mapper(threaded: bool) -> Iterator[Callable[..., Iterator[Any]]]:
-    if threaded:
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(2) as pool:
-            yield pool.map
-    else:
-        yield map
 
 
 def misranked(ranking: Ranking) -> Array:

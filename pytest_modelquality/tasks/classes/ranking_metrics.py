@@ -96,10 +96,8 @@ def auc(
 
 def auc_by_slice(entries: Ranked, stack: Stack) -> Array:
     """NaN where a slice has no positive or no negative."""
-    is_positive, (scores, ranks) = (
-        entries.is_positive,
-        np.unique(entries.score, return_inverse=True),
-    )
+    is_positive = entries.is_positive
+    scores, ranks = np.unique(entries.score, return_inverse=True)
     # In this order, a row outranks those of its own slice as before, and all of earlier slices.
     keys = stack.slice_of * len(scores) + ranks
     others, found = np.sort(keys[~is_positive]), keys[is_positive]

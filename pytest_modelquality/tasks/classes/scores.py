@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -41,6 +42,17 @@ class ScoreFacts:
     lows: Array
     highs: Array
     """The first score's ends in each entry, which in an engine stands for many rows."""
+
+    @classmethod
+    def of(cls, values: Array, are_exclusive: bool = True) -> Self:
+        low, high = float(values.min()), float(values.max())
+        hard = {low, high} <= {0, 1} and all(((row == 0) | (row == 1)).all() for row in values)
+        if len(values) == 1 or not are_exclusive:
+            return cls(low, high, 0.0, hard, False, values[0], values[0])
+        worst_sum = float(np.abs(values.sum(0, float) - 1).max())
+        never_rises = all((before >= after).all() for before, after in pairwise(values))
+        falls = never_rises and bool((values[0] > values[-1]).any())
+        return cls(low, high, worst_sum, hard, falls, values[0], values[0])
 
     @property
     def span(self) -> str:
@@ -205,12 +217,8 @@ def judge(
         unfit += f", and a row's sum is off 1 by up to {facts.worst_sum:.3g}"
     if stated == "probabilities" and not fit:
         raise layout.error(f'{unfit}. Pass score_type="logits" or "raw". {IF_PERCENT}')
-    if (
-        stated == "logits"
-        and fit
-        and rows * width >= _VALUES_BEYOND_CHANCE
-        and not options.is_stored
-    ):
+    is_beyond_chance = rows * width >= _VALUES_BEYOND_CHANCE
+    if stated == "logits" and fit and is_beyond_chance and not options.is_stored:
         raise layout.error(
             'score_type is "logits", yet these are all valid probabilities, and squashing them '
             "again would change every prediction and loss. Remove score_type=; or, if they are "
@@ -278,17 +286,6 @@ def score_values(given: Input, title: str, noun: str = "score") -> Array:
     if any(column.ndim > 1 for column in columns):
         raise InputError(f"{title}: give one column of lists, or columns of numbers.")
     return np.stack(columns)
-
-
-def facts_of(values: Array, are_exclusive: bool = True) -> ScoreFacts:
-    low, high = float(values.min()), float(values.max())
-    hard = {low, high} <= {0, 1} and all(((row == 0) | (row == 1)).all() for row in values)
-    if len(values) == 1 or not are_exclusive:
-        return ScoreFacts(low, high, 0.0, hard, False, values[0], values[0])
-    worst_sum = float(np.abs(values.sum(0, float) - 1).max())
-    never_rises = all((before >= after).all() for before, after in pairwise(values))
-    falls = never_rises and bool((values[0] > values[-1]).any())
-    return ScoreFacts(low, high, worst_sum, hard, falls, values[0], values[0])
 
 
 def argmax(values: Array) -> Array:

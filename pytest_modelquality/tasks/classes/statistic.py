@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -32,10 +32,7 @@ from .count_metrics import bias
 from .counts import ClassTally, Counts, PairedTally
 from .kinds import ClassifierMetric, ClassQuery, Forecast
 from .output import classes_output
-from .ranking import Ranking
-
-Entries = Literal["any", "groups", "rows"]
-"""What an engine must keep apart, for influences: the groups, or also every class's score."""
+from .ranking import RankingSpec
 
 ONE_CLASS = Reading(math.nan, "it needs rows of two classes, and the labels hold only one")
 
@@ -51,6 +48,7 @@ class Scheme(ABC):
     """What a class's counts are counts of."""
     is_exclusive: ClassVar[bool] = False
     """Whether each row is of exactly one class."""
+    ranking: ClassVar[type[RankingSpec]]
 
     @abstractmethod
     def kind_of(self, query: ClassQuery) -> type["ClassifierStatistic"]: ...
@@ -135,19 +133,8 @@ class Scheme(ABC):
     def worst_row(self, estimate: Any, sign: int, heaviest: Array) -> ImaginedRow:
         """The one row that moves a `CountsEstimate` furthest up (1) or down (-1)."""
 
-    def ranking(
-        self,
-        data: Tallies,
-        cls: int | None,
-        end: BucketEnd = "worst",
-        balanced: bool = False,
-        entries: Entries = "any",
-    ) -> Ranking:
-        """One class's; or for None, that of every (row, class) pair at once."""
-        raise NotImplementedError  # A task with no scores offers no metric that asks.
-
     def forecast(self, data: Tallies, cls: int) -> Forecast:
-        raise NotImplementedError
+        raise NotImplementedError  # A task with no scores offers no metric that asks.
 
 
 @record

@@ -8,21 +8,23 @@ from typing import Any, ClassVar, cast
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.results import NoSkill
+from ...base.results import Matrix, NoSkill, TextTable
+from ...base.wording import counted, printable
 from ...core.dataset import Dataset, Tallies
 from ...core.metric import Metric, Query
 from ...core.pair import Pair
 from ...core.rows import Rows
+from ...core.source import Source
 from ...core.statistic import Statistic
 from ...evidence import Evidence
 from ...gates.comparison import without_baseline
 from ...gates.findings import WHOLE, Finding
 from ...gates.gate import ComparisonGate
 from ...gates.rules import DETAIL_TOLERANCE, Allowance, Rule
-from ..task import Caveat, Imagined, Keywords, Review, RowLoss, Task
+from ..task import Caveat, Imagined, Keywords, Review, RowLoss, Suggestion, Task
 from .classes import Classes
 from .collapse import ClassChanges, class_notes, with_lost_classes
-from .count_metrics import bias, recall, support
+from .count_metrics import bias, f1, recall, support
 from .evidence import Explainer
 from .kinds import ClassifierMetric, ClassQuery, CountsMetric
 from .of_rankings import RankingStatistic
@@ -36,6 +38,8 @@ LOSS_TOLERANCE = Allowance(DETAIL_TOLERANCE)
 SQUARED_ERROR_TOLERANCE = Allowance(0.10, is_relative=True)
 """A share, since where a class is rare, even a useless model has a small squared error."""
 _AUC_TOLERANCE = 0.01
+_CLASSES_GATED = 50
+_MAX_PINNED = 300_000
 
 
 class ClassifierTask(Task):
@@ -43,6 +47,8 @@ class ClassifierTask(Task):
     explainer: ClassVar[Explainer]
     advice: ClassVar[str]
     """What to gate as well, where a useless model would pass."""
+    summaries: ClassVar[Sequence[ClassifierMetric]]
+    """The usual metrics of all the predictions at once."""
 
     def declared_names(self, options: Keywords) -> Sequence[str]:
         return Classes.declare(options["classes"]).names if "classes" in options else ()
@@ -70,7 +76,21 @@ class ClassifierTask(Task):
     # Comparing
 
     @abstractmethod
-    def usual_metrics(self, pair: Pair) -> Sequence[ClassifierMetric]: ...
+    def score_metrics(self, pair: Pair) -> list[ClassifierMetric]:
+        """The usual ones that the scores allow. Raises InputError if the candidate lost any."""
+
+    def usual_metrics(self, pair: Pair) -> Sequence[ClassifierMetric]:
+        old, new = classes_output(pair.old), classes_output(pair.new)
+        of_scores, is_raw = self.score_metrics(pair), new.can_rank and not new.has_probabilities
+        if old.has_probabilities and is_raw and not new.layout.is_stated:
+            raise new.layout.error(
+                "the baseline has probabilities and these scores are not, so a rise in brier or "
+                'bias would go unseen. Give probabilities; or pass score_type="logits" or "raw" if '
+                "that is what they are; or name the metrics to compare with metrics=."
+            )
+        if old.has_predictions or new.has_predictions or not of_scores:
+            return [*self.summaries, *of_scores, recall, f1]
+        return of_scores
 
     def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
         chosen = cast(Sequence[ClassifierMetric], metrics) or self.usual_metrics(pair)
@@ -79,9 +99,8 @@ class ClassifierTask(Task):
     def rules_of(self, metric: ClassifierMetric, pair: Pair, is_named: bool) -> list[Rule]:
         """A metric of one class's counts or level is checked for every class; any other, once."""
         if not (metric is bias or (isinstance(metric, CountsMetric) and metric.has_class)):
-            return [
-                self.rule_for(metric.query(average="macro" if metric.has_class else None), pair)
-            ]
+            query = metric.query(average="macro" if metric.has_class else None)
+            return [self.rule_for(query, pair)]
         actual = self.scheme.labels(pair.new).actual
         in_slices = is_named or metric is recall
         return [
@@ -162,6 +181,35 @@ class ClassifierTask(Task):
     def explain_drop(self, failed: Sequence[Finding], pair: Pair) -> Evidence:
         return self.explainer.explain_drop(failed, pair)
 
+    # Showing, and suggesting gates
+
+    def overview(self, data: Dataset) -> Sequence[Matrix | TextTable]:
+        evidence = self.explainer.overview(data, [], "")
+        return [*evidence.matrices, *evidence.tables]
+
+    def pinned(self, data: Dataset, source: Source, options: Keywords) -> dict[str, Any]:
+        """With the classes, unless they would make the file unreadable."""
+        pinned, names = {**options, **source.roles}, data.output.class_names()
+        if "classes" not in options and sum(map(len, names)) + 4 * len(names) < _MAX_PINNED:
+            pinned["classes"] = list(names)
+        return pinned
+
+    def class_gates(self, data: Dataset, metric: ClassifierMetric) -> Iterator[Suggestion]:
+        """On the recall or the support of the rarest classes; and of all, if those are not all."""
+        labels, names, noun = self.scheme.labels(data), data.output.class_names(), self.scheme.noun
+        present = np.flatnonzero(labels.actual)
+        for cls in present[np.argsort(labels.actual[present], kind="stable")][:_CLASSES_GATED]:
+            name = printable(names[cls])
+            if metric is recall:
+                rows = counted(labels.unweighted.positives[cls], self.scheme.counted_in)
+                reason = f"The share found of the {rows} of {noun} {name}."
+            else:
+                reason = f"{noun.capitalize()} {name} must keep its rows."
+            yield Suggestion(metric.name, reason, {"cls": names[cls]})
+        if len(present) == len(names) > _CLASSES_GATED:
+            harm = "fall below the worst" if metric is recall else "shrink below the rarest"
+            yield Suggestion(metric.name, f"No {noun} may {harm}.", {"per_class": True})
+
     # Searching
 
     @abstractmethod
@@ -181,11 +229,8 @@ class ClassifierTask(Task):
         loss = self._row_loss(rows, statistic)
         if not statistic.metric.needs_scores:
             return loss
-        scores, is_of_ranks = (
-            self.row_scores(rows, statistic.cls),
-            isinstance(statistic, RankingStatistic),
-        )
-        return loss._replace(scores=scores, is_of_ranks=is_of_ranks)
+        is_of_ranks = isinstance(statistic, RankingStatistic)
+        return loss._replace(scores=self.row_scores(rows, statistic.cls), is_of_ranks=is_of_ranks)
 
     def row_scores(self, rows: Rows, cls: int | None) -> Array | None:
         """The only score, or else a class's. With none named, each row's for its own, if any."""
@@ -209,7 +254,7 @@ class ClassifierTask(Task):
         if not isinstance(statistic, RankingStatistic):
             return self.loss_of(rows, statistic)
         cls = statistic.cls
-        shares = self.misranked(rows) if cls is None else misranked(self.scheme.ranking(rows, cls))
+        shares = self.misranked(rows) if cls is None else misranked(statistic.ranking_of(rows, cls))
         classes = self.row_classes(rows, cls)
         return RowLoss(shares, LOSS_TOLERANCE, "the share of misranked pairs", classes=classes)
 

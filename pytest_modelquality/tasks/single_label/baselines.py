@@ -138,10 +138,8 @@ def _align_counts(old: Rows, new: Rows, classes: Classes, translation: Array) ->
     """A confusion matrix has no rows to line up, but its class totals must agree."""
     before = row_output(old)
     old = replace(old, output=replace(before, truth=translation[before.truth]))
-    old, now = (
-        _with_answers(old, before, np.asarray, classes, translation),
-        _in_classes(new, classes),
-    )
+    old = _with_answers(old, before, np.asarray, classes, translation)
+    now = _in_classes(new, classes)
     if not np.array_equal(old.tally(LabelsOf()).rows, now.tally(LabelsOf()).rows):
         raise InputError(
             "The baseline and the candidate have different numbers of rows in some class, so "

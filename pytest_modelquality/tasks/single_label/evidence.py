@@ -182,10 +182,8 @@ def _largest(values: Array, count: int = NAMED) -> Array:
 
 
 def _cell(confusion: Confusion, at: int) -> str:
-    truth, prediction = (
-        _name(confusion, side[at]) for side in (confusion.truth, confusion.prediction)
-    )
-    return f"of class {truth} predicted as {prediction}"
+    truth, prediction = confusion.truth[at], confusion.prediction[at]
+    return f"of class {_name(confusion, truth)} predicted as {_name(confusion, prediction)}"
 
 
 def _name(confusion: Confusion, cls: int) -> str:

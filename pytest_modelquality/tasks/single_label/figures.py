@@ -183,11 +183,8 @@ def _cutoff_charts(sides: Mapping[str, Dataset]) -> Iterator[Chart]:
 
 def _cost_chart(data: Dataset, statistic: Any) -> Chart:
     cutoffs, confusion = sweep(data, statistic.amounts, points=POINTS)
-    unit = (
-        "cost relative to the best constant"
-        if statistic.parameters["normalize"]
-        else "cost per row"
-    )
+    is_relative = statistic.parameters["normalize"]
+    unit = "cost relative to the best constant" if is_relative else "cost per row"
     line = curve(unit, cutoffs[::-1], statistic.values(confusion)[::-1], "")
     description = f"The {unit} at each cut-off.{_extreme('It is lowest', min, line)}"
     title = f"Cost by cut-off: {statistic.label}"

@@ -15,12 +15,7 @@ from ...io.stray_rows import refuse_total_among_classes
 from ...table.coding import Coded, TooManyValues, objects
 from ...table.column import Column
 from ...table.lists import SPANS, are_span_tags, as_list, printed_items
-from ...table.naming import (
-    TRUTH_VALUES,
-    canonical,
-    header_key,
-    is_fraction,
-)
+from ...table.naming import TRUTH_VALUES, canonical, header_key, is_fraction
 from ..classes.classes import MAX_CLASSES, Classes
 from ..classes.vocabulary import UNLESS, Vocabulary, refuse_near_twins
 from .confusion import INVALID
@@ -195,9 +190,8 @@ def _refuse_comments(truth: Labels, mass: Mass) -> None:
     plain = set(truth.values).difference(marked)
     if not marked or not plain:
         return
-    rows = dict(
-        zip(truth.values, sum_by(truth.names.codes, mass.count, len(truth.values)), strict=True)
-    )
+    sizes = sum_by(truth.names.codes, mass.count, len(truth.values))
+    rows = dict(zip(truth.values, sizes, strict=True))
     for name in marked:
         if name[1:].strip() in plain or (name.startswith("# ") and rows[name] == 1):
             problem = "looks like a comment, and would count as a row."

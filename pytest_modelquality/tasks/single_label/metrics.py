@@ -105,12 +105,10 @@ def _mcc(counts: Counts) -> Any:
     shares = counts.as_shares()
     # An invalid answer is one more predicted class, and is void for all classes but its own.
     invalid = over_classes(shares.void) / (len(shares.void) - 1)
-    predicted = over_classes(shares.flagged * shares.unflagged) + invalid * over_classes(
-        shares.flagged
-    )
-    return _covariance(shares) / np.sqrt(
-        over_classes(shares.positives * shares.negatives) * predicted
-    )
+    flagged = over_classes(shares.flagged)
+    predicted = over_classes(shares.flagged * shares.unflagged) + invalid * flagged
+    actual = over_classes(shares.positives * shares.negatives)
+    return _covariance(shares) / np.sqrt(actual * predicted)
 
 
 @ConfusionMetric.define(

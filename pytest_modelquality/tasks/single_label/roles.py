@@ -16,7 +16,7 @@ from ...table.naming import canonical, header_key
 from ...table.table import Table
 from ..classes.binding import PREFIXES, NameMatcher, after_prefix
 from ..classes.classes import CLASS_OPTIONS, Classes, Options
-from ..classes.scores import facts_of
+from ..classes.scores import ScoreFacts
 from .labels import Labels, starts_with_a_class, unwrapped
 
 ROLES = (
@@ -187,5 +187,5 @@ def _sum_to_one(table: Table, names: Sequence[str], tightly: bool = False) -> bo
     numbers = [column for column in columns if column is not None and len(column)]
     if len(numbers) < max(len(names), 2):
         return False
-    facts = facts_of(np.stack(numbers))
+    facts = ScoreFacts.of(np.stack(numbers))
     return facts.are_probabilities(len(names)) and (not tightly or facts.worst_sum < 0.05)

@@ -14,15 +14,7 @@ from ...core.inputs import Input
 from ...core.mass import Mass
 from ..classes.binding import in_class_order, named_owners
 from ..classes.classes import Classes, Options
-from ..classes.scores import (
-    IF_PERCENT,
-    ScoreFacts,
-    ScoreLayout,
-    Scores,
-    facts_of,
-    judge,
-    score_values,
-)
+from ..classes.scores import IF_PERCENT, ScoreFacts, ScoreLayout, Scores, judge, score_values
 from .confusion import INVALID
 
 _ROWS_OF_TWO_BEYOND_CHANCE = 20
@@ -57,7 +49,7 @@ class ScoreSource:
     @cached_property
     def scores(self) -> Scores:
         values = self.values
-        layout = self.judge(facts_of(values))
+        layout = self.judge(ScoreFacts.of(values))
         if not self.is_confidence:
             order = in_class_order(self.positions, self.classes)
             in_order = order == sorted(order)

@@ -24,22 +24,14 @@ from ...core.statistic import (
     NoInfluence,
     Reading,
 )
+from ..classes import kinds
 from ..classes.counts import Counts
-from ..classes.kinds import (
-    ClassifierMetric,
-    ClassQuery,
-    CountsMetric,
-    Forecast,
-    LevelMetric,
-    RankingMetric,
-)
+from ..classes.kinds import ClassifierMetric, ClassQuery, Forecast
 from ..classes.of_counts import CountsEstimate, CountsStatistic
 from ..classes.of_rankings import RankingStatistic
-from ..classes.ranking import Ranking
 from ..classes.statistic import (
     ONE_CLASS,
     ClassifierStatistic,
-    Entries,
     LabelStatistic,
     LevelStatistic,
     RowMeanStatistic,
@@ -63,6 +55,7 @@ _CELLS_TRIED = 8
 
 class OneClassEach(Scheme):
     is_exclusive = True
+    ranking = RankingOf
 
     def kind_of(self, query: ClassQuery) -> type[ClassifierStatistic]:
         if query.average == "samples":
@@ -70,7 +63,15 @@ class OneClassEach(Scheme):
         return next(kind for reads, kind in STATISTICS.items() if isinstance(query.metric, reads))
 
     def default_class(self, metric: ClassifierMetric, data: Tallies) -> int:
-        return class_of(ClassQuery(metric, {}), data)
+        output = classifier(data)
+        default = output.layout.default_class if metric.needs_scores else output.classes.positive
+        if default is None:
+            positive = ", or give the predictions a pos_label=" if len(output.classes) == 2 else ""
+            raise InputError(
+                f"{metric.name} needs to know which of {listing(output.classes.names)} it is "
+                f'about. Pass cls= or average="macro", or to a gate per_class=True{positive}.'
+            )
+        return default
 
     def labels(self, data: Tallies, keep_groups: bool = False) -> Confusion:
         return data.tally(LabelsOf(keep_groups=keep_groups))
@@ -82,21 +83,11 @@ class OneClassEach(Scheme):
         rows, output = stack.rows, row_output(stack.rows)
         own, answers = rows.pick(output.truth) == cls, rows.pick(output.predictions)
         flagged, void = answers == cls, ~own & (answers == INVALID)
-        kinds = own & flagged, ~own & flagged, own & ~flagged, ~(own | flagged | void), void
-        return Counts(*map(stack.totals, kinds))
+        masks = own & flagged, ~own & flagged, own & ~flagged, ~(own | flagged | void), void
+        return Counts(*map(stack.totals, masks))
 
     def paired(self, sides: Sides) -> Joint | None:
         return joint_of(sides)
-
-    def ranking(
-        self,
-        data: Tallies,
-        cls: int | None,
-        end: BucketEnd = "worst",
-        balanced: bool = False,
-        entries: Entries = "any",
-    ) -> Ranking:
-        return data.tally(RankingOf(cls, end, balanced, entries))
 
     def forecast(self, data: Tallies, cls: int) -> Forecast:
         scored = data.tally(ScoredOf("probabilities", entries="groups"))
@@ -247,30 +238,14 @@ class ScoredStatistic(RowMeanStatistic):
 
 
 STATISTICS: Mapping[type[Metric], type[ClassifierStatistic]] = {
-    CountsMetric: CountsStatistic,
+    kinds.CountsMetric: CountsStatistic,
     ConfusionMetric: MatrixStatistic,
-    RankingMetric: RankingStatistic,
+    kinds.RankingMetric: RankingStatistic,
     ScoredMetric: ScoredStatistic,
-    LevelMetric: LevelStatistic,
+    kinds.LevelMetric: LevelStatistic,
 }
 ONE_CLASS_EACH = OneClassEach()
 statistics_of = ONE_CLASS_EACH.statistics
-
-
-def class_of(query: ClassQuery, data: Tallies) -> int:
-    """The class that was named, or else the positive one."""
-    metric, output = query.metric, classifier(data)
-    classes = output.classes
-    if query.cls is not None:
-        return classes.index(query.cls, "cls")
-    default = output.layout.default_class if metric.needs_scores else classes.positive
-    if default is None:
-        positive = ", or give the predictions a pos_label=" if len(classes) == 2 else ""
-        raise InputError(
-            f"{metric.name} needs to know which of {listing(classes.names)} it is about. "
-            f'Pass cls= or average="macro", or to a gate per_class=True{positive}.'
-        )
-    return default
 
 
 def _steepest_cells(

@@ -13,9 +13,8 @@ from ...core.dataset import ImaginedModel, Sides, TallySpec
 from ...core.mass import Mass
 from ...core.rows import Amounts, Rows
 from ...core.statistic import BucketEnd
-from ..classes.ranking import Ranking
+from ..classes.ranking import Entries, Ranking, RankingSpec
 from ..classes.scores import argmax
-from ..classes.statistic import Entries
 from .confusion import Confusion, Joint
 from .output import row_output
 
@@ -67,15 +66,7 @@ class ConfusionOf(_MatrixSpec):
         return Confusion.of(output.classes.names, truth, predictions, mass, self.keep_groups)
 
 
-@value_record
-class RankingOf(TallySpec[Ranking]):
-    cls: int | None
-    """One class against the rest; or None for every (row, class) pair at once."""
-    end: BucketEnd = "worst"
-    balanced: bool = False
-    """Gives every class the same total weight."""
-    entries: Entries = field(default="any", compare=False)
-
+class RankingOf(RankingSpec):
     def count(self, rows: Rows) -> Ranking:
         output, mass = row_output(rows), rows.mass
         scores, truth = output.scores, rows.pick(output.truth)
@@ -98,9 +89,8 @@ class RankingOf(TallySpec[Ranking]):
             return tally
         spread = np.zeros(len(tally.scores), bool)
         if self.end == "worst":
-            spread[
-                tally.entries.cells[is_positive & rows.pick(scores.upper > scores.values[0])]
-            ] = True
+            is_wide = rows.pick(scores.upper > scores.values[0])
+            spread[tally.entries.cells[is_positive & is_wide]] = True
         return replace(tally, bucketed=True, spread=spread)
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from ...base.arguments import finite
 from ...base.arrays import Array, distinct
 from ...base.errors import InputError
-from ...base.results import Matrix
 from ...base.wording import printable
 from ...core.dataset import Dataset
 from ...core.inputs import Inputs
@@ -24,26 +23,24 @@ from ...gates.findings import Finding
 from ...gates.rules import Rule
 from ...io.roles import ColumnMatcher, Peek, Roles
 from ..classes.classes import Options
-from ..classes.count_metrics import balanced_accuracy, bias, f1, macro_f1, recall
+from ..classes.count_metrics import balanced_accuracy, bias, macro_f1, recall, support
 from ..classes.kinds import ClassifierMetric, RankingMetric
-from ..classes.output import refuse_lost_probabilities
+from ..classes.output import lost_scores
 from ..classes.ranking import misranked
 from ..classes.ranking_metrics import auc, average_precision
 from ..classes.statistic import ClassifierStatistic
-from ..classes.suggestions import pinned_options, rarest_first, recall_gates, support_gates
 from ..classes.task import LOSS_TOLERANCE, SQUARED_ERROR_TOLERANCE, ClassifierTask, concerned_rows
 from ..task import Imagined, Keywords, RowLoss, Starter, Suggestion
 from . import baselines, figures
 from .costs import CostMetric
 from .evidence import MatrixExplainer
-from .figures import classes_to_show, matrix_of
 from .metrics import accuracy, brier, calibration_error, invalid_rate, kappa, log_loss, mcc
-from .output import Classifier, classifier, row_output
+from .output import classifier, row_output
 from .parsing import parse, rows_of_confusion
 from .prevalence import class_factors
 from .roles import OPTIONS, ROLES, RoleSearch
 from .statistics import ONE_CLASS_EACH, STATISTICS, ScoredStatistic, statistics_of
-from .tallies import ConfusionOf, ConstantClassifier, LabelsOf, RankingOf, ScoredOf
+from .tallies import ConstantClassifier, LabelsOf, RankingOf, ScoredOf
 from .thresholds import TunedThreshold
 
 if TYPE_CHECKING:
@@ -65,6 +62,7 @@ class SingleLabel(ClassifierTask):
     scheme = ONE_CLASS_EACH
     explainer = MatrixExplainer()
     advice = "Add a gate on the rarest class, or on macro_f1."
+    summaries = accuracy, macro_f1
 
     def find_roles(self, matcher: ColumnMatcher, options: Keywords, peek: Peek) -> Roles:
         return RoleSearch(matcher, Options(**options), peek).roles()
@@ -103,25 +101,17 @@ class SingleLabel(ClassifierTask):
             name = printable(gated.classes.names[cls])
             yield f"always predicting {name}", partial(ConstantClassifier, prediction=cls)
 
-    def usual_metrics(self, pair: Pair) -> list[ClassifierMetric]:
+    def score_metrics(self, pair: Pair) -> list[ClassifierMetric]:
         old, new = classifier(pair.old), classifier(pair.new)
-        was_ranked, is_ranked = (
-            side.has_scores and bool(side.layout.owners) for side in (old, new)
-        )
-        if was_ranked and (not is_ranked or _ranks_fewer_classes(old, new)):
-            left = "them for only one class" if is_ranked else "none"
-            raise InputError(
-                f"The baseline has scores and the candidate has {left}, so a fall in AUC would go "
-                "unseen. Give the candidate's y_score; or name the metrics to compare with "
-                "metrics=."
-            )
-        refuse_lost_probabilities(old, new)
-        of_scores: list[ClassifierMetric] = [auc, average_precision] if was_ranked else []
-        if was_ranked and self._can_compare_probabilities(pair):
-            of_scores += [brier, bias]
-        if old.has_predictions or new.has_predictions or not of_scores:
-            return [accuracy, macro_f1, *of_scores, recall, f1]
-        return of_scores
+        if not (old.has_scores and old.layout.owners):
+            return []
+        if not (new.has_scores and new.layout.owners):
+            raise lost_scores("none", "AUC")
+        # Of two classes, one score ranks both.
+        if len(new.classes) > 2 and len(old.layout.owners) > len(new.layout.owners) == 1:
+            raise lost_scores("them for only one class", "AUC")
+        of_probabilities = [brier, bias] if self._can_compare_probabilities(pair) else []
+        return [auc, average_precision, *of_probabilities]
 
     def rules_of(self, metric: ClassifierMetric, pair: Pair, is_named: bool) -> list[Rule]:
         actual = pair.new.tally(LabelsOf()).actual
@@ -203,13 +193,6 @@ class SingleLabel(ClassifierTask):
         if options.get("allow_invalid"):
             yield invalid_rate.query
 
-    def overview(self, data: Dataset) -> list[Matrix]:
-        try:
-            confusion = data.tally(ConfusionOf())
-        except InputError:  # Scores may give no predictions.
-            return []
-        return [matrix_of(confusion, classes_to_show(confusion, []))]
-
     def starter(self, data: Dataset, source: Source, options: Keywords) -> Starter:
         output = classifier(data)
         if (strays := output.classes.only_predicted) > _MOST_STRAY_ANSWERS:
@@ -218,7 +201,7 @@ class SingleLabel(ClassifierTask):
                 "match no label. If they are off-list answers, pass --allow-invalid; if they are "
                 "classes, pass --classes."
             )
-        pinned, remarks = pinned_options(options, source, output.classes.names), []
+        pinned, remarks = self.pinned(data, source, options), []
         compared, scope = [], _score_scope(data)
         skills = [Suggestion("kappa")] if scope is None or output.has_predictions else []
         if scope is not None:
@@ -233,8 +216,38 @@ class SingleLabel(ClassifierTask):
         # A class with no rows leaves averages undefined.
         if not data.tally(LabelsOf()).actual.all():
             compared = ["accuracy", "recall", "f1"]
-        gates = list(_suggestions(data, bool(options.get("allow_invalid"))))
+        gates = list(self._suggestions(data, bool(options.get("allow_invalid"))))
         return Starter(pinned, gates, remarks, compared, skills)
+
+    def _suggestions(self, data: Dataset, allows_invalid: bool) -> Iterator[Suggestion]:
+        actual, names = data.tally(LabelsOf()).actual, classifier(data).classes.names
+        present = sorted(np.flatnonzero(actual).tolist(), key=actual.__getitem__)  # Rarest first.
+        is_balanced = actual.max() <= _IMBALANCE * actual[present[0]]
+        scores = _score_scope(data)
+        if scores is None or classifier(data).has_predictions:
+            if is_balanced:
+                reason = "The classes are of similar size, so accuracy is a fair summary."
+                yield Suggestion("accuracy", reason)
+            # A listed class that has no rows leaves an average undefined.
+            if len(present) == len(names):
+                yield Suggestion(
+                    "macro_f1", "Every class counts alike, so a lost rare class shows."
+                )
+            yield from self.class_gates(data, recall)
+            if len(present) == 2 and not is_balanced:
+                reason = "Recall of the rare class must not be bought with false alarms."
+                yield Suggestion("precision", reason, {"cls": names[present[0]]})
+            if allows_invalid:
+                yield Suggestion("invalid_rate", "Answers that are blank or off the list.")
+        if scores is not None:
+            yield Suggestion("auc", "How well the scores rank, whatever the cut-off.", scores)
+            if not is_balanced:
+                reason = "With a rare class, this falls long before AUC does."
+                rare = {"cls": names[present[0]]} if len(present) == 2 else scores
+                yield Suggestion("average_precision", reason, rare)
+            if _has_probabilities(data):
+                yield Suggestion("brier", "The probabilities must be right, and not only in order.")
+        yield from self.class_gates(data, support)
 
     def survey(
         self, table: "EngineTable", matcher: ColumnMatcher, options: Keywords
@@ -249,11 +262,6 @@ class SingleLabel(ClassifierTask):
         from .engine.pairing import align
 
         return align(old, new, join)
-
-
-def _ranks_fewer_classes(old: Classifier, new: Classifier) -> bool:
-    """Of two classes, one score ranks both."""
-    return len(new.classes) > 2 and len(old.layout.owners) > len(new.layout.owners) == 1
 
 
 def _has_one_ranking(pair: Pair) -> bool:
@@ -271,36 +279,6 @@ def _loss_of_scores(rows: Rows, statistic: ScoredStatistic) -> RowLoss:
         return RowLoss(outranking, LOSS_TOLERANCE, name, classes=scored.own)
     # The true probabilities have the least squared error, but not if the classes are reweighted.
     return RowLoss(brier(scored), SQUARED_ERROR_TOLERANCE, "the squared error")
-
-
-def _suggestions(data: Dataset, allows_invalid: bool) -> Iterator[Suggestion]:
-    labelled, names = data.tally(LabelsOf()), classifier(data).classes.names
-    present = rarest_first(labelled.actual)
-    is_balanced = labelled.actual.max() <= _IMBALANCE * labelled.actual[present[0]]
-    scores = _score_scope(data)
-    if scores is None or classifier(data).has_predictions:
-        if is_balanced:
-            yield Suggestion(
-                "accuracy", "The classes are of similar size, so accuracy is a fair summary."
-            )
-        # A listed class that has no rows leaves an average undefined.
-        if len(present) == len(names):
-            yield Suggestion("macro_f1", "Every class counts alike, so a lost rare class shows.")
-        yield from recall_gates(names, labelled.actual, labelled.rows)
-        if len(present) == 2 and not is_balanced:
-            reason = "Recall of the rare class must not be bought with false alarms."
-            yield Suggestion("precision", reason, {"cls": names[present[0]]})
-        if allows_invalid:
-            yield Suggestion("invalid_rate", "Answers that are blank or off the list.")
-    if scores is not None:
-        yield Suggestion("auc", "How well the scores rank, whatever the cut-off.", scores)
-        if not is_balanced:
-            reason = "With a rare class, this falls long before AUC does."
-            rare = {"cls": names[present[0]]} if len(present) == 2 else scores
-            yield Suggestion("average_precision", reason, rare)
-        if _has_probabilities(data):
-            yield Suggestion("brier", "The probabilities must be right, and not only in order.")
-    yield from support_gates(names, labelled.actual)
 
 
 def _has_probabilities(data: Dataset) -> bool:

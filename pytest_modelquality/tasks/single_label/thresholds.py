@@ -15,7 +15,7 @@ from ...core.dataset import Dataset
 from ...core.mass import Mass
 from ...core.metric import Metric, find_metric
 from ...core.rows import Amounts, Rows
-from ..classes import count_metrics
+from ..classes.count_metrics import f1, fpr, precision, recall, specificity
 from ..classes.counts import Counts
 from ..classes.kinds import ClassQuery, CountsMetric
 from ..classes.ranking import Ranking
@@ -25,7 +25,7 @@ from ..subject import BasePredictions, unwrap
 from .confusion import Confusion
 from .metrics import ConfusionMetric
 from .output import classifier, row_output
-from .statistics import class_of, statistics_of
+from .statistics import ONE_CLASS_EACH, statistics_of
 from .tallies import ConfusionOf, CurveOf, LabelsOf, RankingOf
 
 if TYPE_CHECKING:
@@ -95,7 +95,9 @@ def threshold_table(
     import pandas as pd
 
     data = unwrap(preds).data
-    curve = _need_exact(data.tally(CurveOf(class_of(auc.query(cls=cls), data))))
+    classes = classifier(data).classes
+    shown = ONE_CLASS_EACH.default_class(auc, data) if cls is None else classes.index(cls, "cls")
+    curve = _need_exact(data.tally(CurveOf(shown)))
     cutoffs, steps = curve.scores[1:-1], np.arange(1, len(curve.scores) - 1)
     if thresholds is not None:
         wanted = thresholds if isinstance(thresholds, Iterable) else [thresholds]
@@ -109,13 +111,7 @@ def threshold_table(
         name: getattr(counts, name).astype(kind) for name in Counts._fields[:4]
     }
     with np.errstate(all="ignore"):
-        for metric in (
-            count_metrics.recall,
-            count_metrics.precision,
-            count_metrics.fpr,
-            count_metrics.specificity,
-            count_metrics.f1,
-        ):
+        for metric in (recall, precision, fpr, specificity, f1):
             table[metric.name] = metric(counts)
     return pd.DataFrame(table)
 
@@ -151,19 +147,17 @@ def _merit(statistic: LabelStatistic, values: Any, sign: int, cutoffs: Array) ->
 
 def _merit_within(counts: Counts, min_recall: Any, min_precision: Any, top_k: Any) -> Array:
     if min_recall is not None:
-        allowed = count_metrics.recall(counts) >= share(min_recall, "min_recall") * (1 - _SLACK)
+        allowed = recall(counts) >= share(min_recall, "min_recall") * (1 - _SLACK)
         merit, problem = -counts.flagged, f"reaches a recall of {min_recall:g}"
     elif min_precision is not None:
-        precision = count_metrics.precision(counts)
-        allowed = precision >= share(min_precision, "min_precision") * (1 - _SLACK)
-        best = f"the best is {np.nanmax(precision):.3f}"
+        precisions = precision(counts)
+        allowed = precisions >= share(min_precision, "min_precision") * (1 - _SLACK)
+        best = f"the best is {np.nanmax(precisions):.3f}"
         merit, problem = counts.tp, f"reaches a precision of {min_precision:g} ({best})"
     else:
         allowed = (counts.flagged > 0) & (counts.flagged <= whole(top_k, "top_k") * (1 + _SLACK))
-        merit, problem = (
-            counts.flagged,
-            f"flags only {top_k:,} rows, since more share the top score",
-        )
+        merit = counts.flagged
+        problem = f"flags only {top_k:,} rows, since more share the top score"
     if not allowed.any():
         raise InputError(f"No cut-off {problem}. Ask for less.")
     return np.where(allowed, merit, np.nan)

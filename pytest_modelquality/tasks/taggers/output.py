@@ -15,7 +15,7 @@ from ...core.dataset import Tallies
 from ...table.table import Table
 from ..classes.classes import Classes, Options
 from ..classes.output import HasClasses, no_predictions, no_scores
-from ..classes.scores import USUAL_CUTOFF, ScoreLayout, Scores, facts_of, judge
+from ..classes.scores import USUAL_CUTOFF, ScoreFacts, ScoreLayout, Scores, judge
 from .sets import LabelSets
 
 
@@ -92,7 +92,7 @@ class TaggerOutput(HasClasses):
 
 def label_scores(title: str, classes: Classes, values: Array, options: Options) -> Scores:
     """From a row of values for each label, in the labels' order."""
-    facts, labels = facts_of(values, are_exclusive=False), range(len(classes))
+    facts, labels = ScoreFacts.of(values, are_exclusive=False), range(len(classes))
     layout = judge(title, classes, labels, facts, options, values.shape[1], are_exclusive=False)
     return Scores(layout, values)
 

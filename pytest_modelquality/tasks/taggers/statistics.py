@@ -16,24 +16,10 @@ from ..classes.counts import Counts
 from ..classes.kinds import ClassifierMetric, ClassQuery, Forecast, LevelMetric, RankingMetric
 from ..classes.of_counts import CountsEstimate, CountsStatistic
 from ..classes.of_rankings import RankingStatistic
-from ..classes.ranking import Ranking
-from ..classes.statistic import (
-    ClassifierStatistic,
-    Entries,
-    LevelStatistic,
-    RowMeanStatistic,
-    Scheme,
-)
+from ..classes.statistic import ClassifierStatistic, LevelStatistic, RowMeanStatistic, Scheme
+from . import tallies
 from .output import tagger
-from .tallies import (
-    ConstantTagger,
-    ForecastOf,
-    LabelRankingOf,
-    LabelSetsOf,
-    TagChanges,
-    Tagging,
-    TaggingOf,
-)
+from .tallies import TagChanges, Tagging
 
 
 @record
@@ -65,6 +51,7 @@ def brier(forecast: Forecast) -> Array:
 
 class LabelSetEach(Scheme):
     noun = "label"
+    ranking = tallies.LabelRankingOf
 
     def kind_of(self, query: ClassQuery) -> type[ClassifierStatistic]:
         metric = query.metric
@@ -78,38 +65,26 @@ class LabelSetEach(Scheme):
             return BrierMean if isinstance(metric, BrierMetric) else LevelStatistic
         if isinstance(metric, RowMetric) or query.average == "samples":
             return RowMean
-        is_of_labels = (
-            query.cls is not None or query.per_class or query.average not in (None, "micro")
-        )
-        return RowTotal if isinstance(metric, Support) and not is_of_labels else CountsStatistic
+        is_of_rows = query.cls is None and not query.per_class and query.average in (None, "micro")
+        return RowTotal if isinstance(metric, Support) and is_of_rows else CountsStatistic
 
     def listed(self, data: Tallies) -> int:
         return tagger(data).listed
 
     def labels(self, data: Tallies, keep_groups: bool = False) -> Tagging:
-        return data.tally(LabelSetsOf())
+        return data.tally(tallies.LabelSetsOf())
 
     def answers(self, data: Tallies, keep_groups: bool = False, amounts: Amounts = ()) -> Tagging:
-        return data.tally(TaggingOf())
+        return data.tally(tallies.TaggingOf())
 
     def paired(self, sides: Sides) -> TagChanges:
         return TagChanges.of(sides)
 
-    def ranking(
-        self,
-        data: Tallies,
-        cls: int | None,
-        end: BucketEnd = "worst",
-        balanced: bool = False,
-        entries: Entries = "any",
-    ) -> Ranking:
-        return data.tally(LabelRankingOf(cls))
-
     def forecast(self, data: Tallies, cls: int) -> Forecast:
-        return data.tally(ForecastOf(cls))
+        return data.tally(tallies.ForecastOf(cls))
 
     def constant_model(self, data: Tallies) -> Tallies:
-        return ConstantTagger(data, range(0))
+        return tallies.ConstantTagger(data, range(0))
 
     def worst_row(self, estimate: CountsEstimate, sign: int, heaviest: Array) -> ImaginedRow:
         """It has as many labels, true or predicted, as the fullest row.
@@ -153,7 +128,9 @@ class BrierMean(RowMean):
         labels = tuple(self.over(data).member_classes.tolist())
 
         def errors() -> Array:
-            return np.asarray(sum(brier(data.tally(ForecastOf(k))) for k in labels) / len(labels))
+            return np.asarray(
+                sum(brier(data.tally(tallies.ForecastOf(k))) for k in labels) / len(labels)
+            )
 
         return data.cached(("brier", labels), errors) if isinstance(data, Rows) else errors()
 

@@ -1,6 +1,6 @@
 """The tallies that a tagger's statistics can ask for."""
 
-from dataclasses import replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Self, TypeVar, cast
 
@@ -12,9 +12,10 @@ from ...core.dataset import ImaginedModel, Sides, TallySpec, kept
 from ...core.mass import Mass
 from ...core.pair import Pair
 from ...core.rows import Rows
+from ...core.statistic import BucketEnd
 from ..classes.counts import ClassTally, Contributions, Counts, Move, PairedTally
 from ..classes.kinds import Forecast
-from ..classes.ranking import Ranking
+from ..classes.ranking import Ranking, RankingSpec
 from .output import tagger
 from .sets import LabelSets
 
@@ -209,14 +210,13 @@ class TaggingOf(TallySpec[Tagging]):
 
 
 @value_record
-class LabelRankingOf(TallySpec[Ranking]):
-    label: int | None
-    """One label's rows against the rest; or None for every (row, label) pair at once."""
+class LabelRankingOf(RankingSpec):
+    end: BucketEnd = field(default="worst", compare=False)  # No engine buckets these scores.
 
     def count(self, rows: Rows) -> Ranking:
         scores, truth, mass = tagger(rows).scores, rows.tally(LabelSetsOf()).truth, rows.mass
-        if self.label is not None:
-            is_positive, score = truth.has(self.label), rows.pick(scores.for_ranking()[self.label])
+        if self.cls is not None:
+            is_positive, score = truth.has(self.cls), rows.pick(scores.for_ranking()[self.cls])
         else:
             score = rows.pick(scores.for_ranking()).ravel()
             is_positive = np.zeros(len(score), bool)
@@ -252,7 +252,7 @@ class ConstantTagger(ImaginedModel):
             case TaggingOf():
                 return cast(T, kept(labels.memo, self.prediction, lambda: self._tagging(labels)))
             case LabelRankingOf():
-                return cast(T, self._ranking(labels, spec.label))
+                return cast(T, self._ranking(labels, spec.cls))
             case ForecastOf():
                 share = np.full(
                     labels.mass.size, labels.counts.positives[spec.label] / labels.total

@@ -6,7 +6,6 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.results import TextTable
 from ...core.dataset import Dataset
 from ...core.metric import Metric
 from ...core.pair import Pair
@@ -15,17 +14,15 @@ from ...core.source import Source
 from ...core.statistic import Statistic
 from ...gates.rules import Rule
 from ...table.coding import objects
-from ..classes.count_metrics import bias, f1, macro_f1, recall
+from ..classes.count_metrics import bias, f1, macro_f1, recall, support
 from ..classes.kinds import ClassifierMetric
-from ..classes.output import refuse_lost_probabilities
+from ..classes.output import lost_scores
 from ..classes.ranking import misranked
 from ..classes.ranking_metrics import average_precision
 from ..classes.statistic import ClassifierStatistic
-from ..classes.suggestions import pinned_options, recall_gates, support_gates
 from ..classes.task import LOSS_TOLERANCE, SQUARED_ERROR_TOLERANCE, ClassifierTask, concerned_rows
 from ..task import Keywords, RowLoss, Starter, Suggestion
 from . import baselines, evidence
-from .evidence import label_table
 from .output import tagger
 from .sets import LabelSets
 from .statistics import BrierMean, brier
@@ -34,22 +31,15 @@ from .tallies import LabelRankingOf, LabelSetsOf, TaggingOf
 
 class TaggerTask(ClassifierTask):
     explainer = evidence.LabelsExplainer()
+    summaries = (macro_f1,)
 
-    def usual_metrics(self, pair: Pair) -> list[ClassifierMetric]:
+    def score_metrics(self, pair: Pair) -> list[ClassifierMetric]:
         old, new = tagger(pair.old), tagger(pair.new)
         if old.can_rank and not new.can_rank:
-            raise InputError(
-                "The baseline has scores and the candidate has none, so a fall in average "
-                "precision would go unseen. Give the candidate's y_score; or name the metrics "
-                "with metrics=."
-            )
-        refuse_lost_probabilities(old, new)
-        of_scores: list[ClassifierMetric] = [average_precision] if old.can_rank else []
+            raise lost_scores("none", "average precision")
         if old.has_probabilities and new.has_probabilities:
-            of_scores += [brier, bias]
-        if old.has_predictions or new.has_predictions or not of_scores:
-            return [macro_f1, *of_scores, recall, f1]
-        return of_scores
+            return [average_precision, brier, bias]
+        return [average_precision] if old.can_rank else []
 
     def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
         """F1 is checked for each label, and first of all over all of them."""
@@ -100,9 +90,8 @@ class TaggerTask(ClassifierTask):
     def misranked(self, rows: Rows) -> Array:
         """The mean over the labels."""
         labels = len(tagger(rows).classes)
-        return np.asarray(
-            sum(misranked(LabelRankingOf(k).count(rows)) for k in range(labels)) / labels
-        )
+        each = (misranked(LabelRankingOf(k).count(rows)) for k in range(labels))
+        return np.asarray(sum(each) / labels)
 
     def row_values(self, rows: Rows, entries: Array) -> tuple[Array, Array]:
         output, index = tagger(rows), rows.entries[entries]
@@ -118,35 +107,28 @@ class TaggerTask(ClassifierTask):
     align = staticmethod(baselines.align)
     draw = staticmethod(evidence.draw)
 
-    def overview(self, data: Dataset) -> list[TextTable]:
-        output = tagger(data)
-        if not output.has_predictions:
-            return []
-        return [label_table(data.tally(TaggingOf()), output.classes.names)]
-
     def starter(self, data: Dataset, source: Source, options: Keywords) -> Starter:
-        output, gates = tagger(data), list(_suggestions(data))
-        pinned = pinned_options(options, source, output.classes.names)
+        output, gates = tagger(data), list(self._suggestions(data))
+        pinned = self.pinned(data, source, options)
         if output.can_rank:
             pinned["score_type"] = output.layout.kind
         skills = [gate for gate in gates if gate.metric in ("f1", "macro_f1", "average_precision")]
         return Starter(pinned, gates, skills=skills)
 
-
-def _suggestions(data: Dataset) -> Iterator[Suggestion]:
-    output, labelled = tagger(data), data.tally(LabelSetsOf())
-    weights, rows = labelled.counts.positives, labelled.unweighted.positives
-    noun, mark = output.truth.noun, output.truth.mark
-    # A pinned label that has no rows leaves a macro average undefined.
-    average = {"average": "macro" if np.all(weights) else "weighted"}
-    if output.has_predictions or not output.can_rank:
-        yield Suggestion("f1", f"Every {mark} of every row counts alike.", {"average": "micro"})
-        reason = "Recall must not be bought with false alarms."
-        yield Suggestion("precision", reason, {"average": "micro"})
-        if np.all(weights):
-            yield Suggestion("macro_f1", f"Every {noun} counts alike, so a lost rare {noun} shows.")
-        yield from recall_gates(output.classes.names, weights, rows, noun, output.truth.counted_in)
-    if output.can_rank:
-        reason = "How well the scores rank each label's rows, whatever the cut-off."
-        yield Suggestion("average_precision", reason, average)
-    yield from support_gates(output.classes.names, weights, noun)
+    def _suggestions(self, data: Dataset) -> Iterator[Suggestion]:
+        output, all_have_rows = tagger(data), data.tally(LabelSetsOf()).actual.all()
+        noun, mark = output.truth.noun, output.truth.mark
+        # A pinned label that has no rows leaves a macro average undefined.
+        average = {"average": "macro" if all_have_rows else "weighted"}
+        if output.has_predictions or not output.can_rank:
+            yield Suggestion("f1", f"Every {mark} of every row counts alike.", {"average": "micro"})
+            reason = "Recall must not be bought with false alarms."
+            yield Suggestion("precision", reason, {"average": "micro"})
+            if all_have_rows:
+                reason = f"Every {noun} counts alike, so a lost rare {noun} shows."
+                yield Suggestion("macro_f1", reason)
+            yield from self.class_gates(data, recall)
+        if output.can_rank:
+            reason = "How well the scores rank each label's rows, whatever the cut-off."
+            yield Suggestion("average_precision", reason, average)
+        yield from self.class_gates(data, support)

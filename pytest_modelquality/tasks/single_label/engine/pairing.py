@@ -49,10 +49,8 @@ class ClassifierPair(Pair):
         counted = new.count_labelled(frame, GroupBy(keys), by, True, amounts)
         if counted is None:
             raise too_many_groups(new.table, "These slices or groups", "Use coarser ones.")
-        before, after = (
-            old.classified(counted, by, guess="was"),
-            new.classified(counted, by, guess="now"),
-        )
+        before = old.classified(counted, by, guess="was")
+        after = new.classified(counted, by, guess="now")
         return row_sides(new.weighted(before), new.weighted(after), by)
 
     def _scores(self, by: By) -> Mapping[SliceKey, Sides]:
@@ -97,16 +95,9 @@ def align(old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> Classif
             raise too_many_groups(new.table, "The two sides' labels", "Check the ids.")
         if not counted.mass.size:
             join.overlap(old, new, 0, 0)
-        was = Labels.of(
-            join.old_table.renamed(counted.result, "was", column),
-            "label",
-            known=before.classes.names,
-        )
-        return (
-            translation[was.encode(before.classes)],
-            shared.truth_of(counted),
-            counted.mass.counts,
-        )
+        cells = join.old_table.renamed(counted.result, "was", column)
+        was = Labels.of(cells, "label", known=before.classes.names).encode(before.classes)
+        return translation[was], shared.truth_of(counted), counted.mass.counts
 
     was, now, rows = labels_in(join.shared)
     had = np.bincount(translation[:-1], old.tally(LabelsOf()).rows)
@@ -128,9 +119,7 @@ def align(old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> Classif
         spellings = {int(translation[cls]): ways for cls, ways in before.spellings.items()}
         labels = replace(baseline.output, spellings=spellings)
         scope = replace(shared.scope, counts={})
-        return (
-            replace(baseline, labels=labels, scope=scope),
-            replace(shared, labels=labels, scope=scope),
-        )
+        relabelled = partial(replace, labels=labels, scope=scope)
+        return relabelled(baseline), relabelled(shared)
 
     return ClassifierPair(baseline, shared, new, overlap, with_old_labels=with_old_labels)

@@ -92,11 +92,8 @@ class EngineQueries(EngineDataset):
 
     def remember_survey(self, counted: Groups) -> None:
         """The count that validated the table also answers the first questions about it."""
-        key = (
-            ("predictions", None, (), False, ())
-            if self.output.predicts_by_column
-            else ("labels", (), False)
-        )
+        has_answers = self.output.predicts_by_column
+        key = ("predictions", None, (), False, ()) if has_answers else ("labels", (), False)
         self._rows(key, partial(self.classified, counted, ()))
 
     def with_labels(self, by: By, keep_groups: bool = False) -> Rows:
@@ -106,10 +103,8 @@ class EngineQueries(EngineDataset):
                 return self.with_predictions(by, keep_groups)
         except InputError:
             pass  # What is wrong with the scores is no reason to refuse a question about labels.
-        return self._rows(
-            ("labels", by, keep_groups),
-            partial(self.count_rows, self.scope.frame, {}, by, keep_groups),
-        )
+        build = partial(self.count_rows, self.scope.frame, {}, by, keep_groups)
+        return self._rows(("labels", by, keep_groups), build)
 
     def with_predictions(self, by: By, keep_groups: bool = False, amounts: Amounts = ()) -> Rows:
         def build() -> Rows:
@@ -231,17 +226,13 @@ class EngineQueries(EngineDataset):
         buckets = fine_enough(key, layout, facts, parts, count_buckets)
         if buckets is None:
             raise too_many_groups(self.table, "A score metric in these slices", "Use fewer slices.")
-        counted, low, high = (
-            buckets.counted,
-            buckets.low,
-            None if buckets.is_exact else buckets.high,
-        )
+        counted, low = buckets.counted, buckets.low
+        high = None if buckets.is_exact else buckets.high
         if high is not None and buckets.size <= MAX_EXACT // 4:
             # So few buckets may hold few scores, some of which are merely very close.
             limit = min(MAX_EXACT * self._parts(by), MAX_ENTRIES)
-            if exact := self.count_labelled(
-                frame, GroupBy({**truth_key, "low": key}), by, limit=limit
-            ):
+            by_score = GroupBy({**truth_key, "low": key})
+            if exact := self.count_labelled(frame, by_score, by, limit=limit):
                 counted, low, high = exact, exact.floats("low"), None
         dtype = np.float64 if layout.kind == "logits" else self.output.dtype
         upper = None if high is None else high.astype(dtype, copy=False)

@@ -86,9 +86,8 @@ class Mass:
 
     def repeated(self, times: float | Array) -> "Mass":
         """As if every row were there so many times."""
-        weight, square = (
-            (None, None) if self.weight is None else (self.weight * times, self.squares * times)
-        )
+        weight = None if self.weight is None else self.weight * times
+        square = None if self.weight is None else self.squares * times
         return Mass(self.size, self.counts * times, weight, square, self.heaviest, self.groups)
 
     def pooled(self, codes: Array, size: int) -> "Mass":

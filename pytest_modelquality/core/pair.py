@@ -123,9 +123,8 @@ class Overlap:
             )
         usual = MOST_RELABELLED * self.shared
         if self.relabelled > max(usual, relabellable):
-            limit = (
-                f"the {amount(relabellable // 1)} allowed" if relabellable > usual else "a tenth"
-            )
+            allowed = f"the {amount(relabellable // 1)} allowed"
+            limit = allowed if relabellable > usual else "a tenth"
             yield InputError(
                 f"{self.relabelled:,} of {self.shared:,} labels differ from the baseline's, over "
                 f"{limit}, so these may not be the same rows. Check the ids; if the labels came "

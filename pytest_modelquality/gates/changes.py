@@ -104,10 +104,8 @@ class Change:
         return Finding.of(self.statistic, self.where, verdict, self.new.value, part, **facts)
 
     def undefined(self, verdict: Verdict) -> Finding:
-        note = (
-            f"the baseline's is undefined: {self.old.note}" if self.new.defined else self.new.note
-        )
-        return self.finding(verdict, note=note)
+        of_baseline = f"the baseline's is undefined: {self.old.note}"
+        return self.finding(verdict, note=of_baseline if self.new.defined else self.new.note)
 
     def within(self, max_drop: Allowance, confidence: float | None) -> Finding:
         allowed, drop = max_drop.of_value(self.old.value), self.drop

@@ -41,12 +41,8 @@ def stored_inputs(file: StoredFile, scores: Sequence[str]) -> Inputs:
     columns = file.read(text, scores)
     by_role = {name: Input([columns[name]]) for name in text}
     if scores:
-        exact = [
-            replace(
-                columns[name], cells=columns[name].numbers("score").astype(facts["score_dtype"])
-            )
-            for name in scores
-        ]
+        given, dtype = [columns[name] for name in scores], facts["score_dtype"]
+        exact = [replace(column, cells=column.numbers("score").astype(dtype)) for column in given]
         role = "y_confidence" if scores == ["confidence"] else "y_score"
         by_role[role] = Input(exact, [name.removeprefix("score_") for name in scores])
     return file.inputs(columns, **by_role)

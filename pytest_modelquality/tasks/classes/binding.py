@@ -40,12 +40,9 @@ class NameMatcher:
         rest = after_prefix(prefix, column)
         if not rest:
             return None
-        position = self._classes.find(rest)
-        return (
-            self._by_key.get(header_key(rest))
-            if position is None
-            else self._classes.names[position]
-        )
+        if (position := self._classes.find(rest)) is not None:
+            return self._classes.names[position]
+        return self._by_key.get(header_key(rest))
 
     def sole_owner(self, column: str) -> str | None:
         """The class that a lone score column names, if it does so beyond doubt."""

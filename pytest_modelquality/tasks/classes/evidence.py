@@ -1,19 +1,19 @@
-"""Why a classifier or a tagger failed; and its curves, which do not grow with the rows."""
+"""Why a classifier failed, whether a row has one class or a set of labels."""
 
 import math
 from abc import ABC, abstractmethod
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
-from typing import Any, cast
+from functools import partial
+from typing import cast
 
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.results import Chart, Check, Line, TextTable
+from ...base.results import Check, TextTable
 from ...base.wording import amount, counted, number, printable, whole_name
-from ...core.dataset import Dataset, Sides, Tallies
+from ...core.dataset import Sides, Tallies
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...evidence import Evidence, sides_of
@@ -23,16 +23,13 @@ from .counts import Counts
 from .kinds import CountsMetric
 from .of_counts import CountsStatistic
 from .of_rankings import RankingStatistic
-from .output import classes_output
-from .ranking import Ranking, RankingSpec
-from .ranking_metrics import ap_over_prevalence, auc, average_precision
+from .ranking import Ranking
+from .ranking_metrics import ap_over_prevalence, auc
 from .statistic import ClassifierStatistic, LevelStatistic
 
 NAMED = 3
 _ROWS_CITED = 5
 _RECALLS = (0.25, 0.5, 0.75, 0.9, 1.0)
-POINTS = 160
-_CLASSES_DRAWN = 6
 
 
 class Explainer(ABC):
@@ -168,12 +165,8 @@ def found_and_false(
 
 def cites_false_alarms(statistic: ClassifierStatistic, missed: Array, false: Array) -> bool:
     """Misses are cited, unless there is none, or only false alarms move the metric."""
-    metric, parameters = statistic.metric, statistic.parameters
-    is_about_alarms = (
-        isinstance(metric, CountsMetric)
-        and metric.minds("fp", parameters)
-        and not metric.minds("fn", parameters)
-    )
+    minds = partial(statistic.metric.minds, parameters=statistic.parameters)
+    is_about_alarms = isinstance(statistic.metric, CountsMetric) and minds("fp") and not minds("fn")
     return len(false) > 0 and (is_about_alarms or len(missed) == 0)
 
 
@@ -281,66 +274,3 @@ def _steps_at_recalls(ranking: Ranking) -> Array:
 
 def _named(statistic: RankingStatistic, cls: int) -> str:
     return f"{statistic.noun} {printable(statistic.classes.names[cls])}"
-
-
-def ranking_charts(
-    sides: Mapping[Any, Dataset],
-    ranking_of: type[RankingSpec],
-    ranked: Sequence[int],
-    failing: Sequence[int],
-    noun: str,
-) -> Iterator[Chart]:
-    """Of the classes that can be ranked: the failing, then the weakest. The candidate is first."""
-    candidate = next(iter(sides.values()))
-
-    def strength(cls: int) -> tuple[bool, float]:
-        return cls not in failing, average_precision(candidate.tally(ranking_of(cls)))
-
-    if not (drawn := sorted(sorted(ranked, key=strength)[:_CLASSES_DRAWN])):
-        return
-    roc, pr, names = [], [], classes_output(candidate).classes.names
-    for (side, data), cls in product(sides.items(), drawn):
-        ranking = data.tally(ranking_of(cls))
-        title = titled(f"{noun} {whole_name(names[cls])}", side)
-        recall, fpr, precision = _corners(ranking)
-        roc.append(curve(f"{title} (AUC {auc(ranking):.3f})", fpr, recall, side))
-        pr.append(curve(f"{title} (AP {average_precision(ranking):.3f})", recall, precision, side))
-    roc.append(Line("chance", [0, 1], [0, 1], "reference"))
-    if len(drawn) == 1:
-        share = candidate.tally(ranking_of(drawn[0])).prevalence
-        pr.append(Line(f"prevalence {share:.3g}", [0, 1], [share, share], "reference"))
-    scope = f": the weakest {len(drawn)} of {len(ranked):,}" if len(drawn) < len(ranked) else ""
-    for title, x, y, lines in (
-        ("ROC", "false positive rate", "recall", roc),
-        ("Precision and recall", "recall", "precision", pr),
-    ):
-        description = f"{title} curves: {'; '.join(line.name for line in lines)}."
-        yield Chart(title + scope, x, y, lines, description=description)
-
-
-def titled(title: str, side: str) -> str:
-    return f"{title}, baseline" if side == "baseline" else title
-
-
-def curve(name: str, x: Array, y: Array, side: str) -> Line:
-    """At most a fixed number of points, evenly spaced along the curve so that its bends survive."""
-    drawable = np.isfinite(x) & np.isfinite(y)
-    x, y = x[drawable], y[drawable]
-    if len(x) > 2 * POINTS:
-        along = np.cumsum(np.hypot(np.diff(x, prepend=x[0]), np.diff(y, prepend=y[0]) / 2))
-        kept = np.searchsorted(along, np.linspace(0, along[-1], POINTS))
-        by_x = np.searchsorted(x, np.linspace(x[0], x[-1], POINTS // 2))
-        kept = np.unique(np.clip(np.concatenate([kept, by_x, [len(x) - 1]]), 0, len(x) - 1))
-        x, y = x[kept], y[kept]
-    return Line(name, _rounded(x), _rounded(y), "baseline" if side == "baseline" else "model")
-
-
-def _rounded(values: Array) -> Sequence[float]:
-    return [float(f"{value:.5g}") for value in values]
-
-
-def _corners(ranking: Ranking) -> tuple[Array, Array, Array]:
-    """Recall, false positive rate and precision, just before and at each cut-off."""
-    tp = np.column_stack([ranking.tp - ranking.positive, ranking.tp]).ravel()
-    fp = np.column_stack([ranking.fp_above, ranking.fp]).ravel()
-    return tp / ranking.positives, fp / ranking.negatives, tp / (tp + fp)

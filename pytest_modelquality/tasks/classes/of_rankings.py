@@ -160,10 +160,8 @@ class RankingEstimate(Estimate):
     def _member_slopes(self) -> Iterator[tuple[int, Ranking, Slopes]]:
         statistic, weights = self.statistic, member_weights(self.rankings)
         influence = statistic.metric.influence
-        members = zip(
-            statistic.member_classes, self.rankings, statistic.shares(weights), strict=True
-        )
-        for member, ranking, share in members:
+        members, shares = statistic.member_classes, statistic.shares(weights)
+        for member, ranking, share in zip(members, self.rankings, shares, strict=True):
             if ranking is None:
                 continue
             slopes = None if influence is None else influence(ranking, **statistic.parameters)

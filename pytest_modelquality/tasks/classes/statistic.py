@@ -308,9 +308,8 @@ class RowMeanStatistic(ClassifierStatistic):
     def estimate(self, data: Tallies, end: BucketEnd = "worst") -> MeanEstimate: ...
 
     def reading(self, data: Tallies) -> Reading:
-        return (
-            self.defined_or(self.estimate(data).value) if self.margins(data).total else WEIGHTLESS
-        )
+        has_weight = self.margins(data).total
+        return self.defined_or(self.estimate(data).value) if has_weight else WEIGHTLESS
 
     def variance_of_change(self, sides: Sides) -> float:
         """About 0 and not about the mean change, so that a few large changes cannot look sure."""

@@ -18,8 +18,8 @@ from ...table.column import Column, FailedCell, RowLocator
 from ...table.containers import to_column
 from ...table.lists import printed_items
 from ...table.naming import TRUTH_VALUES, canonical, is_fraction, may_be_gap, natural_order
+from ..classes.classes import Vocabulary
 from ..classes.scores import score_values
-from ..classes.vocabulary import Vocabulary
 from ..taggers.sets import LabelSets
 from .naming import LabelNames
 

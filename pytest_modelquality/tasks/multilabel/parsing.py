@@ -16,9 +16,8 @@ from ...table.coding import Coded
 from ...table.column import Column
 from ...table.lists import SPANS, are_span_tags
 from ..classes.baselines import stored, stored_inputs
-from ..classes.classes import Classes, Options
+from ..classes.classes import UNLESS, Classes, Options, refuse_near_twins
 from ..classes.scores import score_values
-from ..classes.vocabulary import UNLESS, refuse_near_twins
 from ..taggers.output import TaggerOutput, label_scores, tagger
 from ..taggers.sets import LabelSets
 from .forms import NamedSets, read_scores, read_sets

@@ -74,9 +74,8 @@ class Multilabel(TaggerTask):
         yield from (macro_f1.query, partial(f1.query, average="samples"))
         yield from (subset_accuracy.query, hamming_loss.query)
         if tagger(data).has_scores:
-            yield from (
-                partial(metric.query, average="macro") for metric in (auc, average_precision)
-            )
+            rankings = auc, average_precision
+            yield from (partial(metric.query, average="macro") for metric in rankings)
 
     store = staticmethod(parsing.store)
     restore = staticmethod(parsing.restore)

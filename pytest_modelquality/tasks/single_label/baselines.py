@@ -31,9 +31,8 @@ def store(rows: Rows) -> Stored:
     labels = {"y_true": Coded(rows.pick(output.truth), names)}
     if output.has_predictions or not output.has_scores:
         labels["y_pred"], cutoff = Coded(rows.pick(output.predictions), names), output.cutoff
-    return stored(
-        rows, output.classes, labels, cutoff, output.scores if output.has_scores else None
-    )
+    scores = output.scores if output.has_scores else None
+    return stored(rows, output.classes, labels, cutoff, scores)
 
 
 def restore(file: StoredFile) -> Rows:

@@ -14,7 +14,7 @@ from ...core.dataset import Dataset
 from ...core.pair import Pair
 from ...core.statistic import Statistic
 from ..classes.count_metrics import f1, precision, recall
-from ..classes.evidence import POINTS, curve, ranking_charts, titled
+from ..classes.curves import POINTS, curve, ranking_charts, titled
 from .confusion import Confusion
 from .metrics import accuracy, calibration_bins
 from .output import classifier

@@ -16,8 +16,7 @@ from ...table.coding import Coded, TooManyValues, objects
 from ...table.column import Column
 from ...table.lists import SPANS, are_span_tags, as_list, printed_items
 from ...table.naming import TRUTH_VALUES, canonical, header_key, is_fraction
-from ..classes.classes import MAX_CLASSES, Classes
-from ..classes.vocabulary import UNLESS, Vocabulary, refuse_near_twins
+from ..classes.classes import MAX_CLASSES, UNLESS, Classes, Vocabulary, refuse_near_twins
 from .confusion import INVALID
 
 _MAX_FRACTIONAL_CLASSES = 20

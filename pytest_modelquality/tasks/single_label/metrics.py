@@ -49,24 +49,16 @@ def _share_slopes(confusion: Confusion, right: int, wrong: int, invalid: int) ->
     return cells.shifted(-share / confusion.total, confusion.total)
 
 
-@ConfusionMetric.define(
-    range=(0, 1),
-    influence=partial(_share_slopes, right=1, wrong=0, invalid=0),
-    is_share_of_rows=True,
-    is_ratio_of_sums=True,
-)
+_share = partial(ConfusionMetric.define, range=(0, 1), is_share_of_rows=True, is_ratio_of_sums=True)
+
+
+@_share(influence=partial(_share_slopes, right=1, wrong=0, invalid=0))
 def accuracy(confusion: Confusion) -> Any:
     """The share of rows that are right."""
     return confusion.right.sum(0) / confusion.total
 
 
-@ConfusionMetric.define(
-    range=(0, 1),
-    higher_is_better=False,
-    influence=partial(_share_slopes, right=0, wrong=1, invalid=1),
-    is_share_of_rows=True,
-    is_ratio_of_sums=True,
-)
+@_share(higher_is_better=False, influence=partial(_share_slopes, right=0, wrong=1, invalid=1))
 def error_rate(confusion: Confusion) -> Any:
     """The share of rows that are wrong."""
     return confusion.counts.fn.sum(0) / confusion.total

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, Self, cast
+from typing import Any, Protocol, Self, cast
 
 import numpy as np
 
@@ -22,12 +22,6 @@ from ..classes.scores import ScoreLayout, Scores, argmax
 
 
 class Classifier(HasClasses):
-    if TYPE_CHECKING:  # A subclass may have this as a field.
-
-        @property
-        def threshold(self) -> float | None:
-            """The threshold that was asked for, if any."""
-
     @abstractmethod
     def at_threshold(self, threshold: float) -> Self: ...
 
@@ -39,7 +33,7 @@ class Classifier(HasClasses):
     def cutoff(self) -> float | None:
         """The threshold that makes the predictions, if one does."""
         if self.has_answers or self.threshold is not None:
-            return self.threshold
+            return cast(float | None, self.threshold)
         return self.layout.default_cutoff if self.has_scores else None
 
     def describe(self) -> str:

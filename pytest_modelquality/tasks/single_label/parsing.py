@@ -32,10 +32,8 @@ def parse(inputs: Inputs, options: Options) -> Rows:
         _refuse_long_table(inputs, output, mass)
     if source and not source.given.found:
         source.validate()
-    answers = next(
-        filter(None, map(inputs.columns, ("y_pred", "y_score", "y_confidence", "y_true")))
-    )
-    return Rows.of(inputs, output, answers[0].origin)
+    given = filter(None, map(inputs.columns, ("y_pred", "y_score", "y_confidence", "y_true")))
+    return Rows.of(inputs, output, next(given)[0].origin)
 
 
 def encode(inputs: Inputs, options: Options, mass: Mass) -> tuple[RowOutput, ScoreSource | None]:

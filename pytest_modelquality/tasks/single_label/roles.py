@@ -49,9 +49,8 @@ class RoleSearch:
             raise no_truth(matcher.table)
         labels, answers = self.peek(truth.names[0], False), matcher.candidates("y_pred")
         as_scores = [name for name in answers if self._holds_scores(name, labels)]
-        prediction = found_column(
-            matcher.only("y_pred", [n for n in answers if n not in as_scores])
-        )
+        as_classes = [name for name in answers if name not in as_scores]
+        prediction = found_column(matcher.only("y_pred", as_classes))
         roles = matcher.roles(y_true=truth, y_pred=prediction)
         scores = matcher.fill("y_score") if matcher.named["y_score"] else None
         if matcher.is_sought("y_score") and not matcher.named["y_confidence"]:
@@ -72,11 +71,9 @@ class RoleSearch:
             return False
         sample = unwrapped(self.matcher.table.sample(name))
         if sample.width is not None:
-            if isinstance(sample.array[0], str | bytes) and starts_with_a_class(
-                sample, self._known(labels)
-            ):
-                return False
-            return not self.options.allow_invalid
+            is_text = isinstance(sample.array[0], str | bytes)
+            is_class = is_text and starts_with_a_class(sample, self._known(labels))
+            return not (is_class or self.options.allow_invalid)
         fractions = sample.holds_fractions() or unwrapped(self.peek(name, False)).holds_fractions()
         return fractions and not labels.holds_fractions()
 

@@ -14,7 +14,7 @@ from ...base.wording import listing, name_list
 from ...core.dataset import Sides, Tallies
 from ...core.mass import Mass
 from ...core.metric import Metric
-from ...core.rows import Amounts, Stack
+from ...core.rows import Amounts, Rows, Stack
 from ...core.statistic import (
     WEIGHTLESS,
     BucketEnd,
@@ -40,15 +40,7 @@ from ..classes.statistic import (
 from .confusion import INVALID, CellValues, Confusion, Joint
 from .metrics import ConfusionMetric, ScoredMetric
 from .output import classifier, row_output
-from .tallies import (
-    ConfusionOf,
-    ConstantClassifier,
-    LabelsOf,
-    RankingOf,
-    Scored,
-    ScoredOf,
-    joint_of,
-)
+from .tallies import ConfusionOf, ConstantClassifier, LabelsOf, RankingOf, Scored, ScoredOf
 
 _CELLS_TRIED = 8
 
@@ -87,7 +79,16 @@ class OneClassEach(Scheme):
         return Counts(*map(stack.totals, masks))
 
     def paired(self, sides: Sides) -> Joint | None:
-        return joint_of(sides)
+        old, new = sides.old, sides.new
+        if not (sides.aligned and isinstance(old, Rows) and isinstance(new, Rows)):
+            return None
+
+        def count() -> Joint:
+            was, now = old.pick(row_output(old).predictions), new.pick(row_output(new).predictions)
+            output = row_output(new)
+            return Joint.of(output.classes.names, new.pick(output.truth), was, now, new.mass)
+
+        return old.cached("joint", count)
 
     def forecast(self, data: Tallies, cls: int) -> Forecast:
         scored = data.tally(ScoredOf("probabilities", entries="groups"))
@@ -167,7 +168,7 @@ class MatrixStatistic(LabelStatistic):
 
     def variance_of_change(self, sides: Sides) -> float:
         """With the gradient taken between the two models, which makes it McNemar's for a rate."""
-        if (joint := joint_of(sides)) is None:
+        if (joint := ONE_CLASS_EACH.paired(sides)) is None:
             raise NoInfluence
         old, new, gradient = joint.old, joint.new, self.gradient(joint.mean)
         change = gradient.at(old.truth, old.prediction) - gradient.at(new.truth, new.prediction)

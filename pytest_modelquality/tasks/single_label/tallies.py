@@ -9,13 +9,13 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.records import record, value_record
-from ...core.dataset import ImaginedModel, Sides, TallySpec
+from ...core.dataset import ImaginedModel, TallySpec
 from ...core.mass import Mass
 from ...core.rows import Amounts, Rows
 from ...core.statistic import BucketEnd
 from ..classes.ranking import Entries, Ranking, RankingSpec
 from ..classes.scores import argmax
-from .confusion import Confusion, Joint
+from .confusion import Confusion
 from .output import row_output
 
 T = TypeVar("T")
@@ -178,9 +178,8 @@ class ScoredOf(TallySpec[Scored]):
             claim = np.full(len(own), 0 if layout.classes.positive == 0 else 1)
         else:
             claim = argmax(keys)
-        return tally(
-            *_yes_or_no(scores.probabilities(keys[claim, np.arange(len(own))]), claim == own)
-        )
+        stated = scores.probabilities(keys[claim, np.arange(len(own))])
+        return tally(*_yes_or_no(stated, claim == own))
 
 
 def _yes_or_no(probability: Array, happened: Array) -> tuple[Array, Array]:
@@ -194,20 +193,6 @@ def _leaning(rows: Rows, place: int, should_be_high: Array, end: BucketEnd) -> A
     if scores.upper is None:
         return keys
     return np.where(should_be_high == (end == "worst"), keys, rows.pick(scores.upper))
-
-
-def joint_of(sides: Sides) -> Joint | None:
-    """The two sides' predictions row by row, if they can be had."""
-    old, new = sides.old, sides.new
-    if not (sides.aligned and isinstance(old, Rows) and isinstance(new, Rows)):
-        return None
-
-    def count() -> Joint:
-        was, now = old.pick(row_output(old).predictions), new.pick(row_output(new).predictions)
-        output = row_output(new)
-        return Joint.of(output.classes.names, new.pick(output.truth), was, now, new.mass)
-
-    return old.cached("joint", count)
 
 
 class _Imagined(ImaginedModel):

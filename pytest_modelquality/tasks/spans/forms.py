@@ -19,7 +19,7 @@ from ...table.coding import Coded
 from ...table.column import Column
 from ...table.lists import SPAN_TAG, printed_items
 from ...table.naming import canonical
-from ..classes.vocabulary import Vocabulary
+from ..classes.classes import Vocabulary
 from .spans import FURTHEST, Spans
 
 _TYPE_KEYS = ("type", "label", "entity", "entity_group", "entity_type", "tag")

@@ -18,8 +18,7 @@ from ...table.coding import Coded, objects
 from ...table.column import Column, RowLocator
 from ...table.naming import natural_order
 from ..classes.baselines import stored, stored_inputs
-from ..classes.classes import MAX_CLASSES, Classes
-from ..classes.vocabulary import refuse_near_twins
+from ..classes.classes import MAX_CLASSES, Classes, refuse_near_twins
 from ..taggers.output import TaggerOutput, tagger
 from ..taggers.sets import LabelSets
 from .forms import NamedSpans, read_spans

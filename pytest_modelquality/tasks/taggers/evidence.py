@@ -15,13 +15,8 @@ from ...core.statistic import Statistic
 from ...evidence import TABLE_ROWS, Evidence, sides_of
 from ...gates.findings import Finding
 from ..classes.count_metrics import f1, precision, recall
-from ..classes.evidence import (
-    Explainer,
-    cites_false_alarms,
-    found_and_false,
-    of_the_weakest,
-    ranking_charts,
-)
+from ..classes.curves import ranking_charts
+from ..classes.evidence import Explainer, cites_false_alarms, found_and_false, of_the_weakest
 from ..classes.statistic import ClassifierStatistic
 from .output import tagger
 from .tallies import LabelRankingOf, LabelSetsOf, TagChanges, Tagging, TaggingOf, changes_of
@@ -59,9 +54,8 @@ class LabelsExplainer(Explainer):
         tagging, label = rows.tally(TaggingOf()), statistic.cls
         if label is None:
             return f"rows with a wrong {tagging.truth.mark}", np.flatnonzero(_is_wrong(tagging))
-        missed, false = (
-            np.flatnonzero(one.has(label)) for one in (tagging.missed, tagging.false_alarms)
-        )
+        missed = np.flatnonzero(tagging.missed.has(label))
+        false = np.flatnonzero(tagging.false_alarms.has(label))
         if cites_false_alarms(statistic, missed, false):
             return f"rows wrongly given {statistic.class_name}", false
         return f"rows that missed {statistic.class_name}", missed

@@ -144,40 +144,25 @@ class TagChanges(PairedTally):
         return old.cached("changes", lambda: cls(old.tally(TaggingOf()), new.tally(TaggingOf())))
 
     @cached_property
-    def broken(self) -> LabelSets:
-        return self.new.missed - self.old.missed
-
-    @cached_property
-    def fixed(self) -> LabelSets:
-        return self.old.missed - self.new.missed
-
-    @cached_property
-    def new_alarms(self) -> LabelSets:
-        return self.new.false_alarms - self.old.false_alarms
-
-    @cached_property
-    def ended_alarms(self) -> LabelSets:
-        return self.old.false_alarms - self.new.false_alarms
+    def kinds(self) -> tuple[LabelSets, LabelSets, LabelSets, LabelSets]:
+        """The true cells that were broken and fixed, and the false alarms raised and ended."""
+        old, new = self.old, self.new
+        raised, ended = new.false_alarms - old.false_alarms, old.false_alarms - new.false_alarms
+        return new.missed - old.missed, old.missed - new.missed, raised, ended
 
     @property
     def churn(self) -> Array:
-        cells, places = factorize(np.append(self.broken.cells, self.fixed.cells))
-        net = np.bincount(places, np.repeat([1, -1], [len(self.broken), len(self.fixed)]))
+        broken, fixed, _, _ = self.kinds
+        cells, places = factorize(np.append(broken.cells, fixed.cells))
+        net = np.bincount(places, np.repeat([1, -1], [len(broken), len(fixed)]))
         return np.bincount(cells % self.new.width, net**2, self.new.width)
 
     @property
-    def kinds(self) -> tuple[LabelSets, ...]:
-        return self.broken, self.fixed, self.new_alarms, self.ended_alarms
-
-    @property
     def contributions(self) -> Contributions:
-        moves = [
-            _move("tp", "fn", self.broken),
-            _move("fn", "tp", self.fixed),
-            _move("tn", "fp", self.new_alarms),
-            _move("fp", "tn", self.ended_alarms),
-        ]
-        return Contributions(self.new.mass, moves)
+        broken, fixed, raised, ended = self.kinds
+        of_truth = _move("tp", "fn", broken), _move("fn", "tp", fixed)
+        of_alarms = _move("tn", "fp", raised), _move("fp", "tn", ended)
+        return Contributions(self.new.mass, [*of_truth, *of_alarms])
 
 
 def changes_of(pair: Pair) -> TagChanges:
@@ -204,9 +189,8 @@ class LabelSetsOf(TallySpec[Tagging]):
 @value_record
 class TaggingOf(TallySpec[Tagging]):
     def count(self, rows: Rows) -> Tagging:
-        return replace(
-            rows.tally(LabelSetsOf()), predicted=tagger(rows).predictions.take(rows.index)
-        )
+        predicted = tagger(rows).predictions.take(rows.index)
+        return replace(rows.tally(LabelSetsOf()), predicted=predicted)
 
 
 @value_record
@@ -254,9 +238,7 @@ class ConstantTagger(ImaginedModel):
             case LabelRankingOf():
                 return cast(T, self._ranking(labels, spec.cls))
             case ForecastOf():
-                share = np.full(
-                    labels.mass.size, labels.counts.positives[spec.label] / labels.total
-                )
+                share = np.full(labels.mass.size, labels.actual[spec.label] / labels.total)
                 return cast(T, Forecast(share, labels.truth.has(spec.label), labels.mass))
         return self.real.tally(spec)
 

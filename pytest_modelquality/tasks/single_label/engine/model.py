@@ -104,9 +104,8 @@ class Model(Classifier):
     def scores(self) -> list[nw.Expr]:
         layout, scores = self.own_layout, list(map(self.table.numbers, self.score_names))
         if self.roles.name("y_confidence") and layout.owners:
-            agrees = self.table.is_among(
-                self.roles.names("y_pred")[0], self.answers.get(layout.owners[0], ())
-            )
+            answers, own = self.roles.names("y_pred")[0], self.answers.get(layout.owners[0], ())
+            agrees = self.table.is_among(answers, own)
             return [nw.when(agrees).then(scores[0]).otherwise(1 - scores[0])]
         return scores
 
@@ -132,11 +131,8 @@ class Model(Classifier):
         if (rule := layout.rule(self.threshold)) is None:
             layout.need_score_for(self.spellings)
             frame = frame.with_columns(**{name: nw.max_horizontal(*self.scores)})
-            winners = zip(self.scores, layout.owners, strict=True)
-            ties = (
-                nw.when(s == nw.col(name)).then(k).otherwise(len(self.own_classes))
-                for s, k in winners
-            )
+            winners, beyond = zip(self.scores, layout.owners, strict=True), len(self.own_classes)
+            ties = (nw.when(s == nw.col(name)).then(k).otherwise(beyond) for s, k in winners)
             return frame.with_columns(**{name: nw.min_horizontal(*ties)})
         cls, cutoff = rule
         frame, key = self.key(frame, layout.owners.index(cls), name), nw.col(name)

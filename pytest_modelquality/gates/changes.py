@@ -197,7 +197,8 @@ class PairedTest:
         step = rule.base(start, self._rows) if rule.tolerance.is_relative else rule.width
         most = rule.hard_ceiling.of_value(start) if rule.hard_ceiling else math.inf
         ceiling = max(most, tolerance)
-        return Power(rows, self._error, step, self.critical, tolerance, ceiling, self._margin)
+        unit = "group" if change.sides and change.sides.groups else "row"
+        return Power(rows, self._error, step, self.critical, tolerance, ceiling, self._margin, unit)
 
     @property
     def _margin(self) -> float:

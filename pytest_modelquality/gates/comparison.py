@@ -242,5 +242,5 @@ def _blind_spot(finding: Finding, power: Power, can_add_rows: bool) -> str:
     aim = max(2 * power.tolerance, 2 * DETAIL_TOLERANCE * power.step)
     if drop <= aim or aim >= power.step or not can_add_rows:
         return f"{size} in {check.title}"
-    rows, needed = counted(round(power.rows), "row"), power.rows_needed(aim)
+    rows, needed = counted(round(power.rows), power.unit), power.rows_needed(aim)
     return f"{size} in {check.title} ({rows}; catching {roughly(aim)} takes {needed:,})"

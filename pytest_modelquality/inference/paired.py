@@ -58,6 +58,8 @@ class Power(NamedTuple):
     """A drop beyond it needs no test."""
     margin: float = 0
     """By how many standard errors a drop must clear the tolerance."""
+    unit: str = "row"
+    """What `rows` counts."""
 
     @property
     def smallest_drop(self) -> float:

@@ -137,3 +137,10 @@ class TestOtherScales:
 
     def test_one_that_a_compared_metric_could_never_exceed_is_refused(self, models):
         assert "accuracy" in refusal(mq.assert_no_regression, *models, max_drop=2)
+
+
+def test_what_a_pass_could_have_missed_is_counted_in_groups():
+    rows = np.arange(600)
+    y, pred = rows % 2, np.where(rows % 7, rows % 2, 1 - rows % 2)
+    sides = (mq.Predictions(y, pred, groups=rows // 20) for _ in range(2))
+    assert "(30 groups; catching" in str(comparison_of(*sides).notes)

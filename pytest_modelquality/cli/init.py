@@ -5,6 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +53,11 @@ def init(
         raise InputError(
             f"{taken[0]} exists, and is never overwritten. Edit it, or move it away first."
         )
-    first, *others = (read(file, options) for file in files)
+    read_file = partial(read, opened={})
+    first, *others = (read_file(file, options) for file in files)
     starter = _starter([first, *others], options)
     # As the gates will read them, which may leave out a column that was found just now.
-    runs = [read(file, {**options, **starter.pinned}) for file in files]
+    runs = [read_file(file, {**options, **starter.pinned}) for file in files]
     if others:
         _check_runs(runs, ComparisonGate.of(names, metrics=starter.compared or None))
     gates = [line for suggestion in starter.gates for line in _gate(suggestion, runs)]

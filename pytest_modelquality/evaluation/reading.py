@@ -66,7 +66,13 @@ def keywords_covering(names: Iterable[str], task: Task) -> dict[str, Option]:
     return own if own.keys() >= set(names) else reading_keywords() | own
 
 
-def read(source: Any, keywords: Mapping[str, Any], is_baseline: bool = False) -> Subject:
+def read(
+    source: Any,
+    keywords: Mapping[str, Any],
+    is_baseline: bool = False,
+    opened: dict[Hashable, Table] | None = None,
+) -> Subject:
+    """Readings that share `opened` parse a file's columns once, whatever roles they give them."""
     task = find_task(keywords.get("task"))
     known = keywords_covering(keywords, task)
     if unknown := keywords.keys() - known.keys():
@@ -104,7 +110,7 @@ def read(source: Any, keywords: Mapping[str, Any], is_baseline: bool = False) ->
         with ThreadPoolExecutor(1) as pool:
             hashed = files if Context.current().wants_digests else []
             digests = [pool.submit(getattr, file, "sha256") for some in hashed for file in some]
-            tables = list(map(_open, sources, paths, formats))
+            tables = list(map(partial(_open, opened=opened), sources, paths, formats))
             _refuse_own_truth(files, tables)
             data, roles = _in_memory(task, tables, request, options, is_baseline)
             if not roles.names("ids") and given.get("ids") is not False:
@@ -136,9 +142,14 @@ def _is_lazy(source: object) -> bool:
     return any(package in engines or name == "LazyFrame" for package, name in kinds)
 
 
-def _open(source: Any, files: Sequence[Path], written: Format) -> Table:
+def _open(
+    source: Any, files: Sequence[Path], written: Format, opened: dict[Hashable, Table] | None
+) -> Table:
     if files:
-        return open_files(source, files, written)
+        table = open_files(source, files, written)
+        # The columns that were named only help to find the header.
+        key = source, replace(written, named=frozenset()), *table.names
+        return table if opened is None else opened.setdefault(key, table)
     if isinstance(source, Table):
         return source
     if written.role == "y_true" and hasattr(source, "iloc") and source.ndim == 1:

@@ -42,6 +42,19 @@ def field_of(values: Any, name: str) -> Any:
     return values.flatten()[[field.name for field in values.type].index(name)]
 
 
+def split_texts(texts: Array, sep: str) -> tuple[Coded, Array]:
+    """The pieces of some bytes of one width, end to end, and how many each has."""
+    from pyarrow import compute
+
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(texts))]
+    padded = pa.Array.from_buffers(pa.binary(texts.itemsize), len(texts), buffers)
+    trimmed = compute.ascii_rtrim(padded.cast(pa.large_string(), safe=False), "\0")
+    lists = compute.split_pattern(trimmed.cast(pa.large_binary()), sep)
+    pieces = _coded(lists.values.dictionary_encode())
+    names = [piece.decode(errors="backslashreplace") for piece in pieces.values]
+    return Coded(pieces.codes, names), np.diff(_offsets(lists))
+
+
 def _cells(chunk: Any) -> Cells:
     kind = chunk.type
     if isinstance(kind, pa.BaseExtensionType) and types.is_nested(kind.storage_type):

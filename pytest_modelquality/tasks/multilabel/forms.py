@@ -160,13 +160,12 @@ def _truth_values(values: Iterable[object]) -> list[int]:
 
 
 def _of_cells(column: Column, label_sep: str | None) -> NamedSets:
-    cells = column.array.tolist()
-    if label_sep is not None and (split := _split(cells, label_sep)):
+    if label_sep is not None and (split := _split(column.array, label_sep)):
         side = _of_lists(column, *split)
     else:
         lists = [
             cell if isinstance(cell, _LISTS) else _items(cell, column, row, label_sep)
-            for row, cell in enumerate(cells)
+            for row, cell in enumerate(column.array.tolist())
         ]
         lengths = np.fromiter(map(len, lists), np.intp, len(lists))
         items = np.fromiter(chain.from_iterable(lists), object, lengths.sum())
@@ -174,20 +173,25 @@ def _of_cells(column: Column, label_sep: str | None) -> NamedSets:
     return side if label_sep is None else side.as_lists or side
 
 
-def _split(cells: Sequence[Any], label_sep: str) -> tuple[Coded, Array] | None:
+def _split(cells: Array, label_sep: str) -> tuple[Coded, Array] | None:
     """The labels of plain text, end to end, and how many each row has; None for anything else.
 
     Only the distinct labels are then looked at, and not every row.
     """
-    if not set(map(type, cells)) <= {str, bytes, type(None)}:
+    if cells.dtype.kind == "S":  # As a large file's text comes.
+        from ...table.arrow import split_texts
+
+        pieces, lengths = split_texts(cells, label_sep)
+    elif set(map(type, values := cells.tolist())) <= {str, bytes, type(None)}:
+        texts = [
+            cell.decode(errors="backslashreplace") if type(cell) is bytes else cell or ""
+            for cell in values
+        ]
+        lengths = np.array([text.count(label_sep) + 1 for text in texts])
+        every = chain.from_iterable(text.split(label_sep) for text in texts)
+        pieces = code(np.fromiter(every, object, lengths.sum()), None)
+    else:
         return None
-    texts = [
-        cell.decode(errors="backslashreplace") if type(cell) is bytes else cell or ""
-        for cell in cells
-    ]
-    lengths = np.array([text.count(label_sep) + 1 for text in texts])
-    every = chain.from_iterable(text.split(label_sep) for text in texts)
-    pieces = code(np.fromiter(every, object, lengths.sum()), None)
     if any(map(_BRACKET.search, pieces.values)):  # Some rows may be printed lists.
         return None
     is_label = np.array([bool(canonical(piece)) for piece in pieces.values])[pieces.codes]

@@ -112,6 +112,18 @@ def test_named_columns(read_text):
         assert [mq.measure(preds, "recall", cls=name) for name in preds.classes] == [0.5, 1]
 
 
+@pytest.mark.parametrize("sep", ["|", ", ", "→"])
+def test_many_distinct_rows_of_text(tmp_path, sep):
+    names, random = np.array([f"é{n:02}" for n in range(30)]), np.random.default_rng(0)
+    truth, predicted = random.random((2, 3000, len(names))) < 0.1
+    texts = ([sep.join(names[row]) for row in side] for side in (truth, predicted))
+    pl.DataFrame(list(texts), ["label", "pred"]).write_parquet(path := tmp_path / "p.parquet")
+    preds = mq.read_predictions(path, task="multilabel", label_sep=sep)
+    assert [mq.measure(preds, "recall", cls=name) for name in names] == exactly(
+        list(metrics.recall_score(truth, predicted, average=None))
+    )
+
+
 def test_rows_with_no_label_are_kept(read_text):
     preds = read_text("label,pred\nant|bee,bee\n,\n,ant\n", task="multilabel", label_sep="|")
     assert (len(preds), mq.measure(preds, "subset_accuracy")) == (3, exactly(1 / 3))

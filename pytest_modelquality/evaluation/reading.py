@@ -233,7 +233,7 @@ def of_arrays(task: Task, columns: Any, trust_ids: bool, **keywords: Any) -> Sub
 def options_of(task: Task, keywords: Mapping[str, Any]) -> dict[str, Any]:
     """The task's options among some keywords, none of which may be only another task's."""
     given = {name for name, value in keywords.items() if value is not None and value is not False}
-    for keyword in sorted(given - keywords_of(task)):
+    for keyword in sorted(given.difference(reading_keywords(task))):
         for other in every_task():
             if keyword in keywords_of(other):
                 raise InputError(

@@ -28,15 +28,14 @@ def test_a_missing_line_is_refused(project, text, cause):
     ["1\ta\n2\tb\n3\ta\n", "a,a\nb,a\nb,b\n", "x.jpg 0\ny.jpg 1\nz.jpg 0\n", "0 1\n1 0\n0 1\n"],
 )
 def test_a_table_is_not_taken_for_labels(project, text):
-    path = project.write("p.txt", text)
-    assert "looks like a table" in refusal(accuracy, path, truth=path)
-    assert accuracy(path, truth=path, classes=sorted(set(text.splitlines()))) == 1
+    path, truth = project.write("p.txt", text), project.write("labels.txt", text)
+    assert "looks like a table" in refusal(accuracy, path, truth=truth)
+    assert accuracy(path, truth=truth, classes=sorted(set(text.splitlines()))) == 1
 
 
 @pytest.mark.parametrize("text", ["class 1\nclass 2\nclass 1\n", "New York\nSan Jose\nLas Vegas\n"])
 def test_labels_may_hold_spaces(project, text):
-    path = project.write("p.txt", text)
-    assert accuracy(path, truth=path) == 1
+    assert accuracy(project.write("p.txt", text), truth=project.write("labels.txt", text)) == 1
 
 
 def test_a_usual_name_is_a_header_above_numbers_and_a_value_among_words(project):

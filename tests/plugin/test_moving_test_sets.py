@@ -55,7 +55,7 @@ class TestAllowRelabelled:
     def test_revised_true_values(self, read, revised, allowed):
         old = ROWS.assign(label=AT % 97 + 0.5, pred=AT % 97 + AT % 3)
         models = [
-            read(f, task="regression") for f in (old.eval("label = label + @revised / 8"), old)
+            read(f, task="regression") for f in (old.assign(label=old.label + revised / 8), old)
         ]
         assert "raise allow_relabelled=" in refusal(mq.assert_no_regression, *models)
         assert passes(mq.assert_no_regression, *models, allow_relabelled=allowed)

@@ -86,7 +86,9 @@ def test_periods_keep_their_names_in_engines_and_other_frames(tmp_path):
     months = pd.PeriodIndex(["2020-01", "2020-01", "1970-01", None], freq="M")
     frame = pd.DataFrame({"label": [0, 1, 1, 0], "pred": [0, 0, 1, 0], "month": months})
     frame.to_parquet(path := tmp_path / "p.parquet")
-    frames = pl.scan_parquet(path), pl.read_parquet(path), pa.table(frame)
+    frames = [pa.table(frame)]
+    if hasattr(pl, "Extension"):  # Before it had that type, Polars could not open such a file.
+        frames += [pl.scan_parquet(path), pl.read_parquet(path)]
     for preds in mq.read_predictions(path, engine="duckdb"), *map(mq.read_predictions, frames):
         by_month = dict(mq.measure(preds, "accuracy", by="month"))
         assert by_month == {"": 1, "1970-01": 1, "2020-01": 0.5}

@@ -273,7 +273,7 @@ def overruled(
 def but_for_wild_rows(own: Finding, other: Finding) -> Finding:
     was, now = number(other.check.baseline), number(other.check.value)
     note = (
-        f"one row, or very few, outweigh all the others, and without them this went from {was} "
+        f"one row, or a few, outweigh all the others, and without them this went from {was} "
         f"to {now}: {other.check.note}"
     )
     return own.amended(verdict="failed", improved=False, note=note)

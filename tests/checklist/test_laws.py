@@ -182,7 +182,7 @@ def test_one_wild_value_hides_no_fall(sides, side, wild):
 
 
 @pytest.mark.parametrize("wild", [999, 1e9])
-@pytest.mark.parametrize("rows", [1, 2])
+@pytest.mark.parametrize("rows", [1, 2, 3, 100])
 def test_the_same_wild_value_on_both_sides_hides_no_fall(wild, rows):
     old = np.random.default_rng(0).gamma(2, 0.2, 1000)
     new = old * 1.2

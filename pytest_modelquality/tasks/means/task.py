@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 _DWARFS = 10
 _FEW_ROWS = 2
 _FEW_OF_ROWS = 0.002
+_MOST_THAT_DWARF = 0.1
 _ROWS_CITED = 5
 _FURTHER = "column_"
 
@@ -164,16 +165,22 @@ def _without_wild_rows(pair: Pair, term: Term) -> Pair:
     changes = pair.new.tally(MomentsOf(term.change))
     largest = max(changes.highest, -changes.lowest)
     if 2 * (largest * changes.heaviest / changes.weight) ** 2 > changes.variance_about(0):
-        pair = _without_a_few(pair, term.change.then(abs).then(np.less, largest))
+        few = max(_FEW_ROWS, _FEW_OF_ROWS * pair.new.size)
+        pair = _without_a_few(pair, term.change.then(abs).then(np.less, largest), few)
     least_wild = pair.new.tally(HighestOf(term.magnitude)) / 3
     is_tame, is_dwarfed = (term.magnitude.then(np.less, least_wild / gap) for gap in (1, _DWARFS))
-    tamed = _without_a_few(pair, is_dwarfed)
-    return tamed if tamed is pair or tamed.new.size == pair.new.tally(CountOf(is_tame)) else pair
+    wild = pair.new.size - pair.new.tally(CountOf(is_tame))
+    most = max(_FEW_ROWS, _MOST_THAT_DWARF * pair.new.size)
+    if wild > most or pair.new.size - pair.new.tally(CountOf(is_dwarfed)) != wild:
+        return pair
+    # Rare hits among zeros are all that there is to compare.
+    has_others = pair.new.tally(CountOf(term.magnitude)) > wild
+    return _without_a_few(pair, is_dwarfed, most) if has_others else pair
 
 
-def _without_a_few(pair: Pair, is_kept: Term) -> Pair:
+def _without_a_few(pair: Pair, is_kept: Term, most: float) -> Pair:
     others = pair.new.size - pair.new.tally(CountOf(is_kept))
-    if not 0 < others <= max(_FEW_ROWS, _FEW_OF_ROWS * pair.new.size):
+    if not 0 < others <= most:
         return pair
     if isinstance(pair.new, Rows):
         return _pair_around(pair, pair.new.take(np.flatnonzero(each_row(pair.new, is_kept))))

@@ -1,11 +1,12 @@
 """A gate against a baseline: block a drop that is real and matters, or is simply too large."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.results import Check, CheckKey
 from ..base.wording import alike, counted, roughly
@@ -20,7 +21,7 @@ from .rules import DETAIL_TOLERANCE, Allowance, Rule
 from .slices import Slicing
 
 _FAR = 5
-"""In median distances from the median run."""
+"""In median distances from the median run; and for a class or a slice, in tolerances and errors."""
 _SMALL_FAILURE = 3
 """In tolerances. A new seed seldom moves a model further."""
 LEAST_ROWS = 10
@@ -128,26 +129,36 @@ def _by_check(plans: Sequence[Sequence[Planned]]) -> list[list[Planned]]:
 
 
 def _without_failed_runs(plans: Sequence[Sequence[Planned]]) -> Sequence[Sequence[Planned]]:
-    """A run that is far worse than the others would lower their mean and swell their spread."""
-    failed = set[int]()
-    for each in _by_check(plans):
-        if each[0].tier != "overall" or len(each) < len(plans):
-            continue
-        if not all(one.change.defined for one in each):
-            continue
-        # The worse a run is, the less the candidate drops from it.
-        drops = np.array([one.change.worsening for one in each])
-        middle = each[np.argsort(drops)[len(drops) // 2]]
-        behind = middle.change.worsening - drops
-        usual = _FAR * np.median(np.abs(behind))
-        failed.update(np.flatnonzero(behind > max(usual, _large_drop(middle))).tolist())
-    return [plan for at, plan in enumerate(plans) if at not in failed] or plans
+    """A run that is far worse than the others would lower their mean and swell their spread.
+
+    Any overall check shows that. A gate of only classes or slices, which are noisier, needs half.
+    """
+    checks = [
+        each
+        for each in _by_check(plans)
+        if len(each) == len(plans) and all(one.change.defined for one in each)
+    ]
+    overall = [each for each in checks if not each[0].rule.is_detail]
+    times = np.sum([_are_far_behind(each) for each in overall or checks], axis=0)
+    has_failed = times >= (1 if overall else max(len(checks) / 2, 1))
+    return list(compress(plans, np.broadcast_to(~has_failed, len(plans)))) or plans
+
+
+def _are_far_behind(runs: Sequence[Planned]) -> Array:
+    # The worse a run is, the less the candidate drops from it.
+    drops = np.array([one.change.worsening for one in runs])
+    middle = runs[np.argsort(drops)[len(drops) // 2]]
+    behind = middle.change.worsening - drops
+    return np.asarray(behind > max(_FAR * np.median(np.abs(behind)), _large_drop(middle)))
 
 
 def _large_drop(planned: Planned) -> float:
     _, rule, change = planned
-    soft = rule.ceiling_from(change.old.value, change.sides.old if change.sides else None)
-    return min(soft, rule.hard_ceiling.of_value(change.old.value)) if rule.hard_ceiling else soft
+    start, rows = change.old.value, change.sides.old if change.sides else None
+    if rule.is_detail:  # It has no ceiling, and a tiny class swings by chance.
+        return _FAR * max(rule.tolerance.of_value(rule.base(start, rows)), change.error() or 0)
+    soft = rule.ceiling_from(start, rows)
+    return min(soft, rule.hard_ceiling.of_value(start)) if rule.hard_ceiling else soft
 
 
 def _judged(gate: Gate | ComparisonGate, tier: Sequence[Planned]) -> Iterator[Finding]:

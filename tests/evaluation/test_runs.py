@@ -1,6 +1,7 @@
 """A baseline of several runs."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -34,6 +35,21 @@ def test_a_run_that_failed_to_train_excuses_nothing():
     (check,) = comparison_of(run(0.7), with_a_dead_seed, metrics=["accuracy"]).checks
     assert check.failed
     assert check.baseline == pytest.approx(np.mean([right(one) for one in ACCURACIES[:4]]))
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        partial(mq.assert_recall, cls=1),
+        partial(mq.assert_accuracy, max_drop=0.02),
+        partial(mq.assert_no_regression, metrics=["recall"]),
+    ],
+    ids=["one-class", "max_drop", "only-classes"],
+)
+def test_a_run_that_failed_to_train_is_left_out_of_any_gate(gate):
+    with_a_dead_seed = [*runs()[:4], run(0.3)]
+    assert passes(gate, run(0.895), baseline=with_a_dead_seed)
+    assert "0.90" in failure(gate, run(0.8), baseline=with_a_dead_seed)
 
 
 def test_z_allows_for_the_rows_and_for_the_runs():

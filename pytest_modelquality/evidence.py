@@ -1,11 +1,11 @@
 """What a failure shows, for any task. Counts and names only, and no other cell."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
-from .base.records import value_record
+from .base.records import ValueRecord
 from .base.results import Check, Matrix, Outcome, TextTable
 from .base.wording import amount, decimals_for, number
 from .core.dataset import Sides, Tallies
@@ -17,8 +17,7 @@ from .gates.findings import Finding
 from .gates.slices import Parts
 
 
-@value_record
-class Evidence:
+class Evidence(ValueRecord):
     explanation: Sequence[str] = ()
     matrices: Sequence[Matrix] = ()
     tables: Sequence[TextTable] = ()

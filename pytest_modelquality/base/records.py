@@ -1,18 +1,25 @@
-"""The two kinds of frozen dataclass that the package is made of."""
+"""The two kinds of frozen record that the package is made of.
 
-from dataclasses import dataclass, field
-from typing import TypeVar, dataclass_transform
+A msgspec Struct is much cheaper than a dataclass to define, which every run pays for, and to make.
+"""
 
-T = TypeVar("T")
+from abc import ABCMeta
+from typing import dataclass_transform
 
-
-@dataclass_transform(eq_default=False, frozen_default=True, field_specifiers=(field,))
-def record(cls: type[T]) -> type[T]:
-    """Equal only to itself, as whatever holds arrays must be."""
-    return dataclass(cls, frozen=True, eq=False, repr=False)
+from msgspec import Struct, StructMeta, field
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def value_record(cls: type[T]) -> type[T]:
+class _RecordMeta(StructMeta, ABCMeta):
+    """Lets a record have abstract methods."""
+
+
+class Record(Struct, metaclass=_RecordMeta, frozen=True, eq=False, dict=True):
+    """Equal only to itself, as whatever holds arrays must be."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"  # A traceback must not print anyone's rows.
+
+
+class ValueRecord(Struct, metaclass=_RecordMeta, frozen=True, dict=True):
     """Equal to any other of its class with equal fields."""
-    return dataclass(cls, frozen=True)

@@ -3,10 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import field, is_dataclass, replace
 from typing import Any, Literal, NamedTuple, get_args
 
-from .records import value_record
+from msgspec.structs import asdict, replace
+
+from .records import ValueRecord
 from .wording import counted, printable, whole_name
 
 
@@ -26,8 +27,7 @@ SliceKey = tuple[Condition, ...]
 """Empty for the whole data set."""
 
 
-@value_record
-class CheckKey:
+class CheckKey(ValueRecord):
     """Two checks on one data set have the same key only if they measure the same thing."""
 
     metric: str
@@ -36,11 +36,6 @@ class CheckKey:
     average: str | None = None
     slice: SliceKey = ()
     reducer: str = ""
-
-    def __post_init__(self) -> None:
-        # A key that has crossed from an xdist worker has lists for tuples.
-        if not isinstance(self.slice, tuple):
-            object.__setattr__(self, "slice", tuple(Condition(*one) for one in self.slice))
 
 
 def slice_name(key: Iterable[Condition]) -> str:
@@ -69,8 +64,7 @@ HARMS: Mapping[bool | None, Literal["drop", "rise", "shift"]] = {
 _UNVERIFIED = ("new baseline", "untracked baseline")
 
 
-@value_record
-class Check:
+class Check(ValueRecord):
     """One number against its limits. An undefined number is None."""
 
     key: CheckKey
@@ -125,8 +119,7 @@ class Check:
         return f"{self.label} {self.slice}".rstrip()
 
 
-@value_record
-class Matrix:
+class Matrix(ValueRecord):
     """Counts of one thing against another, with agreement on the diagonal; or a part of them."""
 
     title: str
@@ -146,8 +139,7 @@ class Matrix:
     """Whether the cells are differences, of which a rise is good only on the diagonal."""
 
 
-@value_record
-class TextTable:
+class TextTable(ValueRecord):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -155,8 +147,7 @@ class TextTable:
     """The columns after the first that hold words, and are set to the left."""
 
 
-@value_record
-class Line:
+class Line(ValueRecord):
     name: str
     x: Sequence[float]
     y: Sequence[float]
@@ -167,8 +158,7 @@ class Line:
     """The rows that each point stands for, if it is a bin. Its size shows them."""
 
 
-@value_record
-class Chart:
+class Chart(ValueRecord):
     title: str
     x_label: str
     y_label: str
@@ -183,8 +173,7 @@ class Chart:
     """Then y starts at 0; or goes by powers of ten, if a few large ones would flatten the rest."""
 
 
-@value_record
-class DataSummary:
+class DataSummary(ValueRecord):
     """What a gate was run on. Views of one table differ in `key` and share `family`."""
 
     key: str
@@ -195,13 +184,12 @@ class DataSummary:
     source: str = ""
     truth: str = ""
     """The path of the labels, if they are not in the source."""
-    sha256: Mapping[str, str] = field(default_factory=dict)
-    free_text: Mapping[str, bool] = field(default_factory=dict)
+    sha256: Mapping[str, str] = {}
+    free_text: Mapping[str, bool] = {}
     """The classes whose names could be free text, and whether only predictions have each."""
 
 
-@value_record
-class Figures:
+class Figures(ValueRecord):
     """The pictures of a data set, and of its baseline, for the HTML report."""
 
     key: str
@@ -213,8 +201,7 @@ class Figures:
     failures: int = 0
 
 
-@value_record
-class NoSkill:
+class NoSkill(ValueRecord):
     """The useless models that would pass a gate, each as a phrase: "always predicting A"."""
 
     models: Sequence[str] = ()
@@ -223,8 +210,7 @@ class NoSkill:
     """Whether the models that other gates name would pass this one too."""
 
 
-@value_record
-class Renewal:
+class Renewal(ValueRecord):
     """A baseline that the change under test has replaced. The checks are against the old one."""
 
     paths: Sequence[str]
@@ -235,8 +221,7 @@ class Renewal:
     """How the test set differs from the old one's: "400 rows added, 8 rows relabelled"."""
 
 
-@value_record
-class Outcome:
+class Outcome(ValueRecord):
     """One gate's checks, worst first, with what explains them."""
 
     data: DataSummary
@@ -278,8 +263,7 @@ class Outcome:
         return [data for data in (self.data, self.baseline, *self.other_runs) if data]
 
 
-@value_record
-class Entry:
+class Entry(ValueRecord):
     """A gate in a test: its outcome, or the error that kept it from having one."""
 
     test: str
@@ -308,8 +292,7 @@ class Entry:
         return is_excused or self.test_outcome == "xfailed"
 
 
-@value_record
-class Concession:
+class Concession(ValueRecord):
     """Something that a change allowed itself. It does not block, so a reviewer must see it."""
 
     kind: ConcessionKind
@@ -323,8 +306,7 @@ class Concession:
         return self.kind in ("loosened gate", "removed gate")
 
 
-@value_record
-class Run:
+class Run(ValueRecord):
     """All the gates of a session, and its verdict. Until one is reached, it is incomplete."""
 
     entries: Sequence[Entry]
@@ -383,16 +365,21 @@ class Run:
         return replace(self, entries=entries)
 
 
-_RECORDS: dict[str, Any] = {name: kind for name, kind in globals().items() if is_dataclass(kind)}
+_RECORDS = {kind.__name__: kind for kind in ValueRecord.__subclasses__()}
 
 
 def to_json(records: object) -> str:
     """Records as one string: the only form that crosses from an xdist worker safely."""
-    return json.dumps(records, default=lambda it: {"/record": type(it).__name__, **vars(it)})
+    return json.dumps(records, default=lambda it: {"/record": type(it).__name__, **asdict(it)})
 
 
 def from_json(text: str) -> Any:
     def revive(fields: dict[str, Any]) -> Any:
-        return _RECORDS[fields.pop("/record")](**fields) if "/record" in fields else fields
+        if "/record" not in fields:
+            return fields
+        kind = _RECORDS[fields.pop("/record")]
+        if kind is CheckKey:  # JSON has lists for its tuples.
+            fields["slice"] = tuple(Condition(*one) for one in fields["slice"])
+        return kind(**fields)
 
     return json.loads(text, object_hook=revive)

@@ -1,13 +1,13 @@
 """A data set: rows in memory, or a table in an engine. It knows nothing of any task."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import field
+from functools import cached_property
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.records import record
+from ..base.records import Record, ValueRecord
 from ..base.results import SliceKey
 from ..table.table import Table
 from .slicing import By, Range
@@ -15,7 +15,7 @@ from .slicing import By, Range
 T = TypeVar("T")
 
 
-class Output(ABC):
+class Output(Record):
     """What a task made of a data set's columns. Only that task looks inside."""
 
     @abstractmethod
@@ -38,8 +38,8 @@ class Output(ABC):
         return {}
 
 
-class TallySpec(ABC, Generic[T]):
-    """A request for a summary of some rows. Each is a `value_record`, and its own cache key."""
+class TallySpec(ValueRecord, Generic[T]):
+    """A request for a summary of some rows. Each is its own cache key."""
 
     @abstractmethod
     def count(self, rows: Any) -> T:
@@ -67,8 +67,7 @@ class Tallies(Protocol):
     def tally(self, spec: TallySpec[T]) -> T: ...
 
 
-@record
-class ImaginedModel(ABC):
+class ImaginedModel(Record):
     """A model that nobody trained, on the real rows."""
 
     real: Tallies
@@ -89,12 +88,14 @@ class ImaginedModel(ABC):
     def tally(self, spec: TallySpec[T]) -> T: ...
 
 
-@record
-class Dataset(ABC):
+class Dataset(Record):
     table: Table
     """The columns that slices and costs may name."""
     output: Output
-    _cache: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def _cache(self) -> dict[Hashable, Any]:
+        return {}
 
     def cached(self, key: Hashable, build: Callable[[], T]) -> T:
         return kept(self._cache, key, build)
@@ -126,8 +127,7 @@ class Dataset(ABC):
     def where(self, column: str, values: tuple[str, ...] | Range) -> Self: ...
 
 
-@record
-class Sides:
+class Sides(Record):
     """The two models in one slice."""
 
     old: Tallies

@@ -8,15 +8,14 @@ import numpy as np
 from ..base.arguments import Option
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.records import record, value_record
+from ..base.records import Record, ValueRecord
 from ..base.wording import name_list, printable
 from ..table.column import ONE_NUMBER, Column
 from ..table.table import Table, check_length
 from .mass import Mass
 
 
-@value_record
-class Role:
+class Role(ValueRecord):
     """A keyword that takes one or more columns, such as `y_true`."""
 
     keyword: str
@@ -40,8 +39,7 @@ IDS = Role("ids", takes_several=True)
 SHARED_ROLES = (IDS, Role("sample_weight", "weight", is_numeric=True), Role("groups", "groups"))
 
 
-@record
-class Input:
+class Input(Record):
     """The columns that fill one role."""
 
     columns: Sequence[Column]
@@ -59,8 +57,7 @@ class Input:
         return f"columns {name_list([column.name for column in self.columns], 4)}"
 
 
-@record
-class Inputs:
+class Inputs(Record):
     table: Table
     by_role: Mapping[str, Input]
     is_of_a_table: bool = False

@@ -1,17 +1,16 @@
 """How much each entry of a tally counts for."""
 
 from collections.abc import Mapping
-from dataclasses import field, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..base.arrays import Array, combine, factorize, sum_by
-from ..base.records import record
+from ..base.records import Record
 
 
-@record
-class Mass:
+class Mass(Record):
     """The rows and the weight behind each entry.
 
     An entry is one row, or stands for `count` rows that a metric cannot tell apart. Arrays that
@@ -24,7 +23,7 @@ class Mass:
     square: Array | None = None  # The sum of the rows' squared weights.
     heaviest: Array | None = None  # The largest of the rows' weights.
     groups: Array | None = None
-    amounts: Mapping[str, Array] = field(default_factory=dict)  # Weighted sums of cost columns.
+    amounts: Mapping[str, Array] = {}  # Weighted sums of cost columns.
 
     @property
     def is_plain(self) -> bool:

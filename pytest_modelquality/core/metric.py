@@ -4,7 +4,6 @@ import inspect
 import math
 import pickle
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import field
 from functools import cached_property
 from hashlib import blake2b
 from itertools import count
@@ -13,7 +12,7 @@ from typing import Any, ClassVar, Literal, Self, overload
 
 from ..base.arguments import Option
 from ..base.errors import InputError
-from ..base.records import record
+from ..base.records import Record
 from ..base.results import CheckKey
 from ..base.wording import name_list, named, printable, suggestion, whole_name
 
@@ -40,11 +39,10 @@ KINDS: dict[str, type["Metric"]] = {}
 _UNLIKE_ANY = count()
 
 
-@record
-class Metric:
+class Metric(Record):
     """A function of a tally, and what gates must know about it. See `metric`.
 
-    A task subclasses it once for each tally that it offers, as `class Kind(Metric, reads="name")`.
+    A task subclasses it once for each tally that it offers, and names that in `reads`.
     """
 
     name: str
@@ -53,17 +51,17 @@ class Metric:
     higher_is_better: bool | None = True
     undefined: str = "it has no finite value on this data"
     smooth: bool = False
-    no_skill: float | Literal["constant"] | None = field(default=None, kw_only=True)
+    no_skill: float | Literal["constant"] | None = None
     """Its value for a model with no skill, or "constant" for what a constant model gets. None
     leaves it to the range: a rate's worst end, and 0 for a correlation."""
-    is_share_of_rows: bool = field(default=False, kw_only=True)
+    is_share_of_rows: bool = False
     """Whether it is the share of all rows that are right, or that are wrong."""
-    is_ratio_of_sums: bool = field(default=False, kw_only=True)
+    is_ratio_of_sums: bool = False
     """Or a root of one. Its value on some rows then lies between those on their slices."""
-    is_open_share: bool = field(default=False, kw_only=True)
+    is_open_share: bool = False
     """Whether it is a share of something, though it may be over 1."""
-    is_best_at_zero: bool = field(default=False, kw_only=True)
-    has_outliers: bool = field(default=False, kw_only=True)
+    is_best_at_zero: bool = False
+    has_outliers: bool = False
     """Whether a few rows often decide it, as they do a squared error."""
 
     scope_options: ClassVar[Mapping[str, Option]] = {}
@@ -72,9 +70,11 @@ class Metric:
     is_of_two_models: ClassVar[bool] = False
     """Whether it measures a model against its baseline, and so has no value for one alone."""
 
-    def __init_subclass__(cls, reads: str = "") -> None:
-        if reads:
-            KINDS[reads] = cls
+    reads: ClassVar[str] = ""
+
+    def __init_subclass__(cls) -> None:
+        if cls.reads:
+            KINDS.setdefault(cls.reads, cls)  # Its own subclasses read the same.
 
     @classmethod
     def define(cls, name: str | None = None, **traits: Any) -> Callable[[Function], Self]:
@@ -155,8 +155,7 @@ class Metric:
         return checked
 
 
-@record
-class Query:
+class Query(Record):
     """What a user asked to measure, checked before any data is seen."""
 
     metric: Metric

@@ -1,16 +1,16 @@
 """A baseline and a candidate on the rows that both have, and whether those are enough."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.records import record, value_record
+from ..base.records import Record, ValueRecord
 from ..base.results import SliceKey
 from ..base.wording import amount, counted, quoted
 from .dataset import Dataset, Sides
@@ -42,8 +42,7 @@ class Allowed(NamedTuple):
         return np.asarray(np.minimum(most, sizes - 1))
 
 
-@record
-class Strata:
+class Strata(Record):
     """How the rows of each class have changed. One that changed much is not the baseline's."""
 
     title: Callable[[int], str]
@@ -79,8 +78,7 @@ class Strata:
                 )
 
 
-@value_record
-class Overlap:
+class Overlap(ValueRecord):
     """How the baseline's rows and the candidate's differ."""
 
     shared: int
@@ -141,8 +139,7 @@ class Overlap:
             raise next(self.objections(removable=0, relabellable=0))
 
 
-@record
-class Pair(ABC):
+class Pair(Record):
     """Both sides have today's labels, weights, groups and columns."""
 
     old: Dataset
@@ -150,9 +147,7 @@ class Pair(ABC):
     candidate: Dataset
     """With the rows that were added since the baseline, which `new` leaves out."""
     overlap: Overlap
-    with_old_labels: Callable[[], tuple[Dataset, Dataset]] | None = field(
-        default=None, kw_only=True
-    )
+    with_old_labels: Callable[[], tuple[Dataset, Dataset]] | None = None
     """Makes `old` and `new` again, with the labels that the baseline was made with."""
 
     def under_old_labels(self) -> Self:
@@ -166,7 +161,6 @@ class Pair(ABC):
         """Each slice's two sides, ready for a statistic to read."""
 
 
-@record
 class RowPair(Pair):
     old: Rows
     new: Rows
@@ -191,8 +185,7 @@ def row_sides(old: Rows, new: Rows, by: By, aligned: bool = True) -> dict[SliceK
     return sides
 
 
-@record
-class Match:
+class Match(Record):
     """Which of the baseline's rows each of the candidate's is, in memory."""
 
     old: Rows

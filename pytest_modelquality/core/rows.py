@@ -1,14 +1,14 @@
 """Rows in memory, and their tallies, each built once."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Self, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..base.arrays import Array, combine, narrow
-from ..base.records import record
+from ..base.records import Record
 from ..base.results import SliceKey
 from ..base.wording import named
 from ..table.coding import Coded
@@ -30,7 +30,6 @@ Amounts = tuple[tuple[str, bool], ...]
 """Columns that hold a cost for each row, and whether each may be negative."""
 
 
-@record
 class Rows(Dataset):
     """Views of one table share every field but `index`, and pick their part of each."""
 
@@ -145,8 +144,7 @@ class Rows(Dataset):
         return slices
 
 
-@record
-class Stack:
+class Stack(Record):
     """Many small slices of unweighted rows, end to end, so that one pass can count them all."""
 
     rows: Rows

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.records import value_record
+from ..base.records import ValueRecord
 from ..base.results import Condition
 from ..base.wording import listing, named, printable, quoted, suggestion
 from ..table.coding import Coded
@@ -23,8 +23,7 @@ ENDS = ("min", "max")
 AS_ISO = "Write dates as 2026-03-31, and times as 2026-03-31T18:30:00+02:00."
 
 
-@value_record
-class Axis:
+class Axis(ValueRecord):
     """A column to slice by: by each of its values, or in bands between some rising edges."""
 
     column: str
@@ -74,8 +73,7 @@ def match_slices(column: str, present: Sequence[str], wanted: Sequence[str]) -> 
     return [position for position, value in enumerate(meanings) if value in chosen]
 
 
-@value_record
-class Range:
+class Range(ValueRecord):
     """Of numbers, or of times in UTC. Both ends are included. A blank is in no range."""
 
     low: Any

@@ -2,17 +2,15 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..base.records import record
+from ..base.records import Record
 from ..base.wording import printable
 
 
-@record
-class InputFile:
+class InputFile(Record):
     path: Path
     stamp: object
     """What the file system said of it when it was read. Two names for one file have one stamp."""
@@ -28,8 +26,7 @@ class InputFile:
         return "sha256" in vars(self)
 
 
-@record
-class Source:
+class Source(Record):
     name: str
     options: Mapping[str, Any]
     """The keywords of `read_predictions` that would read a sibling file alike."""
@@ -38,7 +35,7 @@ class Source:
     """The full path or pattern, if the rows came from files."""
     files: Sequence[InputFile] = ()
     truth_files: Sequence[InputFile] = ()
-    roles: Mapping[str, Any] = field(default_factory=dict)
+    roles: Mapping[str, Any] = {}
     """The keywords that name the columns which were read."""
     views: tuple[str, ...] = ()
     filters: frozenset[tuple[str, tuple[str, ...]]] = frozenset()

@@ -1,16 +1,16 @@
 """A metric with everything about it settled: its value, and how far each row pulls it."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..base.arrays import Array
-from ..base.records import record
+from ..base.records import Record
 from ..base.results import CheckKey
 from .dataset import Sides, Tallies
 from .mass import Mass
@@ -35,7 +35,7 @@ class ImaginedRow(NamedTuple):
     outcome: Any
 
 
-class Estimate(ABC):
+class Estimate(Record):
     """A statistic's value on some rows, with each row's influence on it."""
 
     @property
@@ -70,7 +70,6 @@ class Estimate(ABC):
         return self.mass.variance(self.slopes())
 
 
-@record
 class MeanEstimate(Estimate):
     values: Array
     entries: Mass
@@ -125,8 +124,7 @@ class Reading(NamedTuple):
 WEIGHTLESS = Reading(math.nan, "every row has weight 0")
 
 
-@record
-class Statistic(ABC):
+class Statistic(Record):
     metric: Metric
     parameters: Mapping[str, Any]
     key: CheckKey

@@ -1,14 +1,14 @@
 """The one query, which sums the mass of the rows in each group; and the input rules on it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
 
 import narwhals as nw
 import numpy as np
+from msgspec.structs import replace
 
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.records import record
+from ..base.records import Record
 from ..base.wording import named, printable
 from ..core.inputs import check_weight_scale, group_codes, refuse_no_rows
 from ..core.mass import Mass
@@ -27,18 +27,16 @@ _MANY_IDS = 1_000_000
 _BITS = 48  # A sum of 48 such bits is exact in a float.
 
 
-@record
-class GroupBy:
+class GroupBy(Record):
     keys: Expressions
-    lowest: Expressions = field(default_factory=dict)
-    highest: Expressions = field(default_factory=dict)
-    sums: Expressions = field(default_factory=dict)
+    lowest: Expressions = {}
+    highest: Expressions = {}
+    sums: Expressions = {}
     checked: Sequence[str] = ()
     """The columns of numbers that `Groups.range_of` may be asked about."""
 
 
-@record
-class Groups:
+class Groups(Record):
     table: EngineTable
     result: Table
     mass: Mass

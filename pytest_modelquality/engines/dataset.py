@@ -3,15 +3,15 @@
 import math
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping
-from dataclasses import field, replace
 from functools import partial
 from typing import Any, Self, TypeVar
 
 import narwhals as nw
 import numpy as np
+from msgspec.structs import replace
 
 from ..base.errors import InputError
-from ..base.records import record
+from ..base.records import Record
 from ..base.results import SliceKey
 from ..base.wording import named, printable
 from ..core.dataset import Dataset, Output, Tallies, TallySpec, kept
@@ -27,18 +27,16 @@ from .table import EngineTable
 T = TypeVar("T")
 
 
-@record
-class Scope:
+class Scope(Record):
     """Some rows of a table, with every count of them that has been made."""
 
     frame: Frame
     roles: Roles
     """Those of the table that has today's labels, weights and groups."""
     is_filtered: bool = False
-    counts: dict[Hashable, Any] = field(default_factory=dict)
+    counts: dict[Hashable, Any] = {}
 
 
-@record
 class EngineDataset(Dataset):
     """A task subclasses this, to say which group-by answers each of its tallies."""
 
@@ -144,8 +142,7 @@ class EngineDataset(Dataset):
         return band
 
 
-@record
-class _Part:
+class _Part(Record):
     """One slice. The count behind it covers all the slices."""
 
     data: EngineDataset

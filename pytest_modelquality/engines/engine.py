@@ -12,7 +12,7 @@ import narwhals as nw
 
 from ..base import recording
 from ..base.errors import InputError
-from ..base.records import record
+from ..base.records import Record
 from ..base.wording import printable, private
 from ..table.column import RowLocator
 from ..table.containers import FrameTable
@@ -24,8 +24,7 @@ _ENGINE_PACKAGES = ("duckdb", "_duckdb", "narwhals", "polars", "py4j", "pyspark"
 QUIET_SECONDS = 2.0
 
 
-@record
-class Engine:
+class Engine(Record):
     """Runs the queries on one source, and names it in errors."""
 
     origin: RowLocator

@@ -11,14 +11,13 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from ..base.errors import InputError
-from ..base.records import record
+from ..base.records import Record
 
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 _LOGIC = np.bitwise_and, np.bitwise_or, np.invert
 
 
-@record
-class Formula(NDArrayOperatorsMixin):
+class Formula(NDArrayOperatorsMixin, Record):
     """Stands in for an array. The engine holds floats: true is 1, and null is undefined."""
 
     expression: nw.Expr

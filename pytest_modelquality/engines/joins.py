@@ -8,7 +8,7 @@ from typing import Self
 import narwhals as nw
 
 from ..base.errors import InputError
-from ..base.records import record
+from ..base.records import Record
 from ..base.wording import printable
 from ..core.dataset import Dataset
 from ..core.pair import Overlap, Strata
@@ -22,12 +22,11 @@ from .table import EngineTable, flag
 _WAS = "was_"  # The two may be views of one table, so the baseline's columns need other aliases.
 
 
-@record
 class IdJoin(IdPairs):
+    tables: Sequence[EngineTable]
     left: Frame
     right: Frame
     keys: list[str]
-    tables: Sequence[EngineTable]
 
     @classmethod
     def of(
@@ -51,7 +50,7 @@ class IdJoin(IdPairs):
                 key = id_key(table, name, is_text)
                 side[f"id{at}"] = key if is_text else key.cast(nw.Int64)
         left, right = (frame.with_columns(**side) for frame, side in zip(frames, keys, strict=True))
-        return cls(left, right, list(keys[0]), tables)
+        return cls(tables, left, right, list(keys[0]))
 
     @property
     def engine(self) -> Engine:
@@ -137,8 +136,7 @@ def _ids(*sides: EngineDataset) -> list[Sequence[str]]:
     return [side.scope.roles.names("ids") for side in sides]
 
 
-@record
-class BaselineJoin:
+class BaselineJoin(Record):
     """The rows that both have, with the baseline's columns under aliases of their own."""
 
     old_table: EngineTable

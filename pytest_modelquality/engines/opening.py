@@ -9,19 +9,19 @@ import glob
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 import narwhals as nw
+from msgspec.structs import replace
 from pyarrow import parquet
 
 from ..base.arguments import one_of
 from ..base.errors import InputError, import_extra
 from ..base.files import shown
-from ..base.records import record
+from ..base.records import Record
 from ..base.wording import printable
 from ..io.formats.arrow import period_types, read_parquet
 from ..io.formats.bulk import copy_as_parquet
@@ -141,8 +141,7 @@ def _refuse_disguised_predictions(join: Join, table: EngineTable) -> None:
     join.refuse_disguised_predictions(lambda n: table.renamed(pairs.result, table.aliases[n], n))
 
 
-@record
-class _Shard:
+class _Shard(Record):
     path: Path
     schema: Any
     ends: Table | None = None

@@ -1,7 +1,6 @@
 """A lazy frame with its columns as expressions, and what is particular to an engine taken out."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import field
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
 from typing import Any
@@ -10,7 +9,7 @@ import narwhals as nw
 import numpy as np
 
 from ..base.errors import InputError
-from ..base.records import value_record
+from ..base.records import ValueRecord
 from ..base.wording import named, printable
 from ..table.column import Column
 from ..table.containers import FrameTable, period_type, periods
@@ -22,8 +21,7 @@ from .engine import Engine, Frame
 TEXT = (nw.String, nw.Categorical, nw.Enum)
 
 
-@value_record
-class Origins:
+class Origins(ValueRecord):
     """What the files behind a table showed, and its frame cannot."""
 
     commas: Collection[str] = ()
@@ -34,7 +32,7 @@ class Origins:
     """Those that are floats in one file, and in another integers that no float holds."""
     ends: Sequence[Table] = ()
     """The first and last rows of each text file."""
-    periods: Mapping[str, str] = field(default_factory=dict)
+    periods: Mapping[str, str] = {}
     """The type of each column of pandas' periods, which an engine knows only as counts."""
 
 

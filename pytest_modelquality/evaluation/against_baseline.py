@@ -1,11 +1,12 @@
 """A gate against the runs of its baseline: one, or several of one recipe."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
+from msgspec.structs import replace
+
 from ..base.errors import InputError
-from ..base.records import record
+from ..base.records import Record
 from ..base.results import Renewal
 from ..base.wording import counted, number
 from ..core.dataset import Dataset
@@ -23,8 +24,7 @@ from .baselines import refuse_other_rows, refuse_repeated_runs
 _PAIRS_KEPT = 10
 
 
-@record
-class BaselineChecks:
+class BaselineChecks(Record):
     findings: Sequence[Finding]
     notes: Sequence[str]
     runs: Sequence[Subject] = ()

@@ -3,15 +3,16 @@
 import sys
 import warnings
 from collections.abc import Callable
-from dataclasses import field
 from functools import wraps
 from pathlib import Path
 from types import FrameType
 from typing import ParamSpec, Self
 
+from msgspec import field
+
 from ..base import recording
 from ..base.errors import GateFailed
-from ..base.records import record
+from ..base.records import Record
 from ..base.results import Figures, Outcome
 from ..base.wording import blanked
 from ..reports.failure import failure_text
@@ -19,8 +20,7 @@ from ..reports.failure import failure_text
 Arguments = ParamSpec("Arguments")
 
 
-@record
-class Context:
+class Context(Record):
     folder: Path
     """Where relative paths start."""
     is_reported: bool = False

@@ -2,15 +2,15 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..base.errors import InputError
 from ..base.files import shown
-from ..base.records import record
+from ..base.records import Record
 from ..base.results import DataSummary, Figures, NoSkill, Outcome, TextTable
 from ..core.dataset import Dataset
 from ..core.pair import Pair
@@ -30,8 +30,7 @@ if TYPE_CHECKING:
     from ..search.searching import Search, WorseSlice
 
 
-@record
-class Evaluation:
+class Evaluation(Record):
     """An outcome, and the rows behind it, which no report may hold."""
 
     outcome: Outcome

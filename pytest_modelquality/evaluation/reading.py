@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import fields, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from ..base.arguments import Option, flag
 from ..base.errors import InputError
@@ -88,7 +89,7 @@ def read(
     flag(given.get("trust_ids", False), "trust_ids")
     of_model = {name: given[name] for name in given.keys() - FILE_OPTIONS.keys() - {"task"}}
     options, request = options_of(task, of_model), Request(roles_of(task), given)
-    how = {field.name: given[field.name] for field in fields(Format) if field.name in given}
+    how = {name: given[name] for name in Format.__struct_fields__ if name in given}
     written = Format(
         **how, named=request.header_keys, widest_blank_row=task.widest_blank_row(given)
     )

@@ -1,9 +1,10 @@
 """A gate against the baseline that it names; and, if that is renewed, against the one replaced."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from ..base.errors import InputError
 from ..base.files import is_same_text, located, path_name, shown

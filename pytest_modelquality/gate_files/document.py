@@ -14,7 +14,7 @@ import yaml
 
 from ..base.errors import InputError
 from ..base.files import path_name
-from ..base.records import record
+from ..base.records import Record
 from ..base.wording import named, printable
 
 MAX_BYTES = 1_000_000
@@ -32,8 +32,7 @@ class GateFileError(InputError):
     """A mistake in a gate file. The message starts with `file:line`."""
 
 
-@record
-class Node:
+class Node(Record):
     file: str
     line: int
     value: "str | list[Node] | dict[str, Node]"

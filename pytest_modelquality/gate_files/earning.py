@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from functools import partial
 from typing import Literal
+
+from msgspec.structs import replace
 
 from ..base.errors import InputError
 from ..base.results import Check

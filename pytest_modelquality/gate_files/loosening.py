@@ -9,14 +9,15 @@ import math
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from ..base.arguments import is_percent, number_or_percent
 from ..base.errors import InputError
 from ..base.files import located
-from ..base.records import record
+from ..base.records import Record
 from ..base.wording import printable
 from ..core.metric import TEST_KEYWORDS, Metric, every_metric
 from ..gates.gate import USUAL_ALPHA
@@ -38,8 +39,7 @@ class WrittenGate(NamedTuple):
         return test_name(self.keys)
 
 
-@record
-class WrittenFile:
+class WrittenFile(Record):
     path: Path
     predictions: WrittenGate
     gates: Sequence[WrittenGate]

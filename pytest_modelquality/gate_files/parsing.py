@@ -3,15 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from inspect import signature
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..base.arguments import Option
 from ..base.errors import InputError
 from ..base.files import located
-from ..base.records import record
+from ..base.records import Record
 from ..base.results import Outcome
 from ..base.wording import named, printable, suggestion
 from ..core.metric import (
@@ -68,8 +69,7 @@ KEYWORDS = {
 """Those of the assertions. A metric's other parameters are read by their look."""
 
 
-@record
-class FileGate:
+class FileGate(Record):
     node: Node
     name: str
     gate: Gate | ComparisonGate
@@ -93,8 +93,7 @@ class FileGate:
             return evaluate(self.gate, self.view_of(subject), context)
 
 
-@record
-class GateFile:
+class GateFile(Record):
     root: Node
     source: Node
     path: str | None

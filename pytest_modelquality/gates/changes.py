@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from statistics import fmean, variance
 from typing import Any
 
-from ..base.records import record
+from msgspec.structs import replace
+
+from ..base.records import Record
 from ..base.results import HARMS, Verdict
 from ..base.wording import digits_to_separate, roughly
 from ..core.dataset import Sides, Tallies
@@ -22,8 +23,7 @@ _MARGIN = 0.5
 """In standard errors. Many reseeds land just over a tolerance, and ruined models far beyond it."""
 
 
-@record
-class Change:
+class Change(Record):
     """One statistic on both sides."""
 
     statistic: Statistic
@@ -129,8 +129,7 @@ def _mean(readings: Sequence[Reading]) -> Reading:
     return Reading(fmean(one.value for one in readings), "", None if is_exact else best)
 
 
-@dataclass(eq=False)
-class PairedTest:
+class PairedTest(Record):
     rule: Rule
     change: Change
     critical: float

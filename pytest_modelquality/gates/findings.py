@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from ..base.results import Check, CheckKey, SliceKey, Verdict
 from ..core.dataset import Tallies

@@ -1,12 +1,13 @@
 """A gate as the user stated it. One that could mean nothing is refused before any data is read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
 from typing import Any, TypeGuard
+
+from msgspec.structs import replace
 
 from ..base.arguments import is_percent, number_or_percent, open_share
 from ..base.errors import InputError
-from ..base.records import record
+from ..base.records import Record
 from ..base.wording import name_list
 from ..core.metric import TEST_KEYWORDS, Metric, Query, find_metric, parameters_of
 from .rules import Allowance
@@ -16,15 +17,14 @@ USUAL_ALPHA = 0.05
 LEAST_RUNS = 3
 
 
-@record
-class Against:
+class Against(Record):
     """What a gate compares with."""
 
     runs: Sequence[Any]
     """One model's predictions or their path; or those of several runs of one recipe."""
     allow_removed: Allowance
     allow_relabelled: Allowance
-    columns: frozenset[str] = field(default=frozenset(), kw_only=True)
+    columns: frozenset[str] = frozenset()
     """Those that its metrics name, which a baseline keeps when it is stored."""
 
     @classmethod
@@ -33,14 +33,13 @@ class Against:
         return cls(runs, removed, _rows_allowed(allow_relabelled, "allow_relabelled"))
 
 
-@record
-class DropLimits:
+class DropLimits(Record, kw_only=True):
     """How a gate judges a drop from its baseline."""
 
-    max_drop: Allowance | None = field(default=None, kw_only=True)
-    tolerances: Mapping[str | None, Allowance] = field(default_factory=dict, kw_only=True)
+    max_drop: Allowance | None = None
+    tolerances: Mapping[str | None, Allowance] = {}
     """By the metric's name; or under None, for all of them."""
-    alpha: float = field(default=USUAL_ALPHA, kw_only=True)
+    alpha: float = USUAL_ALPHA
 
     def allowed(self, metric: Metric) -> Allowance | None:
         """The drop that the user allows a metric, if they said."""
@@ -72,7 +71,6 @@ class DropLimits:
                 open_share(stated.size, keyword)
 
 
-@record
 class Gate(DropLimits):
     """Limits on one metric."""
 
@@ -160,7 +158,6 @@ class Gate(DropLimits):
             )
 
 
-@record
 class ComparisonGate(DropLimits):
     """`assert_no_regression`."""
 

@@ -2,13 +2,14 @@
 
 import math
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..base.arguments import is_percent, number_or_percent
 from ..base.errors import InputError
-from ..base.records import record, value_record
+from ..base.records import Record, ValueRecord
 from ..base.wording import printable
 from ..core.dataset import Tallies
 from ..core.statistic import Statistic
@@ -26,8 +27,7 @@ _SHARE_OF_LEAD = 0.2
 _MOST_OF_LEAD = 0.8
 
 
-@value_record
-class Allowance:
+class Allowance(ValueRecord):
     size: float
     is_relative: bool = False
 
@@ -64,8 +64,7 @@ def exceeds(drop: float, allowed: float, scale: float = 1, unit: float = 1) -> b
 LOSS_TOLERANCE = Allowance(0.05, is_relative=True)
 
 
-@record
-class Scale:
+class Scale(Record):
     """The ends of a value that is in the user's own units."""
 
     best: float
@@ -79,8 +78,7 @@ class Scale:
         return abs(self.best - self.worst)
 
 
-@record
-class Rule:
+class Rule(Record):
     statistic: Statistic
     tolerance: Allowance
     """The drop that never fails, before `tolerance_from` caps it."""

@@ -3,15 +3,15 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..base.arguments import finite, one_of, whole
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.records import value_record
+from ..base.records import ValueRecord
 from ..base.results import Condition, SliceKey, slice_name
 from ..base.wording import counted, named, number, printable
 from ..core.dataset import Dataset, Sides, Tallies
@@ -136,8 +136,7 @@ def spread(values: Mapping[str, float]) -> str:
     return f"{text}, sd {number(float(np.std(list(values.values()), ddof=1)))}"
 
 
-@value_record
-class Slicing:
+class Slicing(ValueRecord):
     by: By = ()
     reducer: Reducer | None = None
     skip_below: int = 0

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.records import value_record
+from ..base.records import ValueRecord
 from ..core.dataset import Sides, Tallies
 from ..core.mass import Mass
 from ..core.statistic import BucketEnd, Estimate, NoInfluence, Statistic
@@ -102,8 +102,7 @@ def _refusing(statistic: Statistic) -> Iterator[None]:
         ) from None
 
 
-@value_record
-class Moments:
+class Moments(ValueRecord):
     """A weighted mean with its spread, as a few sums that an engine can give too.
 
     They run over independent units, which are rows or groups. A unit's pull is its weight times

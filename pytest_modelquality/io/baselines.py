@@ -11,17 +11,17 @@ import re
 import string
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.files import shown
-from ..base.records import record
+from ..base.records import Record
 from ..base.wording import printable
 from ..core.inputs import Input, Inputs
 from ..core.rows import Rows
@@ -57,8 +57,7 @@ class Stored(NamedTuple):
     """Numbers, or coded text."""
 
 
-@record
-class StoredFile:
+class StoredFile(Record):
     """A stored baseline, for its task to rebuild rows from."""
 
     facts: Mapping[str, str]

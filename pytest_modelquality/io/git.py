@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..base.errors import InputError
 from ..base.files import install, is_same_text
-from ..base.records import value_record
+from ..base.records import ValueRecord
 from ..base.wording import named, printable
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -47,8 +47,7 @@ class Version(NamedTuple):
     """The file's name at the time."""
 
 
-@value_record
-class Repository:
+class Repository(ValueRecord):
     root: Path
 
     @classmethod

@@ -1,12 +1,11 @@
 """Which column holds what. A doubt is an error that lists the columns and the keyword."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import field
 from typing import Any
 
 from ..base.arguments import flag
 from ..base.errors import InputError
-from ..base.records import record, value_record
+from ..base.records import Record, ValueRecord
 from ..base.wording import listing, printable
 from ..core.inputs import SHARED_ROLES, Input, Inputs, Role
 from ..table.column import Column
@@ -39,8 +38,7 @@ Peek = Callable[[str, bool], Column]
 """Gives some or all of a column's values, by its name and whether it is wanted as numbers."""
 
 
-@record
-class Request:
+class Request(Record):
     roles: Sequence[Role]
     given: Mapping[str, Any]
     """For each role: its columns, or False for none. A role that is left out is looked for."""
@@ -72,8 +70,7 @@ class Request:
         return frozenset(header_key(name) for role in self.roles for name in self.columns(role))
 
 
-@value_record
-class Filled:
+class Filled(ValueRecord):
     """The names of the columns that fill one role; an `Input` before it is read."""
 
     names: Sequence[str]
@@ -81,10 +78,9 @@ class Filled:
     found: bool = False
 
 
-@value_record
-class Roles:
+class Roles(ValueRecord):
     filled: Mapping[Role, Filled]
-    spare: Sequence[str] = field(default=(), compare=False)
+    spare: Sequence[str] = ()
     """Columns of numbers that all the rows may yet show to be needed, though a sample did not."""
     trust_rows: bool = False
 

@@ -7,9 +7,9 @@ is read; and only a text file's last row is asked by place, so an engine finds w
 import math
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..base.arrays import Array, sum_by
 from ..base.errors import InputError

@@ -14,7 +14,6 @@ import pytest
 
 from ..base.errors import InputError
 from ..base.files import install, located
-from ..base.records import record
 from ..base.wording import counted, printable
 from ..core.source import InputFile
 from ..evaluation.context import Context, enforce
@@ -49,7 +48,6 @@ class Attempt:
         return "" if self.rows else "recorded nothing"
 
 
-@record
 class CaseLocator(RowLocator):
     """Names a row by its case's test id, so that the case can be run alone."""
 

@@ -1,10 +1,11 @@
 """What a change has allowed itself since the merge base: renewed baselines and easier gates."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import get_args
+
+from msgspec.structs import replace
 
 from ..base.errors import InputError
 from ..base.files import path_name

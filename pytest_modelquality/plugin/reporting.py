@@ -3,10 +3,10 @@
 import os
 import re
 from base64 import b64decode, b64encode
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from ..base import recording
 from ..base.errors import GateFailed, InputError

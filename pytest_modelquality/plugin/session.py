@@ -4,11 +4,11 @@ import os
 import re
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from ..base.errors import InputError
 from ..base.files import installing, located, writing

@@ -1,12 +1,12 @@
 """The one verdict of a run. Every report shows it, and none works out its own."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from ..base.records import value_record
+from ..base.records import ValueRecord
 from ..base.results import Run
 from ..base.wording import counted, name_list, printable
 
@@ -18,8 +18,7 @@ _STATUS_CAUSES: dict[int, str] = {
 }
 
 
-@value_record
-class Ending:
+class Ending(ValueRecord):
     """How the run ended in pytest's eyes."""
 
     status: int

@@ -7,7 +7,7 @@ from typing import get_args
 
 from ..base.errors import InputError
 from ..base.files import install, shown, writing
-from ..base.records import value_record
+from ..base.records import ValueRecord
 from ..base.results import Run, RunVerdict
 from ..base.wording import printable
 from .json_report import json_report
@@ -51,8 +51,7 @@ _UNFINISHED_PAGE = (
 )
 
 
-@value_record
-class ReportFile:
+class ReportFile(ValueRecord):
     kind: str
     path: Path
 

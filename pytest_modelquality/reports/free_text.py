@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar, cast
 
+from msgspec.structs import asdict, replace
+
+from ..base.records import ValueRecord
 from ..base.results import DataSummary, Outcome, to_json
 from ..base.wording import printable
 
@@ -48,8 +50,8 @@ def _reworded(records: T, reword: Callable[[str], str]) -> T:
         value = reword(value)
     elif isinstance(value, DataSummary):
         value = replace(value, free_text={})
-    elif is_dataclass(value) and not isinstance(value, type):
-        texts = {one.name: _reworded(getattr(value, one.name), reword) for one in fields(value)}
+    elif isinstance(value, ValueRecord):
+        texts = {name: _reworded(field, reword) for name, field in asdict(value).items()}
         value = replace(value, **texts)
     elif type(value) in (list, tuple):
         value = type(value)(_reworded(item, reword) for item in value)

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from ..base.errors import import_extra
-from ..base.records import value_record
+from ..base.records import ValueRecord
 from ..base.results import Chart, Check, Figures, Matrix, Run, TextTable
 from ..base.wording import amount, counted, number, printable
 from . import phrases, plots
@@ -21,16 +21,14 @@ _SLICES = 20
 _SIGNS = {"->": "→", ">= ": "≥\N{NO-BREAK SPACE}", "<= ": "≤\N{NO-BREAK SPACE}"}
 
 
-@value_record
-class Slices:
+class Slices(ValueRecord):
     """One metric in each of a gate's slices, worst first."""
 
     checks: Sequence[Check]
     rest: str
 
 
-@value_record
-class Pictures:
+class Pictures(ValueRecord):
     baseline: str = ""
     """Which of several they compare with."""
     matrices: Sequence[Matrix] = ()

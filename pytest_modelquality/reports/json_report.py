@@ -7,6 +7,8 @@ from contextlib import suppress
 from importlib import metadata
 from typing import Any
 
+from msgspec.structs import asdict
+
 from ..base.results import Check, Run
 from .phrases import by_data_set, finds, warnings
 
@@ -38,7 +40,7 @@ def json_report(run: Run) -> str:
         "started": run.started or None,
         "commit": run.commit or None,
         "base": run.base or None,
-        "concessions": [vars(concession) for concession in run.concessions],
+        "concessions": [asdict(concession) for concession in run.concessions],
         "finds": [{"test": entry.test, "text": text} for entry, text in finds(run)],
         "checks": checks,
         "evidence": list(_evidence(run)),
@@ -62,7 +64,7 @@ def _evidence(run: Run) -> Iterator[dict[str, Any]]:
 
 
 def check_fields(check: Check) -> dict[str, Any]:
-    fields = {"metric": check.metric, "cls": check.cls, **vars(check)}
+    fields = {"metric": check.metric, "cls": check.cls, **asdict(check)}
     del fields["key"], fields["harm"], fields["is_untested"]
     return fields
 

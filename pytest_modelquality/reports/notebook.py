@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from ..base.records import value_record
+from ..base.records import ValueRecord
 from ..base.results import Check, TextTable
 from .grids import table_lines
 from .phrases import abridged, cells
@@ -11,8 +11,7 @@ from .phrases import abridged, cells
 _CHECKS_SHOWN = 12
 
 
-@value_record
-class Digest:
+class Digest(ValueRecord):
     heading: str
     lines: Sequence[str]
     tables: Sequence[TextTable]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
-from ..base.records import value_record
+from ..base.records import ValueRecord
 from ..base.results import Check, Concession, DataSummary, Entry, Outcome, Run
 from ..base.wording import counted, printable
 from .phrases import (
@@ -44,15 +44,13 @@ class Detail(Enum):
     EVERY = auto()
 
 
-@value_record
-class Row:
+class Row(ValueRecord):
     check: Check
     cells: Cells
     note: str
 
 
-@value_record
-class Listing:
+class Listing(ValueRecord):
     """One gate in a table of checks."""
 
     entry: Entry
@@ -120,8 +118,7 @@ def _note(check: Check, entry: Entry, detail: Detail) -> str:
     return "" if is_told and detail is not Detail.EVERY else check.note
 
 
-@value_record
-class Section:
+class Section(ValueRecord):
     """The gates on one data set, those that block first."""
 
     data: DataSummary
@@ -156,8 +153,7 @@ class Model(NamedTuple):
     summary: str
 
 
-@value_record
-class Outline:
+class Outline(ValueRecord):
     totals: str
     stamp: str
     closest: str

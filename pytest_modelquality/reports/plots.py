@@ -4,10 +4,11 @@ import math
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import NamedTuple, Self
 
-from ..base.records import value_record
+from msgspec.structs import replace
+
+from ..base.records import ValueRecord
 from ..base.results import Chart, Check, Line
 from ..base.wording import number, short
 from .grids import width
@@ -31,8 +32,7 @@ _LEAST_RADIUS, _MOST_RADIUS = 0.9, 5
 _ROOM_FOR_NAMES = 270
 
 
-@value_record
-class Ruler:
+class Ruler(ValueRecord):
     """From the numbers between `low` and `high` to places between `start` and `end`."""
 
     low: float
@@ -113,8 +113,7 @@ class Trace(NamedTuple):
     """The centre and the radius of each."""
 
 
-@value_record
-class Plot:
+class Plot(ValueRecord):
     x: Ruler
     y: Ruler
     x_ticks: dict[float, str]

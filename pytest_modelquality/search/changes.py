@@ -1,14 +1,14 @@
 """Which rows got worse between two models, and which got better."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..base.arrays import Array
-from ..base.records import record
+from ..base.records import Record
 from ..core.dataset import Sides
 from ..core.mass import Mass
 from ..core.pair import Pair
@@ -48,8 +48,7 @@ class PairedRows(NamedTuple):
         )
 
 
-@record
-class RowChanges:
+class RowChanges(Record):
     rows: PairedRows
     old: RowLoss
     new: RowLoss

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.records import record
+from ..base.records import Record
 from ..base.results import Check, CheckKey, Condition, SliceKey, slice_name
 from ..base.wording import counted, decimals_for, digits_to_separate, named, number, printable
 from ..core.pair import Pair
@@ -38,8 +38,7 @@ SCAN = "scan"
 _PARTS_EXPLAINED = 5
 
 
-@record
-class WorseSlice:
+class WorseSlice(Record):
     tested: TestedSlice
     changes: RowChanges
     tolerances: Array | None = None
@@ -146,8 +145,7 @@ def _from_to(old: float, new: float) -> str:
     return f"from {number(old, digits)} to {number(new, digits)}"
 
 
-@record
-class Search:
+class Search(Record):
     gate: ComparisonGate
     task: Task
     pair: Pair

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from heapq import nlargest
 from itertools import combinations_with_replacement
@@ -10,9 +9,10 @@ from statistics import NormalDist
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..base.arrays import Array, sum_by
-from ..base.records import record
+from ..base.records import Record
 from .features import LEAST_ROWS, MOST_BINS, Clause, Feature, spread_rows
 
 _ALPHA = 0.025
@@ -28,8 +28,7 @@ _MOST_SLICES = 3
 _CROWD, _CROWDED_ROWS = 0.8, 0.25
 
 
-@record
-class Rises:
+class Rises(Record):
     """The rise in loss of the rows that changed. Every other row's is 0, and costs nothing."""
 
     size: int
@@ -76,8 +75,7 @@ class SliceSums(NamedTuple):
         return np.sqrt(self.square + self.odds(whole) ** 2 * (whole.square - self.square))
 
 
-@record
-class Criteria:
+class Criteria(Record):
     conditions: int
     """How many are tried. They share the chance of a false find, and so do their pairs."""
     searches: int = 1
@@ -112,8 +110,7 @@ class Binned(NamedTuple):
         return [cls(one, one.bins(rises.changed), one.bins(rises.sample)) for one in features]
 
 
-@record
-class Screen:
+class Screen(Record):
     rises: Rises
     criteria: Criteria
 

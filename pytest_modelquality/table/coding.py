@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..base.arrays import Array, factorize, narrow, sum_by
-from ..base.records import record
+from ..base.records import Record
 from .naming import canonical
 
 SHORT_TEXT = 64
@@ -16,8 +16,7 @@ SHORT_TEXT = 64
 _CHUNK = 1 << 17
 
 
-@record
-class Coded:
+class Coded(Record):
     """Values stored once each, and for every row the position of its value."""
 
     codes: Array

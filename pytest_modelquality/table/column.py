@@ -3,16 +3,16 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import field, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..base.arrays import Array, factorize
 from ..base.errors import InputError
-from ..base.records import record
+from ..base.records import Record
 from ..base.wording import listing, named, printable, quoted
 from .coding import Cells, Coded, TooManyValues, code, join_cells, objects
 from .lists import SPANS, are_span_tags, as_list, as_mapping, stack
@@ -28,8 +28,7 @@ ONE_NUMBER = (
 )
 
 
-@record
-class RowLocator:
+class RowLocator(Record):
     name: str
     unit: str = "row"
     """What the source calls a row: "line", "record"... Empty if its rows have no order."""
@@ -99,15 +98,17 @@ class FailedCell(str):
     )
 
 
-@record
-class Column:
+class Column(Record):
     name: str
     cells: Cells
     origin: RowLocator
     decimal: str = "."
     was_nested: bool = False
     """Whether the cells came as lists of one value each."""
-    _names: dict[int | None, Coded] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def _names(self) -> dict[int | None, Coded]:
+        return {}
 
     def __len__(self) -> int:
         return len(self.cells)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.records import record
+from ..base.records import Record
 from ..base.wording import printable, private, quoted
 from .coding import objects
 from .column import Column, RowLocator
@@ -17,8 +17,7 @@ _UNSETTLED = "\t\n\v\f\r\x1c\x1d\x1e\x1f +."
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-@record
-class Ids:
+class Ids(Record):
     """One array for each id column: integers, ASCII bytes, or canonical strings."""
 
     parts: Sequence[Array]

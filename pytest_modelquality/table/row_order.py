@@ -3,10 +3,9 @@
 A key is an index, or columns of the same names whose values are distinct.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import field
 from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.records import record
+from ..base.records import Record
 from ..base.wording import printable, quoted
 from .column import Column
 from .containers import index_levels, library_of
@@ -143,7 +142,7 @@ def is_out_of_step(one: Sequence[Column], other: Sequence[Column], is_named: boo
     return not (missing and is_numbered)
 
 
-class IdPairs(ABC):
+class IdPairs(Record):
     """Two tables that pair by id, and what the other columns that they share say of that."""
 
     tables: Sequence[Table]
@@ -198,11 +197,9 @@ class IdPairs(ABC):
                     yield names, *self.agreement(names)
 
 
-@record
 class IdPairsInMemory(IdPairs):
-    tables: Sequence[Table]
     ids: Sequence[Ids]
-    _read: dict[Names, list[Ids]] = field(default_factory=dict)
+    _read: dict[Names, list[Ids]] = {}
 
     def agreement(self, names: Names) -> tuple[int, int]:
         rows = np.flatnonzero(self._partners >= 0)

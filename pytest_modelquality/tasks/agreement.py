@@ -1,14 +1,13 @@
 """The rows in which two models of any task answer alike, and how the others differ."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.records import record
 from ..base.results import Outcome, TextTable
 from ..base.wording import counted, name_list, printable
 from ..core.dataset import Dataset
@@ -38,8 +37,7 @@ _NO_ANSWER = ("", "nan")
 _AGREES = Term.column("agrees").then(np.float64)
 
 
-@record
-class Agreement(Values):
+class Agreement(Values, kw_only=True):
     """Its one value, "agrees", is true in each row where two models do."""
 
     numbers: Sequence[Columns]
@@ -110,7 +108,7 @@ def _compared(query: Query, task: Task, pair: Pair) -> Agreement:
         agrees &= was == now
     for was, now in numbers:
         agrees &= _rows_are_close(was, now, **tolerances)
-    return Agreement({"agrees": agrees}, numbers, names)
+    return Agreement({"agrees": agrees}, numbers=numbers, names=names)
 
 
 def _shape(answers: Mapping[str, Cells]) -> tuple[int, ...]:

@@ -1,8 +1,9 @@
 """What stands behind a `Predictions`."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from ..base.errors import InputError
 from ..base.results import Condition

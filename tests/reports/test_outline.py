@@ -1,7 +1,7 @@
 import json
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 from records import check, data, every_report, gate, run_of, terminal
 
 from pytest_modelquality.base.results import Concession, Entry

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...base.errors import InputError
-from ...base.records import record
+from ...base.records import Record
 from ...base.wording import counted
 from ...table.column import RowLocator
 from ...table.table import SAMPLE_ROWS
@@ -17,7 +17,7 @@ from .files import Format, no_rows, open_text, refuse_nul_bytes
 from .grid import (
     MAX_TITLE_ROWS,
     Grid,
-    Record,
+    NumberedRow,
     data_records,
     find_header,
     known_names,
@@ -48,8 +48,7 @@ def _own_csv_parser() -> Any:
 csv = _own_csv_parser()
 
 
-@record
-class Head:
+class Head(Record):
     """The start of a delimited file, and what it shows of the rest."""
 
     table: Grid
@@ -98,7 +97,7 @@ def separator(lines: Sequence[str], written: Format) -> str:
     return max(_SEPARATORS, key=likeness)
 
 
-def decimal_mark(rows: Sequence[Record], sep: str, written: Format) -> str:
+def decimal_mark(rows: Sequence[NumberedRow], sep: str, written: Format) -> str:
     """Decimal commas go with semicolons or tabs. "1,234" could be either, so it has no vote."""
     if written.decimal:
         return written.decimal
@@ -132,7 +131,7 @@ class RecordReader:
         self.lines_read = 0
         self._first_line, self._last_record, self._last_line = 1, 0, ""
 
-    def records(self, lines: Iterable[str], more: Iterable[str] = ()) -> Iterator[Record]:
+    def records(self, lines: Iterable[str], more: Iterable[str] = ()) -> Iterator[NumberedRow]:
         """The records in `lines`, and in as many texts from `more` as it takes to end one."""
         feed = self._feed(lines, more)
         reader = csv.reader(feed, delimiter=self._sep, skipinitialspace=True, strict=True)
@@ -146,7 +145,7 @@ class RecordReader:
                 cells = self._untidy_record(error)
             yield self._first_line, cells
 
-    def rows(self, records: Iterable[Record], header: Sequence[str]) -> Iterator[Record]:
+    def rows(self, records: Iterable[NumberedRow], header: Sequence[str]) -> Iterator[NumberedRow]:
         """The records that hold data, refusing a last one that stops short."""
         width = max((at for at, name in enumerate(header, 1) if name.strip()), default=0)
         for number, cells in data_records(records, header, self._origin, self._written):

@@ -19,7 +19,7 @@ import numpy as np
 from ...base.arguments import one_of
 from ...base.errors import InputError
 from ...base.files import shown
-from ...base.records import value_record
+from ...base.records import ValueRecord
 from ...base.wording import cause, counted, named, printable
 from ...table.column import Column, RowLocator
 from ...table.naming import THOUSANDS_MARKS
@@ -39,8 +39,7 @@ COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _PACKED_AT_ONCE = 1 << 16
 
 
-@value_record
-class Format:
+class Format(ValueRecord):
     """How a file is written, as far as the user said."""
 
     sep: str | None = None

@@ -14,7 +14,7 @@ from ...table.table import SAMPLE_ROWS, StoredTable
 from ..roles import ROLE_OF
 from .files import Format
 
-Record = tuple[int, list[Any]]
+NumberedRow = tuple[int, list[Any]]
 """The number of a line or a row, and its cells."""
 
 MAX_TITLE_ROWS = 30
@@ -31,7 +31,7 @@ def known_names(cells: Sequence[Any], written: Format) -> int:
     return len(roles) + len(keys & written.named)
 
 
-def find_header(records: Sequence[Record], written: Format) -> int | None:
+def find_header(records: Sequence[NumberedRow], written: Format) -> int | None:
     """The first record, unless it names nothing known and a later one clearly does."""
     if written.header_line:
         return written.header_line - 1 if len(records) >= written.header_line else None
@@ -49,8 +49,8 @@ def _is_title(first: Sequence[Any], header: Sequence[Any]) -> bool:
 
 
 def data_records(
-    records: Iterable[Record], header: Sequence[Any], origin: RowLocator, written: Format
-) -> Iterator[Record]:
+    records: Iterable[NumberedRow], header: Sequence[Any], origin: RowLocator, written: Format
+) -> Iterator[NumberedRow]:
     """The records that are not blank, refusing any that is too long or repeats the header."""
     names = list(map(canonical, header))
     width = len(names)
@@ -77,7 +77,7 @@ def _is_data(blanks: Sequence[Any], width: int, written: Format) -> bool:
     return width <= written.widest_blank_row and width <= max(len(blanks), 1)
 
 
-def without_thousands(rows: Iterable[Record], mark: str | None) -> Iterable[Record]:
+def without_thousands(rows: Iterable[NumberedRow], mark: str | None) -> Iterable[NumberedRow]:
     """The rows with 1,575.68 spelt 1575.68, if the mark was named."""
     if mark is None:
         return rows
@@ -91,7 +91,9 @@ def without_thousands(rows: Iterable[Record], mark: str | None) -> Iterable[Reco
     return ((number, list(map(plain, cells))) for number, cells in rows)
 
 
-def refuse_headless(header: Record, rows: Sequence[Record], written: Format, place: str) -> None:
+def refuse_headless(
+    header: NumberedRow, rows: Sequence[NumberedRow], written: Format, place: str
+) -> None:
     """A first row that names nothing known, and holds what the rows below it hold."""
     names = {at: name for at, name in enumerate(map(canonical, header[1])) if name}
     is_numbered = list(names.values()) == list(map(str, range(len(names))))
@@ -111,7 +113,7 @@ class Grid(StoredTable):
     """The rows under a header. A short row is blank to its right."""
 
     def __init__(
-        self, header: Record, rows: Sequence[Record], origin: RowLocator, decimal: str
+        self, header: NumberedRow, rows: Sequence[NumberedRow], origin: RowLocator, decimal: str
     ) -> None:
         numbers = np.fromiter((number for number, _ in rows), np.int64, len(rows))
         origin = RowLocator(origin.name, origin.unit, header[0] + 1, numbers)

@@ -15,7 +15,7 @@ from ...table.table import Table
 from .files import Format, no_rows, open_seekable
 from .grid import (
     Grid,
-    Record,
+    NumberedRow,
     data_records,
     find_header,
     known_names,
@@ -88,7 +88,7 @@ def _sheet_file(book: ZipFile, title: str) -> str:
 
 
 def _the_table(
-    sheets: Mapping[str, Sequence[Record]], name: str, written: Format
+    sheets: Mapping[str, Sequence[NumberedRow]], name: str, written: Format
 ) -> tuple[str, int]:
     """The one sheet that holds a table of predictions, and the place of its header."""
     found = {title: find_header(records, written) for title, records in sheets.items()}

@@ -1,10 +1,10 @@
 """What every classifier's baseline shares: how it is stored, and one class list for both sides."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError

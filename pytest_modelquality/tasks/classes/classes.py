@@ -1,16 +1,17 @@
 """Which classes there are: those that the options declare, and those that an input uses."""
 
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
-from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from ...base.arguments import Option, flag, one_of
 from ...base.errors import InputError
-from ...base.records import record
+from ...base.records import Record
 from ...base.wording import listing, named, printable, quoted, suggestion
 from ...table.containers import to_column
 from ...table.naming import NEAR_TWINS, TRUTH_VALUES, canonical, loose, may_be_gap, natural_order
@@ -29,11 +30,10 @@ CLASS_OPTIONS = {
 }
 
 
-@record
-class Classes:
+class Classes(Record):
     names: Sequence[str]
     declared: bool = False
-    codes: Mapping[str, str] = field(default_factory=dict)
+    codes: Mapping[str, str] = {}
     """From a model's code to the class's name."""
     pos_label: str | None = None
     only_predicted: int = 0
@@ -135,8 +135,7 @@ class Classes:
         return {}
 
 
-@record
-class Options:
+class Options(Record):
     """How to understand any classifier's output, whatever holds it."""
 
     classes: Any = None
@@ -163,7 +162,7 @@ class Options:
         return () if self.classes is None else Classes.declare(self.classes).names
 
 
-class Vocabulary(ABC):
+class Vocabulary(Record):
     """The labels that one input uses, and the guards on them that hold for every classifier.
 
     `classes=` vouches for a value that would otherwise be taken for something other than a label.

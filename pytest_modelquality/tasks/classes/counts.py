@@ -4,7 +4,7 @@ Every bound and paired test of a function of counts comes from one `Contribution
 only which of a row's classes end up in which count.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from itertools import product
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from ...base.arrays import Array, combine
-from ...base.records import record
+from ...base.records import Record
 from ...core.mass import Mass
 
 
@@ -107,8 +107,7 @@ class Move(NamedTuple):
         return np.asarray(won - lost)
 
 
-@record
-class Contributions:
+class Contributions(Record):
     """What each entry adds to each class's counts, or to their change between two models."""
 
     mass: Mass
@@ -157,14 +156,14 @@ class Contributions:
         return np.asarray(np.maximum(untouched + corrections, 0))
 
 
-class _Remembering:
+class _Remembering(Record):
     @cached_property
     def memo(self) -> dict[Hashable, Any]:
         """What has been worked out for every class at once, for each class's statistic to find."""
         return {}
 
 
-class ClassTally(_Remembering, ABC):
+class ClassTally(_Remembering):
     """One model's answers on some entries, from which each class's counts follow."""
 
     if TYPE_CHECKING:  # A subclass has this as a field.
@@ -218,8 +217,7 @@ class ClassTally(_Remembering, ABC):
         return np.asarray(self.unweighted.flagged)
 
 
-@record
-class PairedTally(_Remembering, ABC):
+class PairedTally(_Remembering):
     """Two models' answers, as tallies whose entries line up."""
 
     old: ClassTally

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import field
 from functools import partial
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -11,7 +10,6 @@ import numpy as np
 from ...base.arguments import Option, flag, one_of
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.records import record
 from ...core.mass import Mass
 from ...core.metric import Function, Metric, Query
 from ...core.rows import Amounts
@@ -22,9 +20,8 @@ from .counts import Counts
 AVERAGES = ("macro", "micro", "weighted", "samples")
 
 
-@record
 class ClassifierMetric(Metric):
-    monotone: bool = field(default=False, kw_only=True)
+    monotone: bool = False
     """Whether raising a row's score for its true class can only help. Buckets rely on it."""
 
     has_class: ClassVar[bool] = False
@@ -81,7 +78,6 @@ class ClassifierMetric(Metric):
         return not math.isclose(self(some, **parameters), self(more, **parameters))
 
 
-@record
 class ClassQuery(Query):
     metric: ClassifierMetric
     cls: object = None
@@ -93,8 +89,9 @@ class ClassQuery(Query):
         return self.per_class
 
 
-@record
-class CountsMetric(ClassifierMetric, reads="counts"):
+class CountsMetric(ClassifierMetric):
+    reads = "counts"
+
     rests_on: Literal["positives", "negatives", "total"] | None = None
     """The rows that it is a share of; None if that depends on the predictions."""
 
@@ -109,8 +106,9 @@ class CountsMetric(ClassifierMetric, reads="counts"):
         return counts.slopes(partial(self.compute, **parameters))
 
 
-@record
-class RankingMetric(ClassifierMetric, reads="ranking"):
+class RankingMetric(ClassifierMetric):
+    reads = "ranking"
+
     influence: Function | None = None
     """Gives the ranking's `Slopes`; or None, where its parameters leave it without a bound."""
 

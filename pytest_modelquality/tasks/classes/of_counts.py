@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
-from ...base.records import record
 from ...base.wording import name_list
 from ...core.dataset import Sides, Tallies, kept
 from ...core.mass import Mass
@@ -189,7 +188,6 @@ class CountsStatistic(LabelStatistic):
         return np.asarray(np.minimum(edges, seen) if sign < 0 else np.maximum(edges, seen))
 
 
-@record
 class CountsEstimate(Estimate):
     """An imagined row's outcome is the share of its weight in each count of each class."""
 

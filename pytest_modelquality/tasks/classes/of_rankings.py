@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.records import record
 from ...core.dataset import Tallies
 from ...core.mass import Mass
 from ...core.rows import Stack
@@ -92,7 +91,6 @@ class RankingStatistic(ClassifierStatistic):
         return Reading(math.nan, f"it needs positives and negatives, and {which} row is of {name}")
 
 
-@record
 class RankingEstimate(Estimate):
     statistic: RankingStatistic
     rankings: Rankings

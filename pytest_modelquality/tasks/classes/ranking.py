@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array, count_at_most, distinct, runs
-from ...base.records import record, value_record
+from ...base.records import Record
 from ...core.dataset import TallySpec
 from ...core.mass import Mass
 from ...core.statistic import BucketEnd
@@ -21,8 +21,7 @@ _WORTH_THREADS = 200_000
 _CUTS_AT_ONCE = 1 << 16
 
 
-@record
-class Ranked:
+class Ranked(Record):
     """The entries behind a ranking, kept for influences."""
 
     is_positive: Array
@@ -47,8 +46,7 @@ class Ranked:
         return totals.astype(float, copy=False).reshape(3, -1)
 
 
-@record
-class Ranking:
+class Ranking(Record):
     """Weights at each cut-off, from infinity (flag nothing) down to minus infinity.
 
     Cut-offs stand only at the positives' scores unless more were asked for: between two of
@@ -139,14 +137,17 @@ class Ranking:
         return self.positive, self.fp - self.fp_above, above
 
 
-@value_record
 class RankingSpec(TallySpec[Ranking]):
     cls: int | None
     """One class against the rest; or None for every (row, class) pair at once."""
     end: BucketEnd = "worst"
     balanced: bool = False
     """Gives every class the same total weight."""
-    entries: Entries = field(default="any", compare=False)
+    entries: Entries = "any"
+
+    def fetch(self, rows: Any) -> Ranking:
+        """Rows that are at hand give one tally, whichever entries were asked for."""
+        return TallySpec.fetch(replace(self, entries="any"), rows)
 
 
 def _count_by_sorting(is_positive: Array, score: Array, mass: Mass) -> Ranking:

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arguments import one_of, positive, share, whole
 from ...base.arrays import Array

@@ -1,16 +1,16 @@
 """Any classifier's scores: whose and of which kind they are, and what follows from them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.records import record, value_record
+from ...base.records import Record, ValueRecord
 from ...base.wording import listing, private, quoted
 from ...core.inputs import Input
 from .classes import Classes, Options, ScoreType
@@ -28,8 +28,7 @@ USUAL_CUTOFF = 0.5
 IF_PERCENT = "If these are percentages, divide them by 100."
 
 
-@value_record
-class ScoreFacts:
+class ScoreFacts(ValueRecord):
     """All that must be known of the values in order to judge them."""
 
     low: float
@@ -63,8 +62,7 @@ class ScoreFacts:
         return in_range and (width == 1 or self.worst_sum <= _SUM_SLACK_PER_CLASS * width + 1e-9)
 
 
-@record
-class ScoreLayout:
+class ScoreLayout(Record):
     title: str
     classes: Classes
     owners: Sequence[int]
@@ -239,8 +237,7 @@ def judge(
     return layout
 
 
-@record
-class Scores:
+class Scores(Record):
     layout: ScoreLayout
     values: Array
     """One row for each of the layout's owners, and one column for each entry."""

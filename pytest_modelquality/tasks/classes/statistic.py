@@ -3,14 +3,13 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.records import record
 from ...base.wording import counted, listing, name_list, named, number, printable
 from ...core.dataset import Sides, Tallies
 from ...core.mass import Mass
@@ -137,7 +136,6 @@ class Scheme(ABC):
         raise NotImplementedError  # A task with no scores offers no metric that asks.
 
 
-@record
 class ClassifierStatistic(Statistic):
     metric: ClassifierMetric
     scheme: Scheme

@@ -2,10 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.results import Matrix, NoSkill, TextTable

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
 import narwhals as nw
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.records import record
+from ...base.records import Record
 from ...base.results import SliceKey
 from ...base.wording import printable
 from ...core.dataset import Sides, TallySpec, kept
@@ -67,8 +67,7 @@ def sums_query(keys: Expressions, term: nw.Expr, weight: nw.Expr | None, centre:
     return GroupBy(keys, {"lowest": value}, {"highest": value}, sums)
 
 
-@record
-class Sums:
+class Sums(Record):
     """One slice's entries of a `sums_query`."""
 
     entries: Rows
@@ -145,7 +144,6 @@ class Sums:
         return self.entries.pick(values_of(self.entries).columns[name])
 
 
-@record
 class EngineValues(EngineDataset):
     output: Values
     sources: Mapping[str, str]
@@ -240,8 +238,7 @@ class _Totals(Values):
         return "sums"
 
 
-@record
-class Survey:
+class Survey(Record):
     """What one scan tells of some columns, once they and the weights are known to be valid."""
 
     counted: Groups
@@ -290,7 +287,6 @@ def _further(table: EngineTable) -> Fetched:
     return Fetched(checked)
 
 
-@record
 class EnginePair(Pair):
     old: EngineValues
     new: EngineValues

@@ -7,7 +7,6 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from ...base.errors import InputError
-from ...base.records import record
 from ...base.results import CheckKey
 from ...base.wording import counted
 from ...core.dataset import ImaginedModel, Sides, Tallies, TallySpec
@@ -26,7 +25,6 @@ _CLASS_SCOPES = ("cls", "per_class", "average")
 _OVERFLOW = Reading(math.nan, "the numbers are too large to add up")
 
 
-@record
 class MeanMetric(Metric):
     """Its function gives a number for each row. Its value is `finish(summary / divisor)`."""
 
@@ -77,7 +75,6 @@ class MeanMetric(Metric):
         return Term((function, key.parameters, key.cls), formula, self.is_rowwise)
 
 
-@record
 class MeanStatistic(Statistic):
     metric: MeanMetric
     term: Term
@@ -171,7 +168,6 @@ class MeanStatistic(Statistic):
         return moments
 
 
-@record
 class ConstantModel(ImaginedModel):
     constants: Constants
 

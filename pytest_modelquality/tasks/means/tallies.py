@@ -3,14 +3,13 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import replace
 from operator import itemgetter
 from typing import Generic, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
-from ...base.records import value_record
 from ...core.dataset import TallySpec
 from ...core.rows import Rows
 from ...inference.bounds import Moments
@@ -24,13 +23,11 @@ MOST_CANCELLED = 100
 variances. Each factor of ten costs the variance a digit."""
 
 
-@value_record
 class TotalWeight(TallySpec[float]):
     def count(self, rows: Rows) -> float:
         return float(rows.size if rows.mass.is_plain else rows.mass.weights.sum())
 
 
-@value_record
 class TermTally(TallySpec[T], Generic[T]):
     term: Term
 
@@ -38,7 +35,6 @@ class TermTally(TallySpec[T], Generic[T]):
         return replace(self, term=self.term.assuming(constants))
 
 
-@value_record
 class CountOf(TermTally[int]):
     """The rows in which a term is true, whatever their weights."""
 
@@ -47,7 +43,6 @@ class CountOf(TermTally[int]):
         return sum(int(np.count_nonzero(values)) for _, values in _pieces(rows, self.term))
 
 
-@value_record
 class Summary(TermTally[float]):
     def count(self, rows: Rows) -> float:
         rows = with_weight(rows)
@@ -59,14 +54,12 @@ class Summary(TermTally[float]):
         """Of one or more rows, which all have some weight."""
 
 
-@value_record
 class MeanOf(Summary):
     def summarize(self, rows: Rows) -> float:
         totals = [_weighed(values, piece, rows).sum() for piece, values in _pieces(rows, self.term)]
         return float(np.sum(totals) / rows.tally(TotalWeight()))
 
 
-@value_record
 class VarianceOf(Summary):
     def summarize(self, rows: Rows) -> float:
         # Measured from one of the values, a constant has no variance at all.
@@ -86,19 +79,16 @@ class VarianceOf(Summary):
         return offset, square - offset**2
 
 
-@value_record
 class HighestOf(Summary):
     def summarize(self, rows: Rows) -> float:
         return float(np.max([values.max() for _, values in _pieces(rows, self.term)]))
 
 
-@value_record
 class LowestOf(Summary):
     def summarize(self, rows: Rows) -> float:
         return float(np.min([values.min() for _, values in _pieces(rows, self.term)]))
 
 
-@value_record
 class MedianOf(Summary):
     def summarize(self, rows: Rows) -> float:
         values = each_row(rows, self.term)
@@ -112,7 +102,6 @@ class MedianOf(Summary):
         return float(values[order[middle]].mean())
 
 
-@value_record
 class PercentileOf(Summary):
     q: float
 
@@ -125,7 +114,6 @@ class PercentileOf(Summary):
         return float(values[order[np.searchsorted(reached, self.q * reached[-1])]])
 
 
-@value_record
 class DistinctOf(TermTally[Array]):
     """In rising order."""
 
@@ -133,7 +121,6 @@ class DistinctOf(TermTally[Array]):
         return np.unique(each_row(with_weight(rows), self.term))
 
 
-@value_record
 class MomentsOf(TermTally[Moments]):
     """Only for a term whose mean is defined."""
 

@@ -3,12 +3,12 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from operator import is_not
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError

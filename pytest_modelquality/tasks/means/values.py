@@ -1,15 +1,15 @@
 """Columns of numbers, and the formulas that make one number for each row of them."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Annotated, Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.records import record, value_record
 from ...core.dataset import Dataset, Output, Tallies
 from ...core.inputs import single_numbers
 from ...core.pair import RENEW, Strata
@@ -54,14 +54,13 @@ def numbers_in(table: Table, name: str) -> Array:
     return single_numbers(column, "number")
 
 
-@record
 class Values(Output):
     columns: Mapping[str, Numbers]
-    further: Mapping[str, Numbers] = field(default_factory=dict, kw_only=True)
+    further: Mapping[str, Numbers] = {}
     """The table's other columns, for the parameters that are `PerRow`."""
-    surveyed: Array | None = field(default=None, kw_only=True)
+    surveyed: Array | None = None
     """In an engine: some numbers that the first scan gave."""
-    baseline: Self | None = field(default=None, kw_only=True)
+    baseline: Self | None = None
     """In a comparison: what the baseline holds for the same rows."""
 
     truth: ClassVar[tuple[str, ...]] = ()
@@ -108,7 +107,7 @@ class Values(Output):
         return ()
 
 
-@value_record
+@dataclass(frozen=True)
 class Term:
     """One number for each row. Two terms with one key are the same term."""
 

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.records import record
 from ...base.wording import quoted
 from ...core.inputs import Input
 from ...table.coding import Cells, Coded, code, objects
@@ -33,7 +32,6 @@ _UNMEASURED = (
 )
 
 
-@record
 class NamedSets(Vocabulary):
     """Sets whose labels are not yet matched with those of the other inputs."""
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...base.arguments import Option
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.records import value_record
+from ...base.records import ValueRecord
 from ...base.wording import counted, listing, printable, quoted, suggestion
 from ...core.inputs import Input, Role
 from ...io.roles import USUAL_NAMES, ColumnMatcher, Filled, Roles, no_truth
@@ -35,8 +35,7 @@ ROLES = (
 OPTIONS = {**CLASS_OPTIONS, "label_sep": Option("text", "what is between a row's labels, in text")}
 
 
-@value_record
-class LabelNames:
+class LabelNames(ValueRecord):
     """What an input calls its labels."""
 
     subject: str

@@ -1,9 +1,10 @@
 """Multilabel classification, as the rest of the package sees it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from ...base.errors import InputError
 from ...base.wording import printable

@@ -9,7 +9,6 @@ import numpy as np
 
 from ...base.arguments import finite, open_share, share
 from ...base.errors import InputError
-from ...base.records import record
 from ...base.wording import counted, named
 from ...core.dataset import Sides, Tallies
 from ...core.metric import Query
@@ -23,12 +22,10 @@ _OUTLIERS = "rare large errors decide it, and a test set may hold none of them"
 _NO_MEAN = "it is no mean"
 
 
-@record
-class ErrorsMetric(MeanMetric, reads="errors"):
-    pass
+class ErrorsMetric(MeanMetric):
+    reads = "errors"
 
 
-@record
 class _NeedsAMargin(ErrorsMetric):
     def check_parameters(self, given: Mapping[str, Any]) -> dict[str, Any]:
         if not (checked := super().check_parameters(given)):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.records import record
 from ...core.dataset import Tallies
 from ...core.pair import Strata
 from ..means.tallies import CountOf, MeanOf
@@ -30,7 +29,6 @@ class Errors(NamedTuple):
         return abs(self.signed)
 
 
-@record
 class Regressor(Values):
     truth = ("y_true",)
 

@@ -54,7 +54,8 @@ def survey(table: EngineTable, matcher: ColumnMatcher, options: Keywords) -> Eng
         found = Survey.of(table, roles, nouns, {})
         gaps = Gaps(most * found.counted.mass.rows - rows, most, blank)
     seen = with_fills(seen, declared)
-    items = Items(formulas(table, sources), seen, declared, gaps, surveyed=found.numbers)
+    columns = formulas(table, sources)
+    items = Items(columns, surveyed=found.numbers, seen=seen, declared=declared, gaps=gaps)
     return with_ratios_checked(found.dataset(table, roles, items, sources))
 
 

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import field, replace
 from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
+from msgspec import field
+from msgspec.structs import replace
 
 from ...base.arguments import Option, finite, one_of
 from ...base.errors import InputError
-from ...base.records import record
+from ...base.records import Record
 from ...base.wording import counted, name_list, named, printable, private, suggestion
 from ...core.dataset import Tallies
 from ...core.pair import RENEW
@@ -71,13 +72,12 @@ def named_counts(values: Any, ratios: Any) -> tuple[Any, dict[str, tuple[Any, An
     return {**(values or {}), **arrays} if arrays else values, pairs or None
 
 
-@record
-class Declared:
+class Declared(Record):
     values: Sequence[str]
     ratios: Sequence[str]
-    better: Mapping[str, str] = field(default_factory=dict)
-    ranges: Mapping[str, Range] = field(default_factory=dict)
-    missing: Mapping[str, float | None] = field(default_factory=dict)
+    better: Mapping[str, str] = {}
+    ranges: Mapping[str, Range] = {}
+    missing: Mapping[str, float | None] = {}
     """None where an item's value is the mean of the tries that it has."""
 
     @classmethod
@@ -196,8 +196,7 @@ class Gaps(NamedTuple):
         )
 
 
-@record
-class Items(Values):
+class Items(Values, kw_only=True):
     seen: Mapping[str, Range]
     """Each value's lowest and highest, in all the rows of the table."""
     declared: Declared

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Self, cast
 
+from msgspec.structs import replace
+
 from ...base.arguments import Option, share
-from ...base.records import record
 from ...core.dataset import Tallies
 from ...core.metric import Query
 from ...gates.limits import MOST_OF_A_SHARE
@@ -17,8 +17,9 @@ from .items import Items, items_of
 from .statistics import PercentileStatistic, RatioStatistic
 
 
-@record
-class ValuesMetric(MeanMetric, reads="values"):
+class ValuesMetric(MeanMetric):
+    reads = "values"
+
     scope_options: ClassVar[Mapping[str, Option]] = {"of": Option("text", "a value or a ratio")}
 
     def query(self, **keywords: Any) -> "ValueQuery":
@@ -29,13 +30,11 @@ class ValuesMetric(MeanMetric, reads="values"):
         return self
 
 
-@record
 class ValueQuery(Query):
     metric: ValuesMetric
     of: object = None
 
 
-@record
 class InOwnUnits(ValuesMetric):
     """Its range, its unit and its direction are those of the value."""
 

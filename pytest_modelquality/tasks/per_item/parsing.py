@@ -1,15 +1,15 @@
 """Which columns hold the values, and what they must be."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array, combine
 from ...base.errors import InputError
-from ...base.records import record
+from ...base.records import Record
 from ...base.wording import counted, listing, named, printable
 from ...core.dataset import Dataset
 from ...core.inputs import Input, Inputs, Role, single_numbers
@@ -81,7 +81,7 @@ def parse(inputs: Inputs, options: Keywords) -> Rows:
         inputs, columns, tries = by_item(inputs, columns, declared.fills)
         gaps = Gaps(int((tries.max() - tries).sum()), int(tries.max()), blank)
     further = Fetched(partial(numbers_in, inputs.table))
-    items = Items(columns, with_fills(seen, declared), declared, gaps, further=further)
+    items = Items(columns, further, seen=with_fills(seen, declared), declared=declared, gaps=gaps)
     return with_ratios_checked(Rows.of(inputs, items, inputs.table.origin))
 
 
@@ -135,8 +135,7 @@ def _numbers(column: Column, fill: float | None) -> tuple[Array, int]:
     return np.ascontiguousarray(single_numbers(column, "value")), blanks
 
 
-@record
-class _Repeats:
+class _Repeats(Record):
     item_of: Array
     firsts: Array
     """Each item's first row. Items are in the order of these."""

@@ -3,12 +3,11 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.errors import InputError
-from ...base.records import record
 from ...base.wording import counted
 from ...core.dataset import Sides, Tallies
 from ...core.statistic import WEIGHTLESS, NoInfluence, Reading
@@ -21,7 +20,6 @@ _LEAST_IN_TAIL = 5
 """With fewer items beyond a percentile, z could not reach any limit."""
 
 
-@record
 class RatioStatistic(MeanStatistic):
     """Its term is the numerator. Unlike wape's, its divisor may depend on the model."""
 

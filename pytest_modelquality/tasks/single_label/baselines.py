@@ -1,15 +1,15 @@
 """A single-label classifier's baseline: stored, restored, and laid out as the candidate is."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array, narrow
 from ...base.errors import InputError
-from ...base.records import record
+from ...base.records import Record
 from ...core.mass import Mass
 from ...core.pair import Match, Overlap, RowPair, Strata
 from ...core.rows import Rows
@@ -110,8 +110,7 @@ def _with_answers(
     return replace(rows, output=output)
 
 
-@record
-class _MovedScores:
+class _MovedScores(Record):
     """A baseline's scores are validated, and moved, only if a comparison needs them."""
 
     model: RowOutput

@@ -1,15 +1,16 @@
 """The confusion matrix, kept as its occupied cells so that many classes cost little."""
 
 from collections.abc import Sequence
-from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from msgspec import field
+from msgspec.structs import replace
 
 from ...base.arrays import Array, count_bit_pairs
 from ...base.errors import InputError
-from ...base.records import record
+from ...base.records import Record
 from ...core.mass import Mass
 from ..classes.counts import ClassTally, Contributions, Counts, Move, PairedTally
 
@@ -18,7 +19,6 @@ INVALID = -1
 MAX_DENSE_CLASSES = 5000
 
 
-@record
 class Confusion(ClassTally):
     """Entries of (true class, predicted class), with their mass."""
 
@@ -167,7 +167,6 @@ class Confusion(ClassTally):
         return np.array([weights[among & (codes == k)].sum(0) for k in range(len(self.classes))])
 
 
-@record
 class Joint(PairedTally):
     """Two models' predictions on the same rows, as confusions whose entries line up."""
 
@@ -203,8 +202,7 @@ def _nothing() -> Array:
     return np.empty(0, np.intp)
 
 
-@record
-class CellValues:
+class CellValues(Record):
     """A number for every cell, such as a cost or a slope, without the K x K array.
 
     An error is worth `by_truth[true] + by_prediction[predicted]`, unless its cell is among

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import field
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -11,7 +10,7 @@ import numpy as np
 from ...base.arguments import finite, flag
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.records import record
+from ...base.records import Record
 from ...base.wording import listing, quoted
 from ...core.metric import parameters_of
 from ...core.rows import Amounts
@@ -21,10 +20,9 @@ from .confusion import CellValues, Confusion
 from .metrics import ConfusionMetric
 
 
-@record
-class Costs:
+class Costs(Record):
     cells: CellValues
-    columns: Mapping[tuple[int, bool], str] = field(default_factory=dict)
+    columns: Mapping[tuple[int, bool], str] = {}
     """For a true class and whether it was predicted right: the column that holds the cost."""
 
     @property

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+from msgspec.structs import replace
+
 from ...base.arrays import Array, sum_by
 from ...base.errors import InputError
-from ...base.records import record
 from ...base.wording import listing, printable, quoted
 from ...core.mass import Mass
 from ...io.stray_rows import refuse_total_among_classes
@@ -25,7 +25,6 @@ _ROWS_BEYOND_CHANCE = 20
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,17})")
 
 
-@record
 class Labels(Vocabulary):
     """A column of true or predicted classes, by name."""
 

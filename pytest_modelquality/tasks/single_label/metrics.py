@@ -14,7 +14,6 @@ import numpy as np
 from ...base.arguments import one_of, whole
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.records import record
 from ...base.wording import listing
 from ...core.metric import Function
 from ..classes.classes import Classes
@@ -28,14 +27,16 @@ _MAX_CLASSES = 1000
 _MAX_BINS = 1_000_000
 
 
-@record
-class ConfusionMetric(ClassifierMetric, reads="confusion"):
+class ConfusionMetric(ClassifierMetric):
+    reads = "confusion"
+
     influence: Function | None = None
     """Gives the slope in each cell; or None, where its parameters leave it without a bound."""
 
 
-@record
-class ScoredMetric(ClassifierMetric, reads="scored"):
+class ScoredMetric(ClassifierMetric):
+    reads = "scored"
+
     form: ScoreForm = "probabilities"
 
     needs_scores = True

@@ -3,15 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Protocol, Self, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array, narrow
 from ...base.errors import InputError
-from ...base.records import record
 from ...base.wording import name_list
 from ...core.dataset import Dataset, Tallies
 from ...core.rows import Rows
@@ -47,7 +46,6 @@ class HasScores(Protocol):
     def scores(self) -> Scores: ...
 
 
-@record
 class RowOutput(Classifier):
     """Each array has one value for each entry of the table."""
 

@@ -1,13 +1,13 @@
 """Which columns hold a classifier's labels, predictions and scores."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arguments import Option
 from ...base.errors import InputError
-from ...base.records import record
+from ...base.records import Record
 from ...base.wording import named, printable
 from ...core.inputs import Role
 from ...io.roles import ROLE_OF, ColumnMatcher, Filled, Peek, Roles, found_column, no_truth
@@ -37,8 +37,7 @@ Family = dict[str, str]
 """From each column's name to its class's."""
 
 
-@record
-class RoleSearch:
+class RoleSearch(Record):
     matcher: ColumnMatcher
     options: Options
     peek: Peek

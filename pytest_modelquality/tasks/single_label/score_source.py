@@ -1,14 +1,14 @@
 """From a single-label classifier's score columns, as they came, to scores that can be used."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array, sum_by
 from ...base.errors import InputError
-from ...base.records import record
+from ...base.records import Record
 from ...base.wording import listing, printable
 from ...core.inputs import Input
 from ...core.mass import Mass
@@ -22,8 +22,7 @@ _ROWS_BEYOND_CHANCE = 4
 _CLEAR_MAJORITY = 0.6
 
 
-@record
-class ScoreSource:
+class ScoreSource(Record):
     """Score columns that are validated when first needed."""
 
     given: Input

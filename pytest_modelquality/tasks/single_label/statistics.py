@@ -1,15 +1,14 @@
 """A classifier's metrics bound to its classes: their values, and their influences."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.records import record
 from ...base.wording import listing, name_list
 from ...core.dataset import Sides, Tallies
 from ...core.mass import Mass
@@ -175,7 +174,6 @@ class MatrixStatistic(LabelStatistic):
         return new.mass.variance(change)
 
 
-@record
 class MatrixEstimate(Estimate):
     statistic: MatrixStatistic
     confusion: Confusion

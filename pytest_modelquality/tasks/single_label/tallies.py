@@ -1,14 +1,14 @@
 """The tallies that a classifier's statistics can ask for, of real and of imagined models."""
 
 from abc import abstractmethod
-from dataclasses import field, replace
 from functools import lru_cache, partial
 from typing import Literal, TypeVar, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
-from ...base.records import record, value_record
+from ...base.records import Record
 from ...core.dataset import ImaginedModel, TallySpec
 from ...core.mass import Mass
 from ...core.rows import Amounts, Rows
@@ -28,9 +28,8 @@ _MANY_CLASSES = 200
 _MOST_STEPS = 1000
 
 
-@value_record
-class _MatrixSpec(TallySpec[Confusion]):
-    keep_groups: bool = field(default=False, kw_only=True)
+class _MatrixSpec(TallySpec[Confusion], kw_only=True):
+    keep_groups: bool = False
 
     def fetch(self, rows: Rows) -> Confusion:
         if self.keep_groups and rows.all_mass.groups is None:
@@ -46,7 +45,6 @@ def _working_copy(confusion: Confusion) -> Confusion:
     return replace(confusion)
 
 
-@value_record
 class LabelsOf(_MatrixSpec):
     """The labels alone, as the confusion of a perfect model."""
 
@@ -56,7 +54,6 @@ class LabelsOf(_MatrixSpec):
         return Confusion(output.classes.names, truth, truth, mass)
 
 
-@value_record
 class ConfusionOf(_MatrixSpec):
     amounts: Amounts = ()
 
@@ -94,7 +91,6 @@ class RankingOf(RankingSpec):
         return replace(tally, bucketed=True, spread=spread)
 
 
-@value_record
 class CurveOf(TallySpec[Ranking]):
     """A ranking with a step at every score, on the scale of thresholds.
 
@@ -118,8 +114,7 @@ class CurveOf(TallySpec[Ranking]):
         return self.count(rows)  # It is as large as the rows, and is used once.
 
 
-@record
-class Scored:
+class Scored(Record):
     """Every class's score for each entry, for the metrics that need more than an order."""
 
     values: Array
@@ -137,11 +132,13 @@ class Scored:
         return np.asarray(self.values[self.own, np.arange(len(self.own))])
 
 
-@value_record
 class ScoredOf(TallySpec[Scored]):
     form: ScoreForm
     end: BucketEnd = "worst"
-    entries: Entries = field(default="any", compare=False)
+    entries: Entries = "any"
+
+    def fetch(self, rows: Rows) -> Scored:
+        return TallySpec.fetch(replace(self, entries="any"), rows)
 
     def count(self, rows: Rows) -> Scored:
         output, form = row_output(rows), self.form
@@ -221,7 +218,6 @@ class _Imagined(ImaginedModel):
     def scored(self, labels: Confusion, form: ScoreForm) -> Scored: ...
 
 
-@record
 class ConstantClassifier(_Imagined):
     """Always one class, and the same scores for every row: the classes' shares."""
 
@@ -245,7 +241,6 @@ class ConstantClassifier(_Imagined):
         return Scored(values, own.astype(np.intp), labels.mass)
 
 
-@record
 class PerfectModel(_Imagined):
     """Right on every row, of a test set that has grown by some factor."""
 

@@ -1,11 +1,11 @@
 """A classifier's matrix, what each cut-off on its score would do, and choosing one."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arguments import finite, share, whole
 from ...base.arrays import Array

@@ -1,10 +1,10 @@
 """Which kinds of error a span tagger makes, and which of them grew."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple, Self, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.results import Check, TextTable

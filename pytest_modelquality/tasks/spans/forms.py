@@ -13,7 +13,6 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.records import record
 from ...base.wording import listing, quoted
 from ...table.coding import Coded
 from ...table.column import Column
@@ -28,7 +27,6 @@ _NO_TYPE = "_"
 _FORMS = 'Give each row a list of tags, as ["B-PER", "O"], or of (start, end, type).'
 
 
-@record
 class NamedSpans(Vocabulary):
     """One side's spans, with its own names for their types."""
 

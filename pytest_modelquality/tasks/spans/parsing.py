@@ -4,10 +4,10 @@ A stored span is its start, its end and its type's place in `classes`, as [0:2:1
 """
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.errors import InputError
 from ...base.wording import counted, listing

@@ -1,13 +1,12 @@
 """Each row's spans: labels that have a place, so that a row may have one several times."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, Self, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array, combine, distinct
-from ...base.records import record
 from ...table.coding import objects
 from ..taggers.sets import LabelSets
 
@@ -15,7 +14,6 @@ FURTHEST = 2**31 - 1
 """The largest offset."""
 
 
-@record
 class Spans(LabelSets):
     """A span's label is its type. They are in order of row, and none is there twice."""
 

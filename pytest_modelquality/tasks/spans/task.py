@@ -1,13 +1,13 @@
 """Span tagging, as the rest of the package sees it. A row is a sentence."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from operator import is_not
 from types import MappingProxyType
 from typing import cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.errors import InputError
 from ...core.dataset import Dataset

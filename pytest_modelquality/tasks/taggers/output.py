@@ -1,15 +1,14 @@
 """A tagger's output: its labels, predictions and scores for each entry of a table."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arguments import finite
 from ...base.arrays import Array
-from ...base.records import record
 from ...base.wording import name_list, named
 from ...core.dataset import Tallies
 from ...table.table import Table
@@ -19,7 +18,6 @@ from ..classes.scores import USUAL_CUTOFF, ScoreFacts, ScoreLayout, Scores, judg
 from .sets import LabelSets
 
 
-@record
 class TaggerOutput(HasClasses):
     table: Table
     classes: Classes

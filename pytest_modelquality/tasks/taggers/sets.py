@@ -1,23 +1,22 @@
 """A set of labels for each row, in memory that grows only with the labels given."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array, narrow, sum_by
-from ...base.records import record
+from ...base.records import Record
 from ...table.coding import objects
 
 # Up to this many cells for each marked one, a table of them all is quicker than a search.
 _CELLS_PER_MARK = 64
 
 
-@record
-class LabelSets:
+class LabelSets(Record):
     """The marked cells of a table of rows by labels."""
 
     cells: Array

@@ -1,13 +1,12 @@
 """A tagger's own metrics, and every metric bound to its labels: values and influences."""
 
-from dataclasses import replace
 from typing import Any, Self, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.records import record
 from ...core.dataset import Sides, Tallies
 from ...core.rows import Amounts, Rows
 from ...core.statistic import BucketEnd, ImaginedRow, MeanEstimate, Reading
@@ -22,9 +21,10 @@ from .output import tagger
 from .tallies import TagChanges, Tagging
 
 
-@record
-class RowMetric(ClassifierMetric, reads="row_counts"):
+class RowMetric(ClassifierMetric):
     """Its `Counts` have a value for each row, and count that row's labels."""
+
+    reads = "row_counts"
 
 
 @RowMetric.define(range=(0, 1), is_share_of_rows=True)

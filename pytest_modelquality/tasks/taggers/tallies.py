@@ -1,18 +1,16 @@
 """The tallies that a tagger's statistics can ask for."""
 
-from dataclasses import field, replace
 from functools import cached_property
 from typing import Self, TypeVar, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array, distinct, factorize
-from ...base.records import record, value_record
 from ...core.dataset import ImaginedModel, Sides, TallySpec, kept
 from ...core.mass import Mass
 from ...core.pair import Pair
 from ...core.rows import Rows
-from ...core.statistic import BucketEnd
 from ..classes.counts import ClassTally, Contributions, Counts, Move, PairedTally
 from ..classes.kinds import Forecast
 from ..classes.ranking import Ranking, RankingSpec
@@ -22,7 +20,6 @@ from .sets import LabelSets
 T = TypeVar("T")
 
 
-@record
 class Tagging(ClassTally):
     """True and predicted sets, entry by entry."""
 
@@ -131,7 +128,6 @@ class Tagging(ClassTally):
         return self.truth.are_in(self.predicted)
 
 
-@record
 class TagChanges(PairedTally):
     """The cells in which two models differ, on the same entries."""
 
@@ -177,7 +173,6 @@ def _completed(tp: Array, fp: Array, fn: Array, total: int) -> Counts:
     return Counts(tp, fp, fn, total - tp - fp - fn, 0 * tp)
 
 
-@value_record
 class LabelSetsOf(TallySpec[Tagging]):
     """The labels alone, as a perfect model's tagging."""
 
@@ -186,16 +181,15 @@ class LabelSetsOf(TallySpec[Tagging]):
         return Tagging(truth, truth, rows.mass)
 
 
-@value_record
 class TaggingOf(TallySpec[Tagging]):
     def count(self, rows: Rows) -> Tagging:
         predicted = tagger(rows).predictions.take(rows.index)
         return replace(rows.tally(LabelSetsOf()), predicted=predicted)
 
 
-@value_record
 class LabelRankingOf(RankingSpec):
-    end: BucketEnd = field(default="worst", compare=False)  # No engine buckets these scores.
+    def fetch(self, rows: Rows) -> Ranking:
+        return RankingSpec.fetch(replace(self, end="worst"), rows)  # No engine buckets these.
 
     def count(self, rows: Rows) -> Ranking:
         scores, truth, mass = tagger(rows).scores, rows.tally(LabelSetsOf()).truth, rows.mass
@@ -210,7 +204,6 @@ class LabelRankingOf(RankingSpec):
         return replace(Ranking.of(is_positive, score, mass), to_cutoff=scores.to_cutoff)
 
 
-@value_record
 class ForecastOf(TallySpec[Forecast]):
     label: int
 
@@ -224,7 +217,6 @@ class ForecastOf(TallySpec[Forecast]):
         return self.count(rows)  # Those of all labels together would outweigh the scores.
 
 
-@record
 class ConstantTagger(ImaginedModel):
     """The same labels for every row, and the same scores."""
 

@@ -1,10 +1,10 @@
 """What every tagger's task does alike: comparing, explaining, and the loss of a row."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError

@@ -10,7 +10,6 @@ import numpy as np
 from ...base.arguments import finite
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.records import record
 from ...base.wording import listing, printable
 from ...core.dataset import Dataset
 from ...core.inputs import Input, Inputs, Role
@@ -41,7 +40,6 @@ def _not_negative(value: Any, keyword: str) -> float:
 Tolerance = Annotated[float | None, _not_negative]
 
 
-@record
 class AgreementMetric(MeanMetric):
     is_of_two_models = True
 
@@ -56,7 +54,6 @@ def agreement(agrees: Numbers, atol: Tolerance = None, rtol: Tolerance = None) -
     return agrees
 
 
-@record
 class Answers(Values):
     """Each column holds numbers, or coded names. A lone array stays whole, with its rows last."""
 

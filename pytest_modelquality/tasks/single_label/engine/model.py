@@ -1,16 +1,15 @@
 """A model's output in an engine: the expressions for what `Scores` computes in memory."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
 import narwhals as nw
 import numpy as np
+from msgspec.structs import replace
 
 from ....base.arrays import Array
 from ....base.errors import InputError
-from ....base.records import record
 from ....core.dataset import Dataset
 from ....engines.counting import Groups
 from ....engines.engine import Frame
@@ -25,7 +24,6 @@ from ..output import Classifier
 from ..score_source import ScoreSource
 
 
-@record
 class Model(Classifier):
     table: EngineTable
     roles: Roles

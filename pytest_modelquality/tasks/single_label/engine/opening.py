@@ -44,7 +44,9 @@ def survey(given: EngineTable, matcher: ColumnMatcher, options: Keywords) -> Eng
     likely = RoleSearch(matcher, stated, lambda name, _: given.sample(name)).roles()
     first = _survey(given, likely)
     roles = RoleSearch(matcher, stated, partial(_distinct, given, likely, first.counted)).roles()
-    table, scores, counted, facts = first if roles == likely else _survey(given, roles)
+    table, scores, counted, facts = (
+        first if roles.filled == likely.filled else _survey(given, roles)
+    )
     inputs = roles.inputs(given, partial(_distinct, given, roles, counted))
     output, source = encode(inputs, stated, counted.mass)
     if not roles.trust_rows:

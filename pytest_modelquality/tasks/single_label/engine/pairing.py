@@ -1,15 +1,14 @@
 """Two classifiers in one engine, under today's labels."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import cast
 
 import narwhals as nw
 import numpy as np
+from msgspec.structs import replace
 
 from ....base.arrays import Array
-from ....base.records import record
 from ....base.results import SliceKey
 from ....core.dataset import Sides
 from ....core.pair import Pair, row_sides
@@ -29,7 +28,6 @@ from .model import Model
 from .queries import MAX_EXACT, EngineQueries, score_keys
 
 
-@record
 class ClassifierPair(Pair):
     old: EngineQueries
     new: EngineQueries

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, cast
 
 import narwhals as nw
 import numpy as np
+from msgspec.structs import replace
 
 from ....base.arrays import Array, factorize
 from ....base.errors import InputError
-from ....base.records import record
+from ....base.records import Record
 from ....base.results import SliceKey
 from ....core.dataset import TallySpec, kept
 from ....core.rows import Amounts, Rows
@@ -37,7 +37,6 @@ _WIDEST_LOGIT_RANGE = 40
 _REFINEMENTS = 4
 
 
-@record
 class EngineQueries(EngineDataset):
     output: Model
     labels: Model
@@ -244,8 +243,7 @@ def score_keys(model: Model, prefix: str) -> dict[str, nw.Expr]:
     return {f"{prefix}{at}": score for at, score in enumerate(model.scores)}
 
 
-@record
-class Buckets:
+class Buckets(Record):
     """Scores too many to count one by one, in buckets fine enough that the metrics hardly notice.
 
     Each bucket reports its lowest and highest score. Metrics are then taken with every row at its

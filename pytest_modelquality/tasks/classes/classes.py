@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from msgspec.structs import replace
 
@@ -19,6 +19,7 @@ from ...table.naming import NEAR_TWINS, TRUTH_VALUES, canonical, loose, may_be_g
 MAX_CLASSES = 100_000
 UNLESS = "If these are classes, list them in classes=."
 
+_CODE = re.compile(r"[0-9]{1,18}")
 _SEPARATOR = re.compile(r"\s*[|,;]\s*")
 ScoreType = Literal["probabilities", "logits", "raw"]
 SCORE_TYPES = ("probabilities", "logits", "raw")
@@ -73,7 +74,8 @@ class Classes(Record):
                 return cls(["0", "1"])
             words = {TRUTH_VALUES[n.casefold()]: n for n in reversed(names) if not n.isdecimal()}
             return cls([words.get(0, "False"), words.get(1, "True")])
-        return cls(sorted(set(names), key=lambda name: (natural_order(name), name)))
+        are_codes = all(map(_CODE.fullmatch, names))  # Those sort alike, and faster, as numbers.
+        return cls(sorted(sorted(set(names)), key=int if are_codes else natural_order))
 
     def __len__(self) -> int:
         return len(self.names)
@@ -102,7 +104,8 @@ class Classes(Record):
 
     def find_all(self, names: Sequence[str]) -> list[int | None]:
         """The classes of one column's values."""
-        return [self._positions[n] if n in self else self.find(n) for n in self.decoded(names)]
+        positions = self._positions
+        return [positions[n] if n in positions else self.find(n) for n in self.decoded(names)]
 
     def decoded(self, names: Sequence[str]) -> Sequence[str]:
         """Values that belong together are codes only if they all are."""
@@ -177,6 +180,13 @@ class Vocabulary(Record):
     def error(self, name: str, problem: str) -> InputError:
         """`problem` goes on from "the label 'x'", and is placed at the first row that has it."""
 
+    def mentioning(self, *marks: str) -> list[str]:
+        """The labels that hold any of some lower-case marks. One search clears thousands."""
+        every = "".join(self.values).casefold()
+        if not any(mark in every for mark in marks):
+            return []
+        return [name for name in self.values if any(mark in name.casefold() for mark in marks)]
+
     def positions(self, classes: Classes, remedy: str = "") -> list[int]:
         found = classes.find_all(self.values)
         if None in found:
@@ -187,7 +197,7 @@ class Vocabulary(Record):
                 f"is not {among} ({listing(classes.names)}).{suggestion(name, classes.names)} "
                 f"Correct it, list it in classes=, or map it with classes={{code: name}}{remedy}.",
             )
-        return [at for at in found if at is not None]
+        return cast(list[int], found)
 
     def refuse_gaps(self, declared: Classes | None, remedy: str) -> None:
         for name in filter(may_be_gap, self.values):
@@ -199,7 +209,7 @@ class Vocabulary(Record):
                 )
 
     def refuse_joined(self, names: Collection[str], remedy: str) -> None:
-        for name in self.values:
+        for name in self.mentioning(*"|,;"):
             parts = set(_SEPARATOR.split(name))
             if len(parts) > 1 and all(part in names for part in parts):
                 raise self.error(name, f"is a set, made of other labels. {remedy} {UNLESS}")
@@ -207,9 +217,10 @@ class Vocabulary(Record):
 
 def refuse_near_twins(classes: Classes, sides: Sequence[Vocabulary]) -> None:
     """The later of two spellings is the one that is blamed."""
-    if not sides:
+    used = set().union(*(side.values for side in sides))
+    every = used.union(classes.names)
+    if len(set(map(loose, every))) == len(every):  # Nobody to blame, as is usual.
         return
-    used = {name for side in sides for name in side.values}
     seen = {loose(name): name for name in classes.names if name not in used}
     for side in sides:
         for name, position in zip(side.values, classes.find_all(side.values), strict=True):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import chain
+from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
@@ -49,8 +49,12 @@ class Labels(Vocabulary):
         return cls(column, names, noun)
 
     @property
-    def values(self) -> list[str]:
-        return list(self.names.values)
+    def values(self) -> Sequence[str]:
+        return self.names.values
+
+    @cached_property
+    def fractions(self) -> list[str]:
+        return list(filter(is_fraction, self.mentioning(".", "e-")))
 
     def error(self, name: str, problem: str) -> InputError:
         row = self.names.first_row(self.values.index(name))
@@ -114,17 +118,19 @@ def identify_classes(
     columns = [truth] if predictions is None else [truth, predictions]
     for labels in columns:
         labels.refuse_missing(classes)
-    if predictions:
-        _refuse_scores_as_predictions(truth, predictions, classes)
+    if predictions and not truth.fractions:
+        _refuse_scores_as_predictions(predictions, classes)
     if classes is not None:
         return classes
-    _refuse_lookalikes(truth, predictions, rows)
+    _refuse_sets(truth, columns)
+    for labels in columns:
+        _refuse_measurements(labels)
+        _refuse_padding(labels, columns)
     classes = Classes.found(truth.values)
     strays = classes.find_all(predictions.values).count(None) if predictions else 0
     if predictions and strays:
-        classes = replace(
-            Classes.found([*truth.values, *predictions.values]), only_predicted=strays
-        )
+        _refuse_other_coding(truth, predictions, rows)
+        classes = replace(Classes.found(_names_in(columns)), only_predicted=strays)
     refuse_near_twins(classes, columns)
     if predictions and strays == len(predictions.values):
         raise InputError(
@@ -136,58 +142,47 @@ def identify_classes(
     return classes
 
 
-def _refuse_scores_as_predictions(
-    truth: Labels, predictions: Labels, classes: Classes | None
-) -> None:
-    for name in predictions.values:
-        if is_fraction(name) and (classes is None or classes.find(name) is None):
-            if any(map(is_fraction, truth.values)):
-                break
-            raise predictions.error(
-                name,
-                "is a fraction, and no label is. "
-                f"If {predictions.column.title} holds scores, pass it as y_score=; if it is a "
-                "class, list it in classes=.",
-            )
-
-
-def _refuse_lookalikes(truth: Labels, predictions: Labels | None, rows: int) -> None:
-    answers = predictions.values if predictions else []
-    names = {*truth.values, *answers}
-    _refuse_sets(truth, names)
-    for labels in filter(None, (truth, predictions)):
-        _refuse_measurements(labels)
-        _refuse_padding(labels, names)
-    if predictions and _is_other_coding(truth.values, answers, rows):
-        raise InputError(
-            f"{printable(predictions.column.origin.name)}: the labels are "
-            f"{listing(sorted(truth.values))} and the predictions {listing(sorted(answers))}, so "
-            "the two seem to number the classes differently. Map the model's codes with "
-            f"classes={{code: name}}, as {{-1: 1, 1: 0}} for an anomaly detector. {UNLESS}"
-        )
-
-
 def refuse_stray_classes(truth: Labels, predictions: Labels | None, mass: Mass) -> None:
     """In a frame or an engine, a pasted header, a comment or a total shows only as a class."""
-    answers = predictions.values if predictions else []
-    headers = {header_key(labels.column.name) for labels in (truth, predictions) if labels}
-    pasted = [
-        [name for name in side if header_key(name) in headers] for side in (truth.values, answers)
-    ]
-    if all(pasted) and len(set(map(header_key, chain(*pasted)))) > 1:
-        raise truth.error(
-            pasted[0][0], f"shows that the header is repeated among the rows. Remove it. {UNLESS}"
-        )
+    if predictions:
+        _refuse_pasted_header(truth, predictions)
     refuse_total_among_classes(truth.column, truth.names, mass.count)
     _refuse_comments(truth, mass)
 
 
+def _names_in(columns: Sequence[Labels]) -> list[str]:
+    return [name for labels in columns for name in labels.values]
+
+
+def _refuse_scores_as_predictions(predictions: Labels, classes: Classes | None) -> None:
+    for name in predictions.fractions:
+        if classes is None or classes.find(name) is None:
+            raise predictions.error(
+                name,
+                f"is a fraction, and no label is. If {predictions.column.title} holds scores, "
+                "pass it as y_score=; if it is a class, list it in classes=.",
+            )
+
+
+def _refuse_pasted_header(truth: Labels, predictions: Labels) -> None:
+    headers = {header_key(labels.column.name) for labels in (truth, predictions)}
+    words = [max(header.split("_"), key=len) for header in headers]
+    ours, theirs = (
+        [name for name in labels.mentioning(*words) if header_key(name) in headers]
+        for labels in (truth, predictions)
+    )
+    if ours and theirs and len(set(map(header_key, ours + theirs))) > 1:
+        raise truth.error(
+            ours[0], f"shows that the header is repeated among the rows. Remove it. {UNLESS}"
+        )
+
+
 def _refuse_comments(truth: Labels, mass: Mass) -> None:
     """A line of a file that was commented out, or a remark that holds the separator."""
-    marked = [name for name in truth.values if name.startswith("#")]
-    plain = set(truth.values).difference(marked)
-    if not marked or not plain:
+    marked = [name for name in truth.mentioning("#") if name.startswith("#")]
+    if len(marked) in (0, len(truth.values)):
         return
+    plain = set(truth.values).difference(marked)
     sizes = sum_by(truth.names.codes, mass.count, len(truth.values))
     rows = dict(zip(truth.values, sizes, strict=True))
     for name in marked:
@@ -196,7 +191,7 @@ def _refuse_comments(truth: Labels, mass: Mass) -> None:
             raise truth.error(name, f"{problem} Remove the line. {UNLESS}")
 
 
-def _refuse_sets(labels: Labels, names: Collection[str]) -> None:
+def _refuse_sets(labels: Labels, columns: Sequence[Labels]) -> None:
     """Lists, or labels that are made of other labels."""
     are_lists = all(name[0] + name[-1] == "[]" for name in labels.values)
     if are_lists and are_span_tags(
@@ -207,12 +202,12 @@ def _refuse_sets(labels: Labels, names: Collection[str]) -> None:
     for name in labels.values:
         if are_lists and ("," in name or " " in name):
             raise labels.error(name, f"is a set of labels. {remedy} {UNLESS}")
-    labels.refuse_joined(names, remedy)
+    labels.refuse_joined(set(_names_in(columns)), remedy)
 
 
 def _refuse_measurements(labels: Labels) -> None:
     names = labels.values
-    if len(names) <= _MAX_FRACTIONAL_CLASSES or not any(map(is_fraction, names)):
+    if len(names) <= _MAX_FRACTIONAL_CLASSES or not labels.fractions:
         return
     if all(is_fraction(name) or name.lstrip("-").isdecimal() for name in names):
         raise InputError(
@@ -221,16 +216,27 @@ def _refuse_measurements(labels: Labels) -> None:
         )
 
 
-def _refuse_padding(labels: Labels, names: Collection[str]) -> None:
+def _refuse_padding(labels: Labels, columns: Sequence[Labels]) -> None:
     if str(_IGNORE_INDEX) not in labels.values:
         return
-    codes = _whole_numbers(names)
+    codes = _whole_numbers(_names_in(columns))
     small = range(-1, max(100, 2 * len(codes)))
     if codes and all(code in small for code in codes if code != _IGNORE_INDEX):
         raise labels.error(
             str(_IGNORE_INDEX),
             "is the usual mark for padding, which would count "
             f"as a class. Remove the rows that are to be ignored. {UNLESS}",
+        )
+
+
+def _refuse_other_coding(truth: Labels, predictions: Labels, rows: int) -> None:
+    labels, answers = truth.values, predictions.values
+    if _is_other_coding(labels, answers, rows):
+        raise InputError(
+            f"{printable(predictions.column.origin.name)}: the labels are "
+            f"{listing(sorted(labels))} and the predictions {listing(sorted(answers))}, so "
+            "the two seem to number the classes differently. Map the model's codes with "
+            f"classes={{code: name}}, as {{-1: 1, 1: 0}} for an anomaly detector. {UNLESS}"
         )
 
 

@@ -101,7 +101,7 @@ class RoleSearch(Record):
     def _classes(self, roles: Roles) -> Classes:
         if self.options.classes is not None:
             return Classes.declare(self.options.classes)
-        names = Labels.of(self.peek(roles.names("y_true")[0], False), "label").values
+        names = list(Labels.of(self.peek(roles.names("y_true")[0], False), "label").values)
         if (prediction := roles.name("y_pred")) and not self.options.allow_invalid:
             names += Labels.of(self.peek(prediction, False), "prediction", known=names).values
         if self.options.pos_label is not None:

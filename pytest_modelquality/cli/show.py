@@ -73,7 +73,7 @@ def show(
             name = "agreement" if task.name == UNLABELLED else "no_regression"
             entries.append(Entry(name, file, 1, compared, test_outcome="failed"))
             heading = f"the comparison would {'fail' if compared.failed else 'pass'}"
-        figures = figures or [task.draw(outcome.data.key, data, None, None, ())]
+        figures = figures or [task.explainer.draw(outcome.data.key, data, None, None, ())]
         run = Run(entries, figures=figures)
         page.write(html_report(without_free_text(run, run.outcomes), heading))
         print(f"\nWrote {printable(html, 200)}")

@@ -114,7 +114,7 @@ def _against_limits(so_far: Evaluation, gate: Gate, context: Context) -> Evaluat
         statistic, part = failed[0].statistic, failed[0].part
         if part is None and len(parts) > 1:
             outcome = replace(outcome, tables=[slice_values(statistic, parts)])
-        outcome = task.explain_limit(failed, part or data).added_to(outcome)
+        outcome = task.explainer.explain_limit(failed, part or data).added_to(outcome)
     return replace(so_far, outcome=outcome, failed=failed)
 
 
@@ -183,7 +183,7 @@ def _new_figures(
     picture = key, baseline and baseline.key, gated and gated.key, frozenset(c.cls for c in failed)
     if picture not in drawn:
         drawn.add(picture)
-        figures = task.draw(key, data, pair, gated, failed)
+        figures = task.explainer.draw(key, data, pair, gated, failed)
         yield replace(figures, baseline=baseline, failures=len(failed))
 
 

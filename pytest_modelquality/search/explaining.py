@@ -40,7 +40,7 @@ def explained(
         outcome = replace(outcome, tables=[old_against_new(outcome.checks)])
         # A slice that a scan found comes with a sentence of its own.
         if drops := [finding for finding in failed if finding.check.metric != SCAN]:
-            outcome = task.explain_drop(drops, pair).added_to(outcome)
+            outcome = task.explainer.explain_drop(drops, pair).added_to(outcome)
     if line := _broken_rows(task, pair, failed[0]):
         # A limit's footnotes cite wrong rows, which may have been wrong in the baseline too.
         kept = [] if missed_limits else outcome.footnotes

@@ -9,7 +9,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from ..base.arguments import Option
 from ..base.arrays import Array
@@ -166,26 +166,10 @@ class Task(ABC):
 
     # Explaining
 
-    def explain_limit(self, failed: Sequence[Finding], part: Tallies) -> Evidence:
-        """Why the first of some findings, worst first, missed its limit on these rows."""
-        return Evidence()
-
-    def explain_drop(self, failed: Sequence[Finding], pair: Pair) -> Evidence:
-        return Evidence()
-
-    def draw(
-        self,
-        key: str,
-        data: Dataset,
-        pair: Pair | None,
-        gated: Statistic | None,
-        failed: Sequence[Check],
-    ) -> Figures:
-        """The pictures for the HTML report, which must show the parts that `failed` names.
-
-        `gated` is a statistic that `is_drawn`.
-        """
-        return Figures(key)
+    @property
+    def explainer(self) -> Explainer:
+        """Asked for only by a failure or a page, so a run that passes need not import it."""
+        return _Silent()
 
     def is_drawn(self, statistic: Statistic) -> bool:
         """Whether a statistic gets a picture of its own."""
@@ -213,6 +197,35 @@ class Task(ABC):
 
     def align_in_engine(self, old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> Pair:
         raise NotImplementedError
+
+
+class Explainer(Protocol):
+    """A task's evidence and pictures. A module of these functions will do."""
+
+    def explain_limit(self, failed: Sequence[Finding], part: Tallies) -> Evidence:
+        """Why the first of some findings, worst first, missed its limit on these rows."""
+        return Evidence()
+
+    def explain_drop(self, failed: Sequence[Finding], pair: Pair) -> Evidence:
+        return Evidence()
+
+    def draw(
+        self,
+        key: str,
+        data: Dataset,
+        pair: Pair | None,
+        gated: Statistic | None,
+        failed: Sequence[Check],
+    ) -> Figures:
+        """The pictures for the HTML report, which must show the parts that `failed` names.
+
+        `gated` is a statistic that the task `is_drawn`.
+        """
+        return Figures(key)
+
+
+class _Silent(Explainer):
+    pass
 
 
 class RowLoss(NamedTuple):

@@ -1,7 +1,7 @@
 """Why a classifier failed, whether a row has one class or a set of labels."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -19,6 +19,7 @@ from ...core.rows import Rows
 from ...evidence import Evidence, sides_of
 from ...gates.findings import Finding
 from ...gates.limits import clears
+from .. import task
 from .counts import Counts
 from .kinds import CountsMetric
 from .of_counts import CountsStatistic
@@ -32,7 +33,7 @@ _ROWS_CITED = 5
 _RECALLS = (0.25, 0.5, 0.75, 0.9, 1.0)
 
 
-class Explainer(ABC):
+class Explainer(task.Explainer):
     """Scores are explained alike. A task adds its predictions, as a matrix or a table of labels."""
 
     @abstractmethod

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,13 +10,12 @@ from msgspec.structs import replace
 from ...base.arrays import Array
 from ...base.results import Matrix, NoSkill, TextTable
 from ...base.wording import counted, printable
-from ...core.dataset import Dataset, Tallies
+from ...core.dataset import Dataset
 from ...core.metric import Metric, Query
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.source import Source
 from ...core.statistic import Statistic
-from ...evidence import Evidence
 from ...gates.comparison import without_baseline
 from ...gates.findings import WHOLE, Finding
 from ...gates.gate import ComparisonGate
@@ -25,7 +24,6 @@ from ..task import Caveat, Imagined, Keywords, Review, RowLoss, Suggestion, Task
 from .classes import Classes
 from .collapse import ClassChanges, class_notes, with_lost_classes
 from .count_metrics import bias, f1, recall, support
-from .evidence import Explainer
 from .kinds import ClassifierMetric, ClassQuery, CountsMetric
 from .of_rankings import RankingStatistic
 from .output import classes_output
@@ -33,6 +31,9 @@ from .ranking import misranked
 from .ranking_metrics import auc
 from .scores import Scores
 from .statistic import ClassifierStatistic, LevelStatistic, Scheme
+
+if TYPE_CHECKING:
+    from .evidence import Explainer
 
 LOSS_TOLERANCE = Allowance(DETAIL_TOLERANCE)
 SQUARED_ERROR_TOLERANCE = Allowance(0.10, is_relative=True)
@@ -44,7 +45,6 @@ _MAX_PINNED = 300_000
 
 class ClassifierTask(Task):
     scheme: ClassVar[Scheme]
-    explainer: ClassVar[Explainer]
     advice: ClassVar[str]
     """What to gate as well, where a useless model would pass."""
     summaries: ClassVar[Sequence[ClassifierMetric]]
@@ -175,11 +175,9 @@ class ClassifierTask(Task):
         (of_answers,) = self.bind(recall.query(average="micro"), pair.new)
         return ClassChanges.of(self.scheme, pair.sides((), of_answers)[()])
 
-    def explain_limit(self, failed: Sequence[Finding], part: Tallies) -> Evidence:
-        return self.explainer.explain_limit(failed, part)
-
-    def explain_drop(self, failed: Sequence[Finding], pair: Pair) -> Evidence:
-        return self.explainer.explain_drop(failed, pair)
+    @property
+    @abstractmethod
+    def explainer(self) -> "Explainer": ...
 
     # Showing, and suggesting gates
 

@@ -128,9 +128,7 @@ class Regression(MeansTask):
         chosen = rows.take(entries)
         return each_row(chosen, TRUTH), each_row(chosen, PREDICTION)
 
-    explain_limit = staticmethod(evidence.explain_limit)
-    explain_drop = staticmethod(evidence.explain_drop)
-    draw = staticmethod(evidence.draw)
+    explainer = evidence
     is_drawn = staticmethod(has_its_own_loss)
 
     def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:

@@ -238,9 +238,7 @@ class PerItem(MeansTask):
     def row_values(self, rows: Rows, entries: Array) -> tuple[None, Array]:
         return None, next(iter(items_of(rows).columns.values()))[rows.entries[entries]]
 
-    explain_limit = staticmethod(evidence.explain_limit)
-    explain_drop = staticmethod(evidence.explain_drop)
-    draw = staticmethod(evidence.draw)
+    explainer = evidence
 
     def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
         declared = items_of(data).declared

@@ -26,7 +26,7 @@ from ..classes.kinds import CountsMetric
 from ..classes.statistic import ClassifierStatistic, LabelStatistic
 from .confusion import INVALID, Confusion
 from .costs import CostMetric
-from .figures import change_matrix, classes_to_show, matrix_of, weakest_classes
+from .figures import change_matrix, classes_to_show, draw, matrix_of, weakest_classes
 from .metrics import accuracy, calibration_bins, error_rate, invalid_rate
 from .output import row_output
 from .statistics import ONE_CLASS_EACH, ScoredStatistic, statistics_of
@@ -37,6 +37,8 @@ _MOST_GROWTH = 10_000
 
 
 class MatrixExplainer(Explainer):
+    draw = staticmethod(draw)
+
     def reasons(self, check: Check, statistic: ClassifierStatistic, part: Tallies) -> Evidence:
         if check.value is None:
             return super().reasons(check, statistic, part)

@@ -31,9 +31,8 @@ from ..classes.ranking_metrics import auc, average_precision
 from ..classes.statistic import ClassifierStatistic
 from ..classes.task import LOSS_TOLERANCE, SQUARED_ERROR_TOLERANCE, ClassifierTask, concerned_rows
 from ..task import Imagined, Keywords, RowLoss, Starter, Suggestion
-from . import baselines, figures
+from . import baselines
 from .costs import CostMetric
-from .evidence import MatrixExplainer
 from .metrics import accuracy, brier, calibration_error, invalid_rate, kappa, log_loss, mcc
 from .output import classifier, row_output
 from .parsing import parse, rows_of_confusion
@@ -47,6 +46,7 @@ if TYPE_CHECKING:
     from ...engines.dataset import EngineDataset
     from ...engines.joins import BaselineJoin
     from ...engines.table import EngineTable
+    from .evidence import MatrixExplainer
 
 
 _MOST_CLASSES_TRIED = 20
@@ -60,7 +60,6 @@ class SingleLabel(ClassifierTask):
     options = OPTIONS
     kinds = tuple(STATISTICS)
     scheme = ONE_CLASS_EACH
-    explainer = MatrixExplainer()
     advice = "Add a gate on the rarest class, or on macro_f1."
     summaries = accuracy, macro_f1
 
@@ -175,7 +174,12 @@ class SingleLabel(ClassifierTask):
     store = staticmethod(baselines.store)
     restore = staticmethod(baselines.restore)
     align = staticmethod(baselines.align)
-    draw = staticmethod(figures.draw)
+
+    @property
+    def explainer(self) -> "MatrixExplainer":
+        from .evidence import MatrixExplainer
+
+        return MatrixExplainer()
 
     def is_drawn(self, statistic: Statistic) -> bool:
         return isinstance(statistic.metric, CostMetric)

@@ -86,6 +86,34 @@ class LabelsExplainer(Explainer):
             [f"The probabilities{where} are further from the true labels than they were."]
         )
 
+    def draw(
+        self,
+        key: str,
+        data: Dataset,
+        pair: Pair | None,
+        gated: Statistic | None,
+        failed: Sequence[Check],
+    ) -> Figures:
+        shown = data if pair is None else pair.new
+        sides: Mapping[Side, Dataset] = {"model": shown}
+        if pair:
+            sides = {"model": shown, "baseline": pair.old}
+        classes, tables, charts = tagger(shown).classes, [], list[Chart]()
+        focus = [classes.index(check.cls, "cls") for check in failed if check.cls is not None]
+        with np.errstate(all="ignore"):
+            if all(tagger(side).has_predictions for side in sides.values()):
+                taggings = {name: side.tally(TaggingOf()) for name, side in sides.items()}
+                tables.append(label_table(taggings["model"], classes.names, focus))
+                if pair:
+                    tables.append(_change_table(changes_of(pair), classes.names, focus))
+                charts += _label_charts(taggings, classes.names, focus)
+            if tagger(shown).can_rank:
+                scored = {name: side for name, side in sides.items() if tagger(side).can_rank}
+                counts = shown.tally(LabelSetsOf()).counts
+                ranked = np.flatnonzero(counts.positives * counts.negatives).tolist()
+                charts += ranking_charts(scored, LabelRankingOf, ranked, focus, "label")
+        return Figures(key, charts=charts, tables=[table for table in tables if table.rows])
+
 
 def _is_wrong(tagging: Tagging) -> Array:
     return np.asarray(tagging.by_row.fp + tagging.by_row.fn > 0)
@@ -142,30 +170,6 @@ def _change_table(
 
 def _led_by(focus: Sequence[int], labels: Array) -> Array:
     return np.array(list(dict.fromkeys([*focus, *labels.tolist()])), np.intp)
-
-
-def draw(
-    key: str, data: Dataset, pair: Pair | None, gated: Statistic | None, failed: Sequence[Check]
-) -> Figures:
-    shown = data if pair is None else pair.new
-    sides: Mapping[Side, Dataset] = {"model": shown}
-    if pair:
-        sides = {"model": shown, "baseline": pair.old}
-    classes, tables, charts = tagger(shown).classes, [], list[Chart]()
-    focus = [classes.index(check.cls, "cls") for check in failed if check.cls is not None]
-    with np.errstate(all="ignore"):
-        if all(tagger(side).has_predictions for side in sides.values()):
-            taggings = {name: side.tally(TaggingOf()) for name, side in sides.items()}
-            tables.append(label_table(taggings["model"], classes.names, focus))
-            if pair:
-                tables.append(_change_table(changes_of(pair), classes.names, focus))
-            charts += _label_charts(taggings, classes.names, focus)
-        if tagger(shown).can_rank:
-            scored = {name: side for name, side in sides.items() if tagger(side).can_rank}
-            counts = shown.tally(LabelSetsOf()).counts
-            ranked = np.flatnonzero(counts.positives * counts.negatives).tolist()
-            charts += ranking_charts(scored, LabelRankingOf, ranked, focus, "label")
-    return Figures(key, charts=charts, tables=[table for table in tables if table.rows])
 
 
 def _label_charts(

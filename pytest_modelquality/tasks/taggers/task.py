@@ -128,8 +128,6 @@ class TaggerTask(ClassifierTask):
 
         return RowPair(*under(now), new, overlap, with_old_labels=partial(under, was))
 
-    draw = staticmethod(evidence.draw)
-
     def starter(self, data: Dataset, source: Source, options: Keywords) -> Starter:
         output, gates = tagger(data), list(self._suggestions(data))
         pinned = self.pinned(data, source, options)

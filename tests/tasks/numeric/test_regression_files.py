@@ -125,7 +125,7 @@ def test_a_stored_baseline_is_exact(tmp_path):
 def charts_of(truth, predicted, old=None):
     task, data, _ = unwrap(regression(truth, predicted))
     pair = None if old is None else task.align(unwrap(regression(truth, old)).data, data)
-    return task.draw("", data, pair, None, ()).charts
+    return task.explainer.draw("", data, pair, None, ()).charts
 
 
 def test_the_chart_counts_rows_on_a_grid_and_holds_none_of_their_values():

@@ -13,6 +13,7 @@ from ..table.ids import Ids
 from ..table.naming import header_key
 from ..table.row_order import IdPairs, IdPairsInMemory, refuse_other_order
 from ..table.table import Table
+from .formats.conll import refuse_other_tokens
 from .formats.files import no_rows
 from .roles import ROLE_OF, TRUTH_SUFFIX, ColumnMatcher, Request, no_truth
 
@@ -114,6 +115,7 @@ class JoinedTable(Table):
         if not join.ids[0]:
             if join.request.given.get("ids") is not False:
                 refuse_other_order(join.predictions, join.labels, ignoring=[*join.truths.values()])
+                refuse_other_tokens(join.predictions, join.labels)
             return None
         columns = [
             [table.column(name) for name in names]

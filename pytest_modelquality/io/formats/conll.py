@@ -3,16 +3,18 @@
 A row of the table is a sentence.
 """
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from sys import intern
 
 import numpy as np
 
 from ...base.errors import InputError
-from ...base.wording import counted, printable
+from ...base.wording import counted, printable, quoted
 from ...table.coding import objects
 from ...table.column import Column, RowLocator
 from ...table.lists import SPAN_TAG, are_span_tags
@@ -21,6 +23,29 @@ from .files import Format, no_rows, open_text
 
 _DOCUMENT = "-DOCSTART-"
 _BOUNDARIES = (_DOCUMENT, "-X-")
+_STAND_IN = re.compile(r"[\W_]*|<.*>|\[.*\]|_*unk(nown)?_*", re.IGNORECASE)
+
+
+class ConllTable(ColumnTable):
+    """Its tokens are no column, and are read only to be checked."""
+
+    def __init__(self, columns: Sequence[Column], path: Path, written: Format, width: int) -> None:
+        super().__init__(columns, columns[0].origin)
+        self._path, self._written, self._width = path, written, width
+
+    def sentences(self) -> Iterator[tuple[str, list[str]]]:
+        """Each one's place and tokens: the column with the most different words, if any has one."""
+        with open_text(self._path, self._written) as stream:
+            lines = list(stream)
+        starts, tags = self.origin.numbers, self.column_at(0).array
+        assert starts is not None
+        each = (lines[at - 1 : at - 1 + len(row)] for at, row in zip(starts, tags, strict=True))
+        fields = ([_fields(line, self._width, "") for line in sentence] for sentence in each)
+        head = list(islice(fields, SAMPLE_ROWS))
+        variety = [_count_words(cells) for cells in zip(*chain(*head), strict=True)]
+        column = variety.index(max(variety))
+        for row, sentence in enumerate(chain(head, fields) if variety[column] else ()):
+            yield self.origin.at(row), [cells[column] for cells in sentence]
 
 
 def read_conll(path: Path, name: str, written: Format) -> Table:
@@ -57,7 +82,38 @@ def read_conll(path: Path, name: str, written: Format) -> Table:
     ]
     if document:
         columns.append(Column("document", np.array(documents), origin))
-    return ColumnTable(columns, origin)
+    return ConllTable(columns, path, written, width)
+
+
+def refuse_other_tokens(one: Table, other: Table) -> None:
+    """For sources that pair by position. Sentences of unequal lengths are refused by their task."""
+    mine, theirs = (
+        chain.from_iterable(part.sentences() for part in parts if isinstance(part, ConllTable))
+        for parts in (one.parts, other.parts)
+    )
+    for (place, tokens), (their_place, their_tokens) in zip(mine, theirs, strict=False):
+        if len(tokens) != len(their_tokens):
+            return
+        for number, (token, twin) in enumerate(zip(tokens, their_tokens, strict=True), 1):
+            if token != twin and not _may_be_one_token(token, twin):
+                raise InputError(
+                    f"{place}: token {number} of this sentence is {quoted(token)}, and in "
+                    f"{their_place} it is {quoted(twin)}, so the tags are of different text. Give "
+                    "both the same sentences in the same order; or pass ids=False if they are."
+                )
+
+
+def _may_be_one_token(*tokens: str) -> bool:
+    """Taggers change case, accents and punctuation, write 0 for a digit, and <unk> for a word."""
+    if any(map(_STAND_IN.fullmatch, tokens)):
+        return True
+    one, other = (re.sub(r"\W", "", unicodedata.normalize("NFKD", t).casefold()) for t in tokens)
+    return one in (other, re.sub(r"\d", "0", other)) or other == re.sub(r"\d", "0", one)
+
+
+def _count_words(cells: Sequence[str]) -> int:
+    """The different ones, unless the cells are tags. Places and scores have no letter."""
+    return 0 if _are_mostly_tags(cells) else sum(any(map(str.isalpha, one)) for one in set(cells))
 
 
 def _is_token(fields: Sequence[str]) -> bool:
@@ -67,8 +123,8 @@ def _is_token(fields: Sequence[str]) -> bool:
 
 
 def _fields(line: str, width: int, place: str) -> list[str]:
-    """Of a line whose token is a space, or holds one."""
-    fields = line.strip(" \n").split("\t" if "\t" in line else " ")
+    if len(fields := line.split()) != width:  # The token may be a space, or hold one.
+        fields = line.strip(" \n").split("\t" if "\t" in line else " ")
     if len(fields) != width:
         raise InputError(
             f"{place}: this line has {counted(len(line.split()), 'field')}, and most have {width}. "

@@ -218,6 +218,32 @@ def test_conll_with_its_truth_in_another_file(tmp_path):
     assert "two columns" in refusal(read_conll, tmp_path, conll(TAGGED), truth=truth)
 
 
+GOLD = "Zoë B-PER\nleft O\n( O\n\nRome B-LOC\nin O\n1999 O\n"
+SAME_TEXT = {
+    "as it is": GOLD,
+    "normalized": "zoe B-PER\n<unk> O\n-LRB- O\n\nROME B-LOC\nin O\n0000 O\n",
+    "numbered": "1 Zoë N B-PER\n2 left V O\n3 ( P O\n\n1 Rome N B-LOC\n2 in P O\n3 1999 N O\n",
+    "only tags": "B-PER\nO\nO\n\nB-LOC\nO\nO\n",
+    "both tags": "B-PER B-PER\nO O\nO O\n\nB-LOC B-LOC\nO O\nO O\n",
+    "only places": "1 B-PER\n2 O\n3 O\n\n1 B-LOC\n2 O\n3 O\n",
+}
+
+
+@pytest.mark.parametrize("text", SAME_TEXT.values(), ids=SAME_TEXT)
+def test_conll_tokens_may_be_written_otherwise_than_the_truths(tmp_path, text):
+    (truth := tmp_path / "gold.conll").write_text(GOLD, encoding="utf-8")
+    assert mq.measure(read_conll(tmp_path, text, truth=truth), "subset_accuracy") == 1
+
+
+@pytest.mark.parametrize(("was", "now", "token"), [("Rome", "Oslo", 1), ("1999", "2001", 3)])
+def test_conll_files_of_different_text_are_refused(tmp_path, was, now, token):
+    (truth := tmp_path / "gold.conll").write_text("# about\n" + GOLD, encoding="utf-8")
+    text = refusal(read_conll, tmp_path, GOLD.replace(was, now), truth=truth)
+    assert f'p.conll, line 5: token {token} of this sentence is "{now}"' in text
+    assert f'gold.conll, line 6 it is "{was}"' in text
+    assert len(read_conll(tmp_path, GOLD.replace(was, now), truth=truth, ids=False)) == 2
+
+
 def test_conll_errors_name_the_line(tmp_path):
     assert "line 12: this line has 2 fields" in refusal(read_conll, tmp_path, PLAIN[:-9] + "I O")
     assert "line 6: token 2" in refusal(read_conll, tmp_path, PLAIN.replace("B-ORG\n", "ORG\n"))

@@ -85,9 +85,9 @@ def measured(
     """Every usual metric that the file allows, and why it does not allow the others."""
     task, data, _ = subject
     checks, problems = [], dict[str, InputError]()
-    for make_query in task.usual_queries(data, options):
+    for query in task.usual_queries(data, options):
         try:
-            (statistic,) = task.statistics(make_query(), data)
+            (statistic,) = task.statistics(query, data)
             value, note, _ = statistic.read(data)
         except InputError as error:
             problems.setdefault(error.for_reports, error)

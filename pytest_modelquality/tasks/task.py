@@ -52,6 +52,12 @@ class Task(ABC):
     """The kinds of metric whose tallies it offers."""
     counted_in: ClassVar[str] = "row"
     """What its `support` counts."""
+    usual: ClassVar[Sequence[Query]] = ()
+    """What `show` measures."""
+    suggestions: ClassVar[Sequence[Suggestion]] = ()
+    """The gates that `init` writes."""
+    skills: ClassVar[Sequence[Suggestion]] = ()
+    """A model that beats a constant by none of these metrics has learnt nothing."""
 
     def __init__(self) -> None:
         TASK_KINDS[self.name] = self.kinds
@@ -175,14 +181,13 @@ class Task(ABC):
         """Whether a statistic gets a picture of its own."""
         return False
 
-    # The command line, on a file that nobody has gated yet
+    # The command line. Override these where the rows decide.
 
-    @abstractmethod
-    def usual_queries(self, data: Dataset, options: Keywords) -> Iterable[Callable[[], Query]]:
-        """What `show` measures. Making a query, or reading it, may raise InputError."""
+    def usual_queries(self, data: Dataset, options: Keywords) -> Iterable[Query]:
+        return self.usual
 
-    @abstractmethod
-    def starter(self, data: Dataset, source: Source, options: Keywords) -> Starter: ...
+    def starter(self, data: Dataset, source: Source, options: Keywords) -> Starter:
+        return Starter({**options, **source.roles}, self.suggestions, skills=self.skills)
 
     def overview(self, data: Dataset) -> Sequence[Matrix | TextTable]:
         return ()
@@ -308,6 +313,5 @@ class Starter(NamedTuple):
     compared: Sequence[str] = ()
     """The metrics for a comparison, where the usual ones would not do."""
     skills: Sequence[Suggestion] = ()
-    """A model that beats a constant by none of these metrics has learnt nothing."""
     guesses_scan: bool = True
     """Whether a file's other columns are likely to be facts about its rows, and not outputs."""

@@ -1,6 +1,6 @@
 """Multilabel classification, as the rest of the package sees it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -70,13 +70,12 @@ class Multilabel(TaggerTask):
         always = partial(ConstantTagger, prediction=range(label, label + 1))
         yield f"always predicting {printable(names[label])}", always
 
-    def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
-        yield from (partial(metric.query, average="micro") for metric in (precision, recall, f1))
-        yield from (macro_f1.query, partial(f1.query, average="samples"))
-        yield from (subset_accuracy.query, hamming_loss.query)
+    def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Query]:
+        yield from (metric.query(average="micro") for metric in (precision, recall, f1))
+        yield from (macro_f1.query(), f1.query(average="samples"))
+        yield from (subset_accuracy.query(), hamming_loss.query())
         if tagger(data).has_scores:
-            rankings = auc, average_precision
-            yield from (partial(metric.query, average="macro") for metric in rankings)
+            yield from (metric.query(average="macro") for metric in (auc, average_precision))
 
     store = staticmethod(parsing.store)
     restore = staticmethod(parsing.restore)

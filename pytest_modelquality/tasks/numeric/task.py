@@ -16,7 +16,6 @@ from ...core.inputs import Input, Inputs, Role
 from ...core.metric import Metric, Query
 from ...core.pair import Pair
 from ...core.rows import Rows
-from ...core.source import Source
 from ...core.statistic import Statistic
 from ...gates.rules import LOSS_TOLERANCE, Rule
 from ...io.baselines import Stored, StoredFile
@@ -27,7 +26,7 @@ from ..means.statistic import Constants, MeanStatistic, SizeMetric
 from ..means.tallies import MeanOf, MedianOf, each_row
 from ..means.task import MeansTask, own_row_loss, read_stored
 from ..means.values import Fetched, numbers_in, refuse_durations, values_of
-from ..task import Imagined, Keywords, RowLoss, Starter, Suggestion
+from ..task import Imagined, Keywords, RowLoss, Suggestion
 from . import evidence
 from .metrics import (
     ErrorsMetric,
@@ -61,6 +60,12 @@ class Regression(MeansTask):
     roles = Role("y_true", "truth", is_numeric=True), Role("y_pred", "prediction", is_numeric=True)
     kinds = ErrorsMetric, SizeMetric
     advice = "Tighten the limits, or add a gate on r2."
+    usual = tuple(one.query() for one in (mae, rmse, median_ae, max_error, mape, wape, r2, bias))
+    suggestions = (
+        Suggestion("mae", "The usual size of an error, in the units of the truth."),
+        Suggestion("bias", "Predictions must not drift up or down as a whole."),
+    )
+    skills = Suggestion("r2"), Suggestion("mae")
 
     def find_roles(
         self, matcher: ColumnMatcher, options: Keywords, peek: Peek | None = None
@@ -130,19 +135,6 @@ class Regression(MeansTask):
 
     explainer = evidence
     is_drawn = staticmethod(has_its_own_loss)
-
-    def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
-        for metric in (mae, rmse, median_ae, max_error, mape, wape, r2, bias):
-            yield metric.query
-
-    def starter(self, data: Dataset, source: Source, options: Keywords) -> Starter:
-        gates = [
-            Suggestion("mae", "The usual size of an error, in the units of the truth."),
-            Suggestion("bias", "Predictions must not drift up or down as a whole."),
-        ]
-        return Starter(
-            {**options, **source.roles}, gates, skills=[Suggestion("r2"), Suggestion("mae")]
-        )
 
     def survey(
         self, table: "EngineTable", matcher: ColumnMatcher, options: Keywords

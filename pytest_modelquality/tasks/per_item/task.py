@@ -1,8 +1,7 @@
 """Per-item values, as the rest of the package sees them."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -136,7 +135,7 @@ class PerItem(MeansTask):
                 f"The baseline has {name_list(lost)} and the candidate has not, so a fall there "
                 f"would go unseen. Name it in values= or ratios=. {ONE_NAME} {RENEW}"
             )
-        queries = [] if metrics else [make() for make in self.usual_queries(pair.new, {})]
+        queries = [] if metrics else list(self.usual_queries(pair.new, {}))
         for metric in metrics or ():
             # If there is none of its kind, binding it to any other says so.
             names = (declared.ratios if metric is ratio else declared.values) or declared.names
@@ -240,10 +239,10 @@ class PerItem(MeansTask):
 
     explainer = evidence
 
-    def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
+    def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Query]:
         declared = items_of(data).declared
         for name in declared.names:
-            yield partial((ratio if name in declared.ratios else mean).query, of=name)
+            yield (ratio if name in declared.ratios else mean).query(of=name)
 
     def starter(self, data: Dataset, source: Source, options: Keywords) -> Starter:
         items = items_of(data)

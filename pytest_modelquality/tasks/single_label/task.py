@@ -1,6 +1,6 @@
 """Single-label classification, as the rest of the package sees it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -184,18 +184,18 @@ class SingleLabel(ClassifierTask):
     def is_drawn(self, statistic: Statistic) -> bool:
         return isinstance(statistic.metric, CostMetric)
 
-    def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
-        output = classifier(data)
-
-        def ranked(metric: RankingMetric) -> Query:
-            return metric.query(average="macro" if output.layout.default_class is None else None)
-
-        yield from (metric.query for metric in (accuracy, balanced_accuracy, macro_f1, mcc, kappa))
+    def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Query]:
+        output, average = classifier(data), None
+        yield from (
+            metric.query() for metric in (accuracy, balanced_accuracy, macro_f1, mcc, kappa)
+        )
         if output.has_scores:
-            yield from (partial(ranked, metric) for metric in (auc, average_precision))
-            yield from (metric.query for metric in (log_loss, brier, calibration_error))
+            with suppress(InputError):  # Each metric will say what is wrong with the scores.
+                average = "macro" if output.layout.default_class is None else None
+            yield from (metric.query(average=average) for metric in (auc, average_precision))
+            yield from (metric.query() for metric in (log_loss, brier, calibration_error))
         if options.get("allow_invalid"):
-            yield invalid_rate.query
+            yield invalid_rate.query()
 
     def starter(self, data: Dataset, source: Source, options: Keywords) -> Starter:
         output = classifier(data)

@@ -1,7 +1,6 @@
 """Span tagging, as the rest of the package sees it. A row is a sentence."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from operator import is_not
 from types import MappingProxyType
 from typing import cast
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 from ...base.errors import InputError
 from ...core.dataset import Dataset
 from ...core.inputs import Inputs, Role
-from ...core.metric import Metric, Query
+from ...core.metric import Metric
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import MIN_GROUPS
@@ -59,6 +58,10 @@ class SpanTagging(TaggerTask):
     scheme = SpansEach()
     explainer = SpansExplainer()
     advice = "Add a gate on macro_f1, which needs every type to be found and to be right."
+    usual = (
+        *(metric.query(average="micro") for metric in (precision, recall, f1)),
+        *(macro_f1.query(), subset_accuracy.query()),
+    )
 
     def find_roles(self, matcher: ColumnMatcher, options: Keywords, peek: Peek) -> Roles:
         if not (truth := matcher.fill("y_true")):
@@ -87,10 +90,6 @@ class SpanTagging(TaggerTask):
         if not any(map(is_not, tamed, review.pairs)):
             return findings
         return overruled(findings, review.judge(tamed), but_for_wild_rows)
-
-    def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Callable[[], Query]]:
-        yield from (partial(metric.query, average="micro") for metric in (precision, recall, f1))
-        yield from (macro_f1.query, subset_accuracy.query)
 
     store = staticmethod(parsing.store)
     restore = staticmethod(parsing.restore)

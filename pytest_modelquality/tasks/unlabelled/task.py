@@ -1,7 +1,7 @@
 """Answers that have no labels. They can be read, stored and paired, and gated on agreement."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, NoReturn
 
@@ -13,7 +13,7 @@ from ...base.errors import InputError
 from ...base.wording import listing, printable
 from ...core.dataset import Dataset
 from ...core.inputs import Input, Inputs, Role
-from ...core.metric import GATE_KEYWORDS, Query
+from ...core.metric import GATE_KEYWORDS
 from ...core.rows import Rows
 from ...io.baselines import Stored, StoredFile
 from ...io.roles import ColumnMatcher, Peek, Roles
@@ -70,6 +70,7 @@ class Unlabelled(MeansTask):
     roles = (Role("y_pred", "prediction", takes_several=True, takes_all=True),)
     kinds = AgreementMetric, SizeMetric
     advice = ""
+    usual = (support.query(),)
 
     def widest_blank_row(self, keywords: Keywords) -> float:
         return 1
@@ -120,9 +121,6 @@ class Unlabelled(MeansTask):
 
     def useless_models(self, data: Dataset) -> tuple[()]:
         return ()
-
-    def usual_queries(self, data: Dataset, options: Keywords) -> list[Callable[[], Query]]:
-        return [support.query]
 
     def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise InputError(

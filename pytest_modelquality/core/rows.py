@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Self, TypeVar
 
 import numpy as np
@@ -11,15 +12,13 @@ from ..base.arrays import Array, combine, narrow
 from ..base.records import Record
 from ..base.results import SliceKey
 from ..base.wording import named
-from ..table.coding import Coded
 from ..table.column import RowLocator
 from ..table.ids import Ids
-from ..table.naming import natural_order
 from ..table.table import MAX_SLICES, check_length, too_many_slices
 from .dataset import Dataset, Output, TallySpec
 from .inputs import Inputs, non_negative, single_numbers
 from .mass import Mass
-from .slicing import Axis, By, Range, match_slices
+from .slicing import By, Range, match_slices
 
 T = TypeVar("T")
 
@@ -81,12 +80,11 @@ class Rows(Dataset):
         return values if self.index is None else values[..., self.index]
 
     def take(self, entries: Array) -> Self:
-        index = entries if self.index is None else self.index[entries]
-        return type(self)(self.table, self.output, self.origin, self.all_mass, self.all_ids, index)
+        return replace(self, index=entries if self.index is None else self.index[entries])
 
     def cite(self, entries: Array) -> str:
         """Where some of this view's entries came from: "lines 3, 4, 9"."""
-        rows = (entries if self.index is None else self.index[entries]).tolist()
+        rows = self.take(entries).entries.tolist()
         if self.all_ids is None:
             return self.origin.cite(rows)
         return self.all_ids.cite(rows, self.origin)
@@ -112,36 +110,29 @@ class Rows(Dataset):
     def _where(self, column: str, values: tuple[str, ...] | Range) -> Self:
         if isinstance(values, Range):
             inside = values.holds(self.table, column)
-            check_length(f"column {named(column)}", len(inside), self.all_mass.size)
-            return self.take(np.flatnonzero(self.pick(inside)))
-        slices = self._slices(Axis(column))
-        wanted = np.zeros(len(slices.values), bool)
-        wanted[match_slices(column, slices.values, values)] = True
-        return self.take(np.flatnonzero(wanted[self.pick(slices.codes)]))
+        else:
+            inside = match_slices(column, self.table.slices(column), values)
+        return self.take(np.flatnonzero(self._own(inside, column)))
 
     def _split(self, by: By) -> dict[SliceKey, Self]:
-        columns = [self._slices(axis) for axis in by]
-        codes, slice_of = combine(*(self.pick(column.codes) for column in columns))
+        columns = {axis: axis.slices(self.table) for axis in by}
+        codes, slice_of = combine(*(self._own(columns[axis].codes, axis.column) for axis in by))
         sizes = np.bincount(slice_of)
         if len(occupied := np.flatnonzero(sizes)) > MAX_SLICES:
             raise too_many_slices([axis.column for axis in by])
+        conditions = (
+            [axis.condition(columns[axis].values[code]) for code in its_codes[occupied].tolist()]
+            for axis, its_codes in zip(by, codes, strict=True)
+        )
         order = np.argsort(narrow(slice_of, len(sizes)), kind="stable")
-        members = np.split(order, np.cumsum(sizes[occupied])[:-1])
-        conditions, ranks = [], []
-        for axis, column, its_codes in zip(by, columns, codes, strict=True):
-            present = its_codes[occupied].tolist()
-            conditions.append([axis.condition(column.values[code]) for code in present])
-            ranks.append(
-                present if axis.edges else [natural_order(c.value) for c in conditions[-1]]
-            )
-        keys, places = list(zip(*conditions, strict=True)), list(zip(*ranks, strict=True))
-        in_order = sorted(range(len(keys)), key=places.__getitem__)
-        return {keys[at]: self.take(members[at]) for at in in_order}
+        ends = pairwise([0, *np.cumsum(sizes[occupied]).tolist()])
+        slices = (self.take(order[start:end]) for start, end in ends)
+        return dict(zip(zip(*conditions, strict=True), slices, strict=True))
 
-    def _slices(self, axis: Axis) -> Coded:
-        slices = axis.slices(self.table)
-        check_length(f"column {named(axis.column)}", len(slices), self.all_mass.size)
-        return slices
+    def _own(self, values: Array, column: str) -> Array:
+        """This view's part of a column that has no role, and so may be of any length."""
+        check_length(f"column {named(column)}", len(values), self.all_mass.size)
+        return self.pick(values)
 
 
 class Stack(Record):

@@ -16,7 +16,7 @@ from ..base.results import Condition
 from ..base.wording import listing, named, printable, quoted, suggestion
 from ..table.coding import Coded
 from ..table.column import Column
-from ..table.naming import TRUTH_VALUES, as_number, canonical, may_be_gap
+from ..table.naming import TRUTH_VALUES, as_number, canonical, may_be_gap, natural_order
 from ..table.table import Table
 
 ENDS = ("min", "max")
@@ -30,8 +30,12 @@ class Axis(ValueRecord):
     edges: tuple[float, ...] = ()
 
     def slices(self, table: Table) -> Coded:
+        """With the values in the order that reports list them in."""
         if not self.edges:
-            return table.slices(self.column)
+            slices = table.slices(self.column)
+            keys = list(map(natural_order, slices.values))
+            order = sorted(range(len(keys)), key=keys.__getitem__)
+            return Coded(slices.recoded(np.argsort(order)), [slices.values[at] for at in order])
         column = table.column(self.column, numeric=True)
         numbers = column.floats()
         if numbers is None or numbers.ndim > 1:
@@ -55,8 +59,9 @@ class Axis(ValueRecord):
 By = tuple[Axis, ...]
 
 
-def match_slices(column: str, present: Sequence[str], wanted: Sequence[str]) -> list[int]:
-    """The positions of the wanted values among a column's, each of which must be there."""
+def match_slices(column: str, slices: Coded, wanted: Sequence[str]) -> Array:
+    """Whether each row has one of the wanted values, each of which must be there."""
+    present = slices.values
     is_boolean = all(value.casefold() in TRUTH_VALUES for value in present if value)
 
     def meaning(value: str) -> object:
@@ -70,7 +75,7 @@ def match_slices(column: str, present: Sequence[str], wanted: Sequence[str]) -> 
             f"where: no row has {named(value)} in column {named(column)}."
             f"{suggestion(value, present)} Its values are {listing(present)}."
         )
-    return [position for position, value in enumerate(meanings) if value in chosen]
+    return np.array([value in chosen for value in meanings])[slices.codes]
 
 
 class Range(ValueRecord):

@@ -72,35 +72,27 @@ class Estimate(Record):
 
 class MeanEstimate(Estimate):
     values: Array
-    entries: Mass
-    limits: tuple[float, float]
+    mass: Mass
+    scale: tuple[float, float]
     direction: int
     """1 if a higher value is better, else -1."""
 
     @cached_property
     def value(self) -> float:
-        return float(np.average(self.values, weights=self.entries.weights))
-
-    @property
-    def mass(self) -> Mass:
-        return self.entries
-
-    @property
-    def scale(self) -> tuple[float, float]:
-        return self.limits
+        return float(np.average(self.values, weights=self.mass.weights))
 
     def slopes(self) -> Array:
-        return np.asarray((self.values - self.value) / self.entries.weights.sum())
+        return np.asarray((self.values - self.value) / self.mass.weights.sum())
 
     def extreme_rows(self, sign: int, heaviest: Array) -> Sequence[ImaginedRow]:
-        return [ImaginedRow(0, heaviest.max(), self.limits[sign > 0])]
+        return [ImaginedRow(0, heaviest.max(), self.scale[sign > 0])]
 
     def corrected(self, row: ImaginedRow) -> ImaginedRow:
-        return row._replace(outcome=self.limits[self.direction > 0])
+        return row._replace(outcome=self.scale[self.direction > 0])
 
     def plus(self, row: ImaginedRow) -> Self:
         values = np.append(self.values, row.outcome)
-        return replace(self, values=values, entries=self.entries.plus(row.weight))
+        return replace(self, values=values, mass=self.mass.plus(row.weight))
 
 
 class Reading(NamedTuple):

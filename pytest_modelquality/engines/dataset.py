@@ -84,7 +84,7 @@ class EngineDataset(Dataset):
         rows = self._counted_by((Axis(column),))
         cells = rows.table.column(column)
         slices = cells.names()
-        chosen = np.isin(slices.codes, match_slices(column, slices.values, values))
+        chosen = match_slices(column, slices, values)
         spellings = list({repr(value): value for value in cells.array[chosen]}.values())
         with self.table.engine.answering():
             frame = self.scope.frame.filter(self.table.is_among(column, spellings))

@@ -24,7 +24,7 @@ def cells_of(values: Any) -> Cells:
     chunks = [chunk for chunk in getattr(values, "chunks", [values]) if len(chunk)]
     if is_text(values.type) and repeats(values[:SAMPLE_ROWS].to_pylist()):
         if len(values) <= _FEW_ROWS:
-            return code(objects(values.to_pylist()), None)
+            return code(objects(values.to_pylist()))
         return _coded(pa.chunked_array(chunks).dictionary_encode().combine_chunks())
     return join_cells(list(map(_cells, chunks)))
 
@@ -69,7 +69,7 @@ def _cells(chunk: Any) -> Cells:
         return _filled(chunk, _buffer(chunk, "i4").astype("M8[D]"), np.datetime64("NaT", "D"))
     if types.is_integer(kind) or types.is_boolean(kind):
         whole = _integers(chunk) if types.is_integer(kind) else _bits(chunk, 1)
-        return _with_blanks(chunk, code(whole, None)) if chunk.null_count else whole
+        return _with_blanks(chunk, code(whole)) if chunk.null_count else whole
     compact = None if chunk.null_count else _compact(chunk)
     return objects(chunk.to_pylist()) if compact is None else compact
 
@@ -93,7 +93,7 @@ def _compact(chunk: Any) -> Array | None:
 def _coded(chunk: Any) -> Coded:
     distinct = chunk.dictionary
     if types.is_timestamp(distinct.type) and len(distinct):
-        times = code(_cells(distinct), None).decoded().tolist()
+        times = code(_cells(distinct)).decoded().tolist()
         return _with_blanks(chunk, Coded(_integers(chunk.indices), times))
     return _with_blanks(chunk, Coded(_integers(chunk.indices), distinct.to_pylist()))
 

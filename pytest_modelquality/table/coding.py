@@ -8,7 +8,6 @@ import numpy as np
 
 from ..base.arrays import Array, factorize, narrow, sum_by
 from ..base.records import Record
-from .naming import canonical
 
 SHORT_TEXT = 64
 """Up to this many bytes, distinct texts are kept in an array of one width."""
@@ -47,10 +46,6 @@ class Coded(Record):
 
 
 Cells = Array | Coded
-
-
-class TooManyValues(Exception):
-    """A column has more distinct values than its role allows."""
 
 
 def objects(values: Sequence[Any]) -> Array:
@@ -132,41 +127,27 @@ def fits_a_float(numbers: Array) -> bool:
     return not ((numbers >= 2**53) | (numbers <= -(2**53))).any()
 
 
-def code(cells: Cells, limit: int | None) -> Coded:
+def code(cells: Cells) -> Coded:
     """The distinct raw values that occur. Raises TypeError if the cells are containers."""
     if isinstance(cells, Coded):
-        whole = code(cells.codes, limit)
-        return Coded(whole.codes, [cells.values[code] for code in whole.values])
+        used = code(cells.codes)
+        return Coded(used.codes, [cells.values[code] for code in used.values])
     if cells.ndim > 1:
         raise TypeError
-    if cells.dtype.kind == "S" and cells.itemsize in (1, 2, 4, 8) and cells.flags.c_contiguous:
-        distinct, codes = factorize(cells.view(f"u{cells.itemsize}"))
-        if limit and len(distinct) > 2 * limit:
-            raise TooManyValues
-        texts = distinct.astype(f"u{cells.itemsize}").view(cells.dtype).tolist()
-        return Coded(narrow(codes, len(texts)), texts)
-    if cells.dtype.kind == "S" and len(cells) > _CHUNK and not limit:
+    kind = cells.dtype.kind
+    if kind == "S" and len(cells) > _CHUNK:
         return _code_many_texts(np.ascontiguousarray(cells))
-    if cells.dtype.kind in "biuf" and (small := _code_small_numbers(cells)) is not None:
+    if kind in "biuf" and (small := _code_small_numbers(cells)) is not None:
         return small
-    if cells.dtype.kind in "biufM":
-        if limit and len(cells) > 4 * limit and len(np.unique(cells[: 2 * limit])) > limit:
-            raise TooManyValues
-        distinct, codes = (
-            factorize(cells) if cells.dtype.kind in "iu" else np.unique(cells, return_inverse=True)
-        )
-        if limit and len(distinct) > limit:
-            raise TooManyValues
-        values = distinct.tolist() if cells.dtype.kind in "iu" else list(_values(distinct))
-        return Coded(narrow(codes, len(values)), values)
+    if kind in "iu":
+        distinct, codes = factorize(cells)
+        return Coded(narrow(codes, len(distinct)), distinct.tolist())
+    if kind in "bfM":
+        distinct, codes = np.unique(cells, return_inverse=True)
+        return Coded(narrow(codes, len(distinct)), list(_values(distinct)))
     positions = _Positions()
-    codes = np.empty(len(cells), np.int32)
-    for start in range(0, len(cells), _CHUNK):
-        chunk = cells[start : start + _CHUNK].tolist()
-        codes[start : start + _CHUNK] = list(map(positions.__getitem__, chunk))
-        # Every NaN is a value of its own, so only names can count against the limit.
-        if limit and len(positions) > limit and len(set(map(canonical, positions))) > limit:
-            raise TooManyValues
+    chunks = (cells[start : start + _CHUNK].tolist() for start in range(0, len(cells), _CHUNK))
+    codes = np.fromiter(map(positions.__getitem__, chain.from_iterable(chunks)), np.int32)
     if any(isinstance(value, tuple | frozenset) for value in positions):
         raise TypeError
     return Coded(narrow(codes, len(positions)), list(positions))
@@ -185,12 +166,12 @@ def _code_many_texts(cells: Array) -> Coded:
 def _code_small_numbers(cells: Array) -> Coded | None:
     """Labels such as 0 and 1 are their own codes, and need neither sorting nor hashing."""
     # Without its sign, a negative integer is a large one.
-    is_signed = cells.dtype.kind == "i"
-    sizes = cells.view(cells.dtype.str.replace("i", "u")) if is_signed else cells
-    if not len(cells) or not (high := sizes.max()) < 127 or not (is_signed or cells.min() >= 0):
+    kind = cells.dtype.kind
+    sizes = cells.view(cells.dtype.str.replace("i", "u")) if kind == "i" else cells
+    if not len(cells) or not (high := sizes.max()) < 127 or (kind == "f" and cells.min() < 0):
         return None
     codes = cells.astype(np.int8)
-    if cells.dtype.kind == "f" and not np.array_equal(codes, cells):
+    if kind == "f" and not np.array_equal(codes, cells):
         return None
     if high == 1 and codes.min() == 0:
         return Coded(codes, np.arange(2).astype(cells.dtype).tolist())

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from ..base.arrays import Array, factorize
+from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.records import Record
 from ..base.wording import listing, named, printable, quoted
-from .coding import Cells, Coded, TooManyValues, code, join_cells, objects
+from .coding import Cells, Coded, code, join_cells, objects
 from .lists import SPANS, are_span_tags, as_list, as_mapping, stack
 from .naming import THOUSANDS_MARKS, as_number, canonical, grouped_number, is_fraction, may_be_gap
 
@@ -88,6 +88,10 @@ class RowLocator(Record):
         return shard._resolve(number - start)
 
 
+class TooManyValues(Exception):
+    """A column has more distinct values than its role allows."""
+
+
 class FailedCell(str):
     """A spreadsheet's error. It has no hash, so it never becomes a class, an id or a slice."""
 
@@ -105,10 +109,6 @@ class Column(Record):
     decimal: str = "."
     was_nested: bool = False
     """Whether the cells came as lists of one value each."""
-
-    @cached_property
-    def _names(self) -> dict[int | None, Coded]:
-        return {}
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -161,17 +161,23 @@ class Column(Record):
             self._names[limit] = self._find_names(limit)
         return self._names[limit]
 
+    @cached_property
+    def _names(self) -> dict[int | None, Coded]:
+        return {}
+
     def _find_names(self, limit: int | None) -> Coded:
         try:
-            raw = code(self.cells, limit)
+            raw = code(self.cells)
         except TypeError:
             raise self._not_names() from None
         are_whole = set(map(type, raw.values)) == {int}
         names = map(str if are_whole else self._name, raw.values)
         positions: dict[str, int] = {}
-        codes = [positions.setdefault(name, len(positions)) for name in names]
-        if limit and len(positions) > limit:
-            raise TooManyValues
+        codes = []
+        for name in names:
+            codes.append(positions.setdefault(name, len(positions)))
+            if limit and len(positions) > limit:
+                raise TooManyValues
         return Coded(raw.recoded(codes), list(positions))
 
     def _not_names(self) -> InputError:
@@ -203,7 +209,7 @@ class Column(Record):
             return False
         found = False
         try:
-            distinct = code(cells[:_ROWS_JUDGED], None).values
+            distinct = code(cells[:_ROWS_JUDGED]).values
         except TypeError:
             return False
         for cell in distinct:
@@ -235,10 +241,9 @@ class Column(Record):
         if isinstance(cells, Coded):
             if len(cells.values) == 1 and cells.values[0] is None:  # JSON may have thousands.
                 return np.broadcast_to(np.nan, len(cells))
-            distinct = objects(cells.values)
-            used, codes = factorize(cells.codes)
-            values = replace(self, cells=distinct[used]).floats()
-            return None if values is None else values[codes]
+            used = code(cells)
+            values = replace(self, cells=objects(used.values)).floats()
+            return None if values is None else values[used.codes]
         if cells.dtype.kind in "biuf":
             exact = np.float32 if cells.dtype in (np.float16, np.float32) else np.float64
             return cells.astype(exact, copy=False)

@@ -87,7 +87,7 @@ class FrameTable(StoredTable):
 def periods(cells: Cells, dtype: str) -> Coded:
     """pandas stores a period as a count from 1970, and only pandas knows its name."""
     pandas = import_module("pandas")
-    freq, ordinals = pandas.api.types.pandas_dtype(dtype).freq, code(cells, None)
+    freq, ordinals = pandas.api.types.pandas_dtype(dtype).freq, code(cells)
     values = [None if n is None else pandas.Period(ordinal=n, freq=freq) for n in ordinals.values]
     return Coded(ordinals.codes, values)
 

@@ -1,10 +1,12 @@
 """Row ids: exact as labels are, yet checked and joined at the speed of integers."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import and_
 
 import numpy as np
 
-from ..base.arrays import Array
+from ..base.arrays import Array, narrow
 from ..base.errors import InputError
 from ..base.records import Record
 from ..base.wording import printable, private, quoted
@@ -13,7 +15,8 @@ from .column import Column, RowLocator
 from .naming import canonical
 
 # Text without these ASCII characters is already canonical.
-_UNSETTLED = "\t\n\v\f\r\x1c\x1d\x1e\x1f +."
+_UNSETTLED = b"\t\n\v\f\r\x1c\x1d\x1e\x1f +."
+_PIECE = 50_000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -24,12 +27,10 @@ class Ids(Record):
 
     @classmethod
     def of(cls, columns: Sequence[Column]) -> "Ids":
-        return cls([_without_blanks(_canonical_ids(column), column) for column in columns])
-
-    @classmethod
-    def of_key(cls, column: Column) -> "Ids":
-        """A column that nobody named as the id, in which a blank is one more value."""
-        return cls([_canonical_ids(column)])
+        ids = cls(list(map(canonical_ids, columns)))
+        for part, column in zip(ids.parts, columns, strict=True):
+            _refuse_blanks(part, column)
+        return ids
 
     @classmethod
     def unique(cls, columns: Sequence[Column]) -> "Ids":
@@ -43,7 +44,7 @@ class Ids(Record):
         return len(self.parts[0])
 
     def take(self, index: Array) -> "Ids":
-        return Ids([part[index] for part in self.parts])
+        return Ids([part.take(index) for part in self.parts])
 
     def name(self, row: int) -> str:
         return " / ".join(canonical(part[row]) for part in self.parts)
@@ -60,29 +61,39 @@ class Ids(Record):
 
     def find_in(self, other: "Ids") -> Array:
         """The row of `other` that has each of these ids, or -1."""
+        mine, theirs = self._in_one_type(other)
+        if len(mine) == len(theirs) and mine.equal_to(theirs).all():
+            return np.arange(len(mine))
+        row_bits = max(len(mine), len(theirs)).bit_length()
+        wanted, asking = _sorted_by_hash(mine, row_bits)
+        held, rows = _sorted_by_hash(theirs, row_bits)
+        places = slice(None) if np.array_equal(wanted, held) else held[:-1].searchsorted(wanted)
+        found = np.empty(len(mine), np.intp)
+        found[asking] = rows[places]
+        is_found = mine.equal_to(theirs.take(found))
+        if is_found.all():
+            return found
+        # Where several ids share a hash, that may have been the wrong one of them.
+        for at in np.flatnonzero((held[places] == wanted) & ~is_found[asking]):
+            sharing = rows[held.searchsorted(wanted[at]) : held.searchsorted(wanted[at], "right")]
+            for row in sharing[theirs.take(sharing).equal_to(mine.take(asking[[at]]))]:
+                found[asking[at]], is_found[asking[at]] = row, True
+        return np.where(is_found, found, -1)
+
+    def equal_to(self, other: "Ids") -> Array:
+        """For each row, whether it has the same id in both."""
+        mine, theirs = self._in_one_type(other)
+        return np.asarray(reduce(and_, map(_equal, mine.parts, theirs.parts)))
+
+    def _in_one_type(self, other: "Ids") -> tuple["Ids", "Ids"]:
+        """So that equal ids hash alike."""
         if len(self.parts) != len(other.parts):
             raise InputError(
                 f"One side has {len(self.parts)} id columns and the other {len(other.parts)}. "
                 "Give both the same ids=."
             )
-        alike = [_alike(*parts) for parts in zip(self.parts, other.parts, strict=True)]
-        mine, theirs = [pair[0] for pair in alike], [pair[1] for pair in alike]
-        if all(np.array_equal(*pair) for pair in alike):
-            return np.arange(len(self))
-        wanted, held = _hashes(mine), _hashes(theirs)
-        asking, order = np.argsort(wanted), np.argsort(held)
-        found = np.empty(len(self), np.intp)
-        found[asking] = order.take(np.searchsorted(held[order], wanted[asking]), mode="clip")
-        equal = np.logical_and.reduce([a == b[found] for a, b in alike])
-        for row in np.flatnonzero(~equal & (held[found] == wanted)):  # Two ids share a hash.
-            same = np.logical_and.reduce([b == a[row] for a, b in alike])
-            found[row], equal[row] = np.argmax(same), same.any()
-        return np.where(equal, found, -1)
-
-    def equal_to(self, other: "Ids") -> Array:
-        """For each row, whether it has the same id in both."""
-        alike = map(_alike, self.parts, other.parts)
-        return np.asarray(np.logical_and.reduce([a == b for a, b in alike]))
+        mine, theirs = zip(*map(_alike, self.parts, other.parts), strict=True)
+        return Ids(mine), Ids(theirs)
 
     def first_repeat(self) -> tuple[int, int] | None:
         first = self.parts[0]
@@ -107,7 +118,7 @@ def repeated_id(place: str, name: str, detail: str = "") -> InputError:
     )
 
 
-def _canonical_ids(column: Column) -> Array:
+def canonical_ids(column: Column) -> Array:
     cells = column.array
     if cells.ndim > 1:
         raise InputError(f"{printable(column.name)} must hold one id for each row.")
@@ -120,19 +131,25 @@ def _canonical_ids(column: Column) -> Array:
         cells = whole if np.array_equal(whole, cells) else cells
     if cells.dtype.kind in "iu" and cells.max(initial=0) < 2**63:
         return cells.astype(np.int64, copy=False)
-    if cells.dtype.kind == "S" and _is_settled_ascii(cells):
-        return cells
-    return _canonical_strings(cells.tolist())
+    if cells.dtype.kind == "S":
+        pieces = (cells[start : start + _PIECE] for start in range(0, len(cells), _PIECE))
+        if all(_is_settled(piece.tobytes()) for piece in pieces):
+            return np.ascontiguousarray(cells)
+    values = cells.tolist()
+    if set(map(type, values)) == {str}:
+        text = "".join(values).encode(errors="surrogatepass")
+        if _is_settled(text) and b"\0" not in text:
+            return objects(values)
+    return objects(list(map(canonical, values)))
 
 
-def _without_blanks(ids: Array, column: Column) -> Array:
+def _refuse_blanks(ids: Array, column: Column) -> None:
     if ids.dtype.kind == "i":
-        return ids
+        return
     blank = ids == "" if ids.dtype == object else ids.view(np.uint8)[:: ids.itemsize] == 0
     if blank.any():
         problem = f"the id in {column.title} is blank. Give every row an id, or pass ids=False."
         raise column.error(int(np.argmax(blank)), problem)
-    return ids
 
 
 def _refuse_rounded(column: Column, cells: Array) -> None:
@@ -149,20 +166,8 @@ def _refuse_rounded(column: Column, cells: Array) -> None:
         )
 
 
-def _is_settled_ascii(cells: Array) -> bool:
-    if not cells.flags.c_contiguous:
-        return False
-    chunks = (cells[start : start + 50_000].tobytes() for start in range(0, len(cells), 50_000))
-    marks = _UNSETTLED.encode()
-    return all(chunk.isascii() and not any(mark in chunk for mark in marks) for chunk in chunks)
-
-
-def _canonical_strings(values: list[object]) -> Array:
-    if set(map(type, values)) == {str}:
-        text = "".join(values)  # type: ignore[arg-type]
-        if text.isascii() and not any(mark in text for mark in _UNSETTLED + "\0"):
-            return np.array(values, object)
-    return np.array(list(map(canonical, values)), object)
+def _is_settled(text: bytes) -> bool:
+    return text.isascii() and not any(mark in text for mark in _UNSETTLED)
 
 
 def _as_strings(part: Array) -> Array:
@@ -172,13 +177,33 @@ def _as_strings(part: Array) -> Array:
 
 
 def _alike(one: Array, other: Array) -> tuple[Array, Array]:
-    """Two arrays of ids in one type, so that equal ids hash alike."""
     if one.dtype == other.dtype:
         return one, other
     if object in (one.dtype, other.dtype):
         return _as_strings(one), _as_strings(other)
     width = max(20 if part.dtype.kind == "i" else part.itemsize for part in (one, other))
     return one.astype(f"S{width}"), other.astype(f"S{width}")
+
+
+def _equal(one: Array, other: Array) -> Array:
+    """numpy compares bytes far more slowly than the words that they make."""
+    if one.dtype == object:
+        return np.asarray(one == other)
+    return np.asarray(reduce(and_, map(np.equal, _words(one), _words(other))))
+
+
+def _sorted_by_hash(ids: Ids, row_bits: int) -> tuple[Array, Array]:
+    """The hashes, and the row of each.
+
+    Values sort many times as fast as indices, so each row's number rides in its hash's low bits.
+    """
+    keys, low = _hashes(ids.parts), np.uint64(2**row_bits - 1)
+    keys &= ~low
+    keys |= np.arange(len(ids), dtype=np.uint64)
+    keys.sort()
+    rows = narrow(keys & low, len(ids))
+    keys &= ~low
+    return keys, rows
 
 
 def _hashes(parts: Sequence[Array]) -> Array:
@@ -199,4 +224,4 @@ def _words(part: Array) -> Array:
         part = np.fromiter(map(hash, part), np.int64, len(part))
     elif part.itemsize % 8:
         part = part.astype(f"S{part.itemsize + -part.itemsize % 8}")
-    return np.ascontiguousarray(part).view(np.uint64).reshape(len(part), -1).T
+    return np.ascontiguousarray(part).view(np.uint64).reshape(-1, part.itemsize // 8).T

@@ -87,6 +87,8 @@ def may_be_gap(name: str) -> bool:
     return _GAP.fullmatch(name) is not None
 
 
-def natural_order(name: str) -> list[str | int]:
+def natural_order(name: str) -> tuple[str | int, ...]:
     """A sort key that puts "fold 2" before "fold 10"."""
-    return [int(part) if i % 2 else part for i, part in enumerate(_DIGITS.split(name))]
+    parts = _DIGITS.split(name)
+    parts[1::2] = map(int, parts[1::2])
+    return tuple(parts)

@@ -18,7 +18,7 @@ from ..base.records import Record
 from ..base.wording import printable, quoted
 from .column import Column
 from .containers import index_levels, library_of
-from .ids import Ids
+from .ids import Ids, canonical_ids
 from .naming import header_key
 from .table import SAMPLE_ROWS, Table
 
@@ -72,7 +72,7 @@ def refuse_other_order(one: Table, other: Table, ignoring: Collection[str] = ())
     for key in _possible_keys(_read_twins(one, other, twin_of)):
         mine = [one.column(name) for name in key]
         is_named = not key[0].startswith(_MADE_UP_NAMES)
-        if is_out_of_step(mine, [other.column(twin_of[name]) for name in key], is_named):
+        if _is_out_of_step(mine, [other.column(twin_of[name]) for name in key], is_named):
             names = ", ".join(map(quoted, key))
             noun, ids, them = (
                 ("columns", f"[{names}]", "those") if key[1:] else ("column", names, "it")
@@ -81,7 +81,7 @@ def refuse_other_order(one: Table, other: Table, ignoring: Collection[str] = ())
                 f"{_both(one, other)} have the same values in {noun} {names} {problem} "
                 f"Pass ids={ids} to pair them by {them}; {otherwise}"
             )
-    if (index := one.index()) and is_out_of_step(index, other.index()):
+    if (index := one.index()) and _is_out_of_step(index, other.index()):
         raise InputError(
             f"{_both(one, other)} have the same index values {problem} Align both by their index, "
             f'or make it a column with reset_index(names="id"); {otherwise}'
@@ -103,7 +103,7 @@ def refuse_shuffled_indexes(arguments: Mapping[str, Any]) -> None:
         # In a panel, each date is there once for every series.
         distinct = index_levels(index.unique()), index_levels(other.unique())
         is_named = index.name is not None and index.name == other.name
-        if index.isin(other).all() or is_out_of_step(*distinct, is_named):
+        if index.isin(other).all() or _is_out_of_step(*distinct, is_named):
             raise InputError(
                 f"{one} and {another} have the same index values in another order, or offset, so "
                 f"pairing them by position may mix rows up. Align them, with {one}, {another} = "
@@ -117,17 +117,14 @@ def _has_index(value: Any) -> bool:
     return (is_dask or library_of(value) == "pandas") and hasattr(type(value), "index")
 
 
-def is_out_of_step(one: Sequence[Column], other: Sequence[Column], is_named: bool = False) -> bool:
+def _is_out_of_step(one: Sequence[Column], other: Sequence[Column], is_named: bool = False) -> bool:
     """Whether two keys hold the same values, wholly or in part, at other positions.
 
     Libraries number rows from 0 or from 1 as they please; but not under a name that both share.
     """
     if list(map(len, one)) != list(map(len, other)) or all(map(_is_copy, one, other)):
         return False
-    if _distinct([column.head(SAMPLE_ROWS) for column in one]) is None:
-        return False
-    mine, theirs = _distinct(one), _distinct(other)
-    if mine is None or theirs is None:
+    if not (mine := _distinct(one)) or not (theirs := _distinct(other)):
         return False
     found = mine.find_in(theirs)
     shifts = (found - np.arange(len(found)))[found >= 0]
@@ -218,9 +215,10 @@ class IdPairsInMemory(IdPairs):
         return map(Span.of, self.ids[side].parts)
 
     def _keys(self, names: Names) -> list[Ids]:
+        """Nobody named it as the id, so a blank in it is one more value."""
         if names not in self._read:
             columns = (table.column(name) for table, name in zip(self.tables, names, strict=True))
-            self._read[names] = list(map(Ids.of_key, columns))
+            self._read[names] = [Ids([canonical_ids(column)]) for column in columns]
         return self._read[names]
 
     @cached_property
@@ -338,12 +336,9 @@ def _repeats(one: Column, other: Column) -> bool:
     """Whether this could be a part of a key: its values repeat, and the two sides share some."""
     if _is_measured(one) and not _is_copy(one, other):
         return False
-    if _distinct([one.head(SAMPLE_ROWS)]) is not None:
-        numbers = _in_order(one)
-        if (numbers is not None and (numbers[1:] > numbers[:-1]).all()) or _distinct(
-            [one]
-        ) is not None:
-            return False
+    numbers = _in_order(one)
+    if (numbers is not None and (numbers[1:] > numbers[:-1]).all()) or _distinct([one]):
+        return False
     counts = _counts(one)
     return "" not in counts and not counts.keys().isdisjoint(_counts(other))
 
@@ -358,8 +353,11 @@ def _counts(column: Column) -> dict[str, int]:
 
 
 def _distinct(key: Sequence[Column]) -> Ids | None:
-    """The columns as ids, if they would do for them."""
+    """The columns as ids, if they would do for them. The first rows show that most would not."""
+    if not len(key[0]) or key[0].width is not None:
+        return None
     try:
-        return Ids.unique(key) if len(key[0]) and key[0].width is None else None
+        Ids.unique([column.head(SAMPLE_ROWS) for column in key])
+        return Ids.unique(key)
     except InputError:
         return None

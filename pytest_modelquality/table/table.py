@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Sequence
 from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.wording import listing, name_list, named, printable, quoted, suggestion
-from .coding import Coded, TooManyValues
-from .column import Column, RowLocator
+from .coding import Coded
+from .column import Column, RowLocator, TooManyValues
 from .naming import canonical, header_key
 
 MAX_SLICES = 100_000

@@ -67,6 +67,19 @@ def test_ids_that_share_a_hash_stay_apart(monkeypatch):
     assert ours.first_repeat() is None
 
 
+@pytest.mark.parametrize("hashes", [3, 50, 2**40])
+@pytest.mark.parametrize("kind", [np.int64, "S3", "S16"])
+@pytest.mark.parametrize("other_rows", [200, 300, 400])
+def test_ids_are_found_as_in_a_dictionary(monkeypatch, hashes, kind, other_rows):
+    exact, shift = ids._hashes, np.uint64(20)
+    monkeypatch.setattr(ids, "_hashes", lambda parts: exact(parts) % np.uint64(hashes) << shift)
+    random = np.random.default_rng(0)
+    ours, theirs = random.permutation(300), random.permutation(other_rows)
+    row_of = {value: row for row, value in enumerate(theirs)}
+    found = ids.Ids([ours.astype(kind)]).find_in(ids.Ids([theirs.astype(kind)]))
+    assert found.tolist() == [row_of.get(value, -1) for value in ours]
+
+
 def test_a_few_codes_in_many_rows_are_counted_as_by_bincount():
     codes = np.random.default_rng(0).integers(5, size=100_000).astype(np.int8)
     assert sum_by(codes, None, 7).tolist() == np.bincount(codes, minlength=7).tolist()

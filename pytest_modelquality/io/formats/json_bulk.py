@@ -205,6 +205,6 @@ def _compact(column: Column) -> Cells:
     if isinstance(cells, Coded) or cells.dtype != object:
         return cells
     try:
-        return code(cells, None)
+        return code(cells)
     except TypeError:  # Lists and objects have no codes.
         return cells

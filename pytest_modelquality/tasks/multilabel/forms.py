@@ -59,7 +59,7 @@ def read_sets(given: Input, role: str, label_sep: str | None) -> NamedSets:
     if isinstance(first.cells, np.ndarray) and first.cells.ndim == 2:
         return _of_lists(first, first.cells.ravel(), np.full(len(first), first.cells.shape[1]))
     try:
-        distinct = code(first.cells, None)
+        distinct = code(first.cells)
     except TypeError:
         return _of_cells(first, label_sep)
     is_named = first.name != role and not first.was_nested
@@ -187,7 +187,7 @@ def _split(cells: Array, label_sep: str) -> tuple[Coded, Array] | None:
         ]
         lengths = np.array([text.count(label_sep) + 1 for text in texts])
         every = chain.from_iterable(text.split(label_sep) for text in texts)
-        pieces = code(np.fromiter(every, object, lengths.sum()), None)
+        pieces = code(np.fromiter(every, object, lengths.sum()))
     else:
         return None
     if any(map(_BRACKET.search, pieces.values)):  # Some rows may be printed lists.
@@ -220,7 +220,7 @@ def _of_lists(column: Column, items: Cells, lengths: Array) -> NamedSets:
     """From every row's items, end to end."""
     rows = np.repeat(np.arange(len(lengths)), lengths)
     try:
-        distinct = code(items if len(items) else objects([]), None)
+        distinct = code(items if len(items) else objects([]))
     except TypeError:
         raise InputError(
             f"{column.subject} holds lists of lists or of mappings. Give each row a plain list of "

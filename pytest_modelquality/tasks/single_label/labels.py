@@ -12,8 +12,8 @@ from ...base.errors import InputError
 from ...base.wording import listing, printable, quoted
 from ...core.mass import Mass
 from ...io.stray_rows import refuse_total_among_classes
-from ...table.coding import Coded, TooManyValues, objects
-from ...table.column import Column
+from ...table.coding import Coded, objects
+from ...table.column import Column, TooManyValues
 from ...table.lists import SPANS, are_span_tags, as_list, printed_items
 from ...table.naming import TRUTH_VALUES, canonical, header_key, is_fraction
 from ..classes.classes import MAX_CLASSES, UNLESS, Classes, Vocabulary, refuse_near_twins

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
@@ -137,6 +137,10 @@ class Statistic(Record):
         """The statistic as settled for both sides, and the baseline's and candidate's readings."""
         settled = self.over(sides.old, sides.new)
         return settled, settled.read(sides.old), settled.read(sides.new)
+
+    def signatures(self, sides: Sides) -> Mapping[str | None, Hashable]:
+        """By class, for its metric: all the numbers that a comparison of that class rests on."""
+        return {}
 
     def rests_on(self, data: Tallies) -> tuple[float, str]:
         """How many rows the value rests on; and which they are, as " of class C", if not all."""

@@ -13,7 +13,7 @@ from ..core.dataset import Dataset
 from ..core.pair import Overlap, Pair
 from ..core.rows import Rows
 from ..gates.comparison import Run, comparison_findings, comparison_notes, unseen_slices
-from ..gates.findings import Finding, worst_first
+from ..gates.findings import Finding, runs_left_out, worst_first
 from ..gates.gate import Against, ComparisonGate, Gate, is_agreement
 from ..gates.rules import SLACK
 from ..search.searching import scan_findings
@@ -102,7 +102,7 @@ def judged(
         return agreement_findings(gate, task, pair), list(_what_was_compared(pair.overlap, runs=1))
     review = Review(gate, pairs, partial(_findings, gate, task))
     findings = list(task.safeguarded(review.judge(pairs), review))
-    notes = list(_what_was_compared(pair.overlap, len(pairs)))
+    notes = list(_what_was_compared(pair.overlap, len(pairs) - len(runs_left_out(findings))))
     if isinstance(gate, ComparisonGate) or not gate.max_drop:
         notes += comparison_notes(findings, len(pairs))
     notes += task.notes(findings, review)

@@ -15,7 +15,7 @@ from ..base.results import DataSummary, Figures, NoSkill, Outcome, TextTable
 from ..core.dataset import Dataset
 from ..core.pair import Pair
 from ..evidence import slice_values
-from ..gates.findings import Finding, badness, fail_if_all_skipped, worst_first
+from ..gates.findings import Finding, badness, fail_if_all_skipped, runs_left_out, worst_first
 from ..gates.gate import ComparisonGate, Gate, is_agreement
 from ..gates.limits import limit_findings, passes_without_skill
 from ..gates.slices import spread
@@ -130,7 +130,12 @@ def _against_baseline(
     outcome, subject = so_far.outcome, so_far.subject
     compared = check_against_baseline(gate, subject, context)
     findings, runs = worst_first(compared.findings), compared.runs
-    caveats = [note for note in compared.notes if isinstance(note, Caveat)]
+    caveats: list[str] = [note for note in compared.notes if isinstance(note, Caveat)]
+    caveats += [
+        f"run {at + 1} of the baseline ({runs[at].source.title}) is far worse than the other runs, "
+        "so it was left out as one that failed to train"
+        for at in runs_left_out(findings)
+    ]
     outcome = replace(
         outcome,
         checks=sorted([*outcome.checks, *(finding.check for finding in findings)], key=badness),

@@ -33,8 +33,7 @@ def metric_of(gate: Gate, subject: Subject) -> Metric:
 
 def guarding_sides(gate: Gate, subject: Subject) -> list[Side]:
     """The limits that keep a model from getting worse: both, if neither way is better."""
-    metric, reducer = metric_of(gate, subject), gate.slicing.reducer
-    higher_is_better = reducer.higher_is_better(metric) if reducer else metric.higher_is_better
+    higher_is_better = gate.slicing.checked(metric_of(gate, subject)).higher_is_better
     return ["min", "max"] if higher_is_better is None else ["min" if higher_is_better else "max"]
 
 
@@ -73,7 +72,7 @@ def _limit_of_a_run(gate: Gate, side: Side, subject: Subject) -> Decimal:
         held, values = (_ends(gate, side, level, subject) for level in (gate.confidence, None))
         limits = [sum(ends) - value for *ends, value in zip(limits, held, values, strict=True)]
     limits += _beyond_the_tolerance(gate, side, subject)
-    low, high = reducer.range(metric) if reducer else metric.range
+    low, high = gate.slicing.checked(metric).range
     limit = max(min(limits), low) if side == "min" else min(max(limits), high)
     if not math.isfinite(limit):
         raise InputError(f"these rows give {metric.name} no finite bound")
@@ -93,7 +92,7 @@ def _beyond_the_tolerance(gate: Gate, side: Side, subject: Subject) -> Iterator[
     rules = [task.rule(one, pair) for one in task.statistics(gate.query, pair.new)]
     compared = comparison_findings(Gate(gate.query, gate.slicing), [(rules, pair)])
     tolerances = {one.check.key: one.check.tolerance for one in compared}
-    for check, *_ in _findings(gate, side, gate.confidence, subject):
+    for check in (one.check for one in _findings(gate, side, gate.confidence, subject)):
         room = _TOLERANCES * (tolerances.get(check.key) or 0)
         yield _end(check, side) + (-room if side == "min" else room)
 

@@ -14,7 +14,7 @@ from ..base.wording import digits_to_separate, roughly
 from ..core.dataset import Sides, Tallies
 from ..core.statistic import MIN_GROUPS, Reading, Statistic
 from ..inference.bounds import largest_drop
-from ..inference.paired import ONE_SIDED_Z, Power, can_test, standard_error, z_score
+from ..inference.paired import ONE_SIDED_Z, Power, can_test, standard_error
 from .findings import Finding, Slice
 from .rules import Allowance, Rule, exceeds
 from .slices import Reducer
@@ -47,7 +47,7 @@ class Change(Record):
         metric = statistic.metric
         old = reducer.reduce(metric, {change.where: change.old for change in changes})
         new = reducer.reduce(metric, {change.where: change.new for change in changes})
-        return cls(statistic, where, old, new, reducer.higher_is_better(metric))
+        return cls(statistic, where, old, new, reducer.applied_to(metric).higher_is_better)
 
     @classmethod
     def over_runs(cls, changes: Sequence["Change"]) -> "Change":
@@ -71,17 +71,18 @@ class Change(Record):
         return fall if self.higher_is_better else rise
 
     @property
-    def growth(self) -> float:
-        """How much further from 0 the value is; the most possible, if scores were bucketed."""
+    def worsening(self) -> float:
+        """The drop; or for a bias, which is best at 0, how much further from 0 it may be."""
+        if not self.statistic.metric.is_best_at_zero:
+            return self.drop
         if self.runs:
-            return fmean(run.growth for run in self.runs)
+            return fmean(run.worsening for run in self.runs)
         low, high = self.old.ends
         return max(map(abs, self.new.ends)) - max(low, -high, 0)
 
     @property
-    def worsening(self) -> float:
-        """The drop; or for a bias, which is best at 0, its growth."""
-        return self.growth if self.statistic.metric.is_best_at_zero else self.drop
+    def old_rows(self) -> Tallies | None:
+        return self.sides.old if self.sides else None
 
     def error(self) -> float | None:
         """The standard error of the drop, from the rows and from the runs; None if it has none."""
@@ -97,8 +98,6 @@ class Change(Record):
     def finding(self, verdict: Verdict, **facts: Any) -> Finding:
         if self.old.defined:
             facts["baseline"] = self.old.value
-        if self.defined:
-            facts.setdefault("drop", self.drop)
         facts["harm"] = HARMS[self.higher_is_better]
         part = self.sides.new if self.sides else None
         return Finding.of(self.statistic, self.where, verdict, self.new.value, part, **facts)
@@ -109,7 +108,7 @@ class Change(Record):
 
     def within(self, max_drop: Allowance, confidence: float | None) -> Finding:
         allowed, drop = max_drop.of_value(self.old.value), self.drop
-        facts: dict[str, Any] = {"max_drop": allowed}
+        facts: dict[str, Any] = {"drop": drop, "max_drop": allowed}
         if confidence and self.sides:
             runs = ((run.statistic, run.sides or self.sides) for run in self.runs or [self])
             drop = max(drop, fmean(largest_drop(*run, confidence) for run in runs))
@@ -140,39 +139,35 @@ class PairedTest(Record):
 
     def finding(self, is_known_smooth: bool) -> Finding:
         """A standard error may cost more than the values, so it is found only where it matters."""
-        change = self.change
-        drop = change.worsening
-        tolerance = self._tolerance(change.old.value)
+        rule, change = self.rule, self.change
+        drop, tolerance = change.worsening, self._tolerance(change.old.value)
         verdict, note = self._judge(drop, change.old.value, tolerance)
         facts: dict[str, Any] = {"drop": drop, "tolerance": tolerance}
-        if drop < 0 and self._would_fail_back(-drop):
+        back = change.new.value
+        if drop < 0 and self._judge(-drop, back, self._tolerance(back))[0] == "failed":
             facts["improved"], note = True, "an improvement: the way back would have failed"
         if power := self._power(tolerance):
-            is_share = not self.rule.tolerance.is_relative
-            facts["detectable"] = min(power.smallest_drop, power.step if is_share else math.inf)
+            most = math.inf if rule.tolerance.is_relative else power.step
+            facts["detectable"] = min(power.smallest_drop, most)
         is_untested = not self._can_test if is_known_smooth else self._error is None
         finding = change.finding(verdict, note=note, is_untested=is_untested, **facts)
-        return finding._replace(power=power)
-
-    def _would_fail_back(self, drop: float) -> bool:
-        start = self.change.new.value
-        return self._judge(drop, start, self._tolerance(start))[0] == "failed"
+        return replace(finding, power=power)
 
     def _judge(self, drop: float, start: float, tolerance: float) -> tuple[Verdict, str]:
         rule = self.rule
         is_over = partial(exceeds, drop, scale=start, unit=rule.statistic.metric.unit)
         if not is_over(tolerance):
             return "passed", ""
-        if rule.hard_ceiling and is_over(most := rule.hard_ceiling.of_value(start)):
+        if is_over(most := rule.hard_ceiling.of_value(start)):
             ceiling = roughly(max(most, tolerance))
             return "failed", f"over the ceiling of {ceiling}, whatever chance explains"
         over, critical = f"over the tolerance of {roughly(tolerance)}", self.critical
-        if is_over(most := rule.ceiling_from(start, self._rows)):
+        if is_over(most := rule.ceiling_from(start, self.change.old_rows)):
             over = f"over the ceiling of {roughly(max(most, tolerance))}"
             critical = min(critical, ONE_SIDED_Z)
         if self._error is None:
             return "failed", f"{over}, and no paired test can excuse it"
-        z = z_score(drop, self._error)
+        z = drop / self._error if self._error else math.inf
         digits = digits_to_separate(z, critical, 2)
         test = f"z = {z:.{digits}f}, limit {critical:.{digits}f}"
         if z > critical and not is_over(tolerance + self._margin * self._error):
@@ -182,21 +177,20 @@ class PairedTest(Record):
         return "inconclusive", f"{over}, but within chance ({test})"
 
     def _tolerance(self, start: float) -> float:
+        rule, rows = self.rule, self.change.old_rows
         if self.stated:
-            return self.stated.of_value(self.rule.base(start, self._rows))
-        least = self.least.of_value(self.rule.base(start, self._rows)) if self.least else 0
-        return max(self.rule.tolerance_from(start, self._rows), least)
+            return self.stated.of_value(rule.base(start, rows))
+        least = self.least.of_value(rule.base(start, rows)) if self.least else 0
+        return max(rule.tolerance_from(start, rows), least)
 
     def _power(self, tolerance: float) -> Power | None:
-        rule, change = self.rule, self.change
-        rows = change.statistic.effective_rows(change.sides.new) if change.sides else None
-        if not rows or self._error is None:
+        rule, sides, start = self.rule, self.change.sides, self.change.old.value
+        rows = sides and self.change.statistic.effective_rows(sides.new)
+        if not (sides and rows) or self._error is None:
             return None
-        start = change.old.value
-        step = rule.base(start, self._rows) if rule.tolerance.is_relative else rule.width
-        most = rule.hard_ceiling.of_value(start) if rule.hard_ceiling else math.inf
-        ceiling = max(most, tolerance)
-        unit = "group" if change.sides and change.sides.groups else "row"
+        step = rule.base(start, sides.old) if rule.tolerance.is_relative else rule.width
+        ceiling = max(rule.hard_ceiling.of_value(start), tolerance)
+        unit = "group" if sides.groups else "row"
         return Power(rows, self._error, step, self.critical, tolerance, ceiling, self._margin, unit)
 
     @property
@@ -204,10 +198,6 @@ class PairedTest(Record):
         return 0 if self.stated else _MARGIN
 
     @property
-    def _rows(self) -> Tallies | None:
-        return self.change.sides.old if self.change.sides else None
-
-    @cached_property
     def _can_test(self) -> bool:
         """A small slice keeps its test, unless it is of items: one may be a whole corpus."""
         sides = self.change.sides

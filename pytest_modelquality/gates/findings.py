@@ -1,12 +1,13 @@
 """A check, with what is needed to explain it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from ..base.results import Check, CheckKey, SliceKey, Verdict
+from ..base.records import Record
+from ..base.results import Check, SliceKey, Verdict
 from ..core.dataset import Tallies
 from ..core.statistic import Statistic
 from ..inference.paired import Power
@@ -25,7 +26,7 @@ class Slice(NamedTuple):
 WHOLE = Slice()
 
 
-class Finding(NamedTuple):
+class Finding(Record):
     check: Check
     statistic: Statistic
     part: Tallies | None = None
@@ -33,6 +34,8 @@ class Finding(NamedTuple):
     power: Power | None = None
     is_unseen: bool = False
     """Whether it is of a class or a slice that the baseline has no rows of."""
+    runs_left_out: Sequence[int] = ()
+    """The places of the baseline's runs that failed to train."""
 
     @classmethod
     def of(
@@ -45,17 +48,23 @@ class Finding(NamedTuple):
         **facts: Any,
     ) -> "Finding":
         key = statistic.key
-        if where is not WHOLE:
-            key = CheckKey(
-                key.metric, key.parameters, key.cls, key.average, where.key, where.reducer
-            )
+        if where.key:
+            key = replace(key, slice=where.key, reducer=where.reducer)
         known = value if math.isfinite(value) else None
-        return cls(
-            Check(key, statistic.label, verdict, known, where.name, **facts), statistic, part
-        )
+        check = Check(key, statistic.label, verdict, known, where.name, **facts)
+        return cls(check, statistic, part)
 
     def amended(self, **facts: Any) -> "Finding":
-        return self._replace(check=replace(self.check, **facts))
+        return replace(self, check=replace(self.check, **facts))
+
+    def about(self, statistic: Statistic) -> "Finding":
+        """The same, for any class that has the same numbers."""
+        key = self.check.key
+        if key.cls == statistic.key.cls:
+            return self
+        key = replace(key, cls=statistic.key.cls) if key.slice else statistic.key
+        check = replace(self.check, key=key, label=statistic.label)
+        return Finding(check, statistic, self.part, self.power)
 
 
 def fail_if_all_skipped(findings: list[Finding]) -> list[Finding]:
@@ -64,6 +73,10 @@ def fail_if_all_skipped(findings: list[Finding]) -> list[Finding]:
     unmeasured = {f.statistic.key: f.statistic for f in findings if f.statistic.key not in measured}
     note = "every slice was skipped, so nothing was measured. Lower skip_below"
     return findings + [Finding.of(one, WHOLE, "failed", note=note) for one in unmeasured.values()]
+
+
+def runs_left_out(findings: Iterable[Finding]) -> list[int]:
+    return sorted({run for finding in findings for run in finding.runs_left_out})
 
 
 def badness(check: Check) -> tuple[int, bool, float]:

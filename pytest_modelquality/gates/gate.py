@@ -1,5 +1,6 @@
 """A gate as the user stated it. One that could mean nothing is refused before any data is read."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeGuard
 
@@ -45,11 +46,6 @@ class DropLimits(Record, kw_only=True):
         """The drop that the user allows a metric, if they said."""
         return self.max_drop or self.tolerances.get(metric.name, self.tolerances.get(None))
 
-    def implies(self, metric: Metric) -> bool:
-        """Whether it checks a bias that nobody named. A good one is near 0, so a limit that was
-        meant for the other metrics must not narrow its own."""
-        return False
-
     def check_fits(self, metrics: Sequence[Metric]) -> None:
         """Refuse what could only be judged once the task had chosen the metrics."""
         names = list(dict.fromkeys(metric.name for metric in metrics))
@@ -59,16 +55,22 @@ class DropLimits(Record, kw_only=True):
                 f"{name_list(names)}. Remove it, or add it to metrics=."
             )
         for metric in metrics:
-            self._check_fits(metric, metric.name, metric.range, bool(metric.higher_is_better))
+            self._check_fits(self.allowed(metric), metric)
 
-    def _check_fits(
-        self, metric: Metric, what: str, ends: tuple[float, float], falls: bool
-    ) -> None:
-        keyword = "max_drop" if self.max_drop else "tolerance"
-        if stated := self.allowed(metric):
-            stated.check_fits(keyword, what, ends, falls)
-            if metric.is_open_share and not stated.is_relative:
-                open_share(stated.size, keyword)
+    def _check_fits(self, stated: Allowance | None, metric: Metric) -> None:
+        """Refuse a drop larger than any that can happen."""
+        if stated is None:
+            return
+        keyword, (low, high) = "max_drop" if self.max_drop else "tolerance", metric.range
+        most_share = 1 if metric.higher_is_better and low == 0 else math.inf
+        if stated.size > (most_share if stated.is_relative else high - low):
+            size = f"{stated.size:.0%}" if stated.is_relative else f"{stated.size:g}"
+            raise InputError(
+                f"{keyword}={size} is no drop that {metric.name} can have: it runs from {low:g} to "
+                f'{high:g}. Give a number such as 0.02, or a share of the baseline such as "2%".'
+            )
+        if metric.is_open_share and not stated.is_relative:
+            open_share(stated.size, keyword)
 
 
 class Gate(DropLimits):
@@ -108,11 +110,8 @@ class Gate(DropLimits):
         if metric.is_of_two_models:
             _check_agreement(min, baseline, [max, max_drop, tolerance, alpha])
         query, slicing = metric.query(**keywords), Slicing.of(by, reduce, skip_below)
-        what, ends, falls = metric.name, metric.range, metric.higher_is_better
-        if reducer := slicing.reducer:
-            what = f"the {reducer.name} of {metric.name}"
-            ends, falls = reducer.range(metric), reducer.higher_is_better(metric)
-        low, high = _limit(min, "min", metric, what, ends), _limit(max, "max", metric, what, ends)
+        reducer, checked = slicing.reducer, slicing.checked(metric)
+        low, high = _limit(min, "min", checked), _limit(max, "max", checked)
         if low is not None and high is not None and low > high:
             raise InputError(
                 f"min={low:g} is above max={high:g}, so nothing could pass. Swap them."
@@ -130,7 +129,7 @@ class Gate(DropLimits):
             columns = frozenset(metric.columns_named(query.parameters).values())
             against = Against.of(baseline, allow_removed, allow_relabelled)
             gate = replace(gate, against=replace(against, columns=columns), **how)
-            gate._check_fits(metric, what, ends, bool(falls))
+            gate._check_fits(gate.allowed(metric), checked)
             return gate
         unused = {"max_drop": max_drop, "tolerance": tolerance, "alpha": alpha}
         unused |= {"allow_removed": allow_removed, "allow_relabelled": allow_relabelled}
@@ -193,9 +192,6 @@ class ComparisonGate(DropLimits):
             _scanned(scan),
             **how,
         )
-
-    def implies(self, metric: Metric) -> bool:
-        return metric.is_best_at_zero and not self.metrics and metric.name not in self.tolerances
 
 
 def runs_of(baseline: Any) -> list[Any]:
@@ -270,17 +266,15 @@ def confidence_level(confidence: Any) -> float | None:
     return level
 
 
-def _limit(
-    value: Any, keyword: str, metric: Metric, what: str, ends: tuple[float, float]
-) -> float | None:
+def _limit(value: Any, keyword: str, metric: Metric) -> float | None:
     if value is None:
         return None
-    low, high = ends
+    low, high = metric.range
     limit = (open_share if metric.is_open_share else number_or_percent)(value, keyword)
     if not low <= limit <= high:
         hint = f" For {limit:g}%, write {limit / 100:g}." if high == 1 < limit <= 100 else ""
         raise InputError(
-            f"{keyword}={limit:g} is outside the range of {what}, {low:g} to {high:g}.{hint}"
+            f"{keyword}={limit:g} is outside the range of {metric.name}, {low:g} to {high:g}.{hint}"
         )
     return limit
 

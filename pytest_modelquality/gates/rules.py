@@ -2,7 +2,6 @@
 
 import math
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
@@ -45,23 +44,13 @@ class Allowance(ValueRecord):
     def of_value(self, base: float) -> float:
         return self.size * abs(base) if self.is_relative else self.size
 
-    def check_fits(self, keyword: str, what: str, ends: tuple[float, float], falls: bool) -> None:
-        """Refuse a drop larger than any that can happen. `falls` if a drop is a fall in value."""
-        low, high = ends
-        most_share = 1 if falls and low == 0 else math.inf
-        if self.size > (most_share if self.is_relative else high - low):
-            stated = f"{self.size:.0%}" if self.is_relative else f"{self.size:g}"
-            raise InputError(
-                f"{keyword}={stated} is no drop that {what} can have: it runs from {low:g} to "
-                f'{high:g}. Give a number such as 0.02, or a share of the baseline such as "2%".'
-            )
-
 
 def exceeds(drop: float, allowed: float, scale: float = 1, unit: float = 1) -> bool:
     return math.isnan(drop) or drop > allowed + SLACK * max(abs(scale), unit)
 
 
 LOSS_TOLERANCE = Allowance(0.05, is_relative=True)
+_UNLIMITED = Allowance(math.inf)
 
 
 class Scale(Record):
@@ -82,9 +71,9 @@ class Rule(Record):
     statistic: Statistic
     tolerance: Allowance
     """The drop that never fails, before `tolerance_from` caps it."""
-    ceiling: Allowance | None = None
+    ceiling: Allowance = _UNLIMITED
     """The drop that fails on weaker evidence than the test asks for."""
-    hard_ceiling: Allowance | None = None
+    hard_ceiling: Allowance = _UNLIMITED
     """The drop that fails whatever chance explains."""
     stands_alone: bool = False
     """Whether it has an allowance for false blocks to itself."""
@@ -131,7 +120,7 @@ class Rule(Record):
         """How far one row can fall, where the tolerance is no share of the baseline."""
         return self.scale.width if self.scale else 1
 
-    @cached_property
+    @property
     def in_a_slice(self) -> "Rule":
         least = DETAIL_TOLERANCE * (1 if self.tolerance.is_relative else self.width)
         tolerance = replace(self.tolerance, size=max(self.tolerance.size, least))
@@ -158,7 +147,7 @@ class Rule(Record):
 
     def ceiling_from(self, start: float, data: Tallies | None) -> float:
         """To lose nearly all the lead over no skill is a large drop, however small that lead."""
-        ceiling = self.ceiling.of_value(start) if self.ceiling else math.inf
+        ceiling = self.ceiling.of_value(start)
         if data is None or self.is_detail:
             return ceiling
         return min(ceiling, _MOST_OF_LEAD * self._lead(start, data))

@@ -28,19 +28,17 @@ Parts = Mapping[Slice, Tallies]
 
 class Reducer(ABC):
     name: ClassVar[str]
-    least_slices: ClassVar[int] = 1
-    has_bound: ClassVar[bool] = False
+    least_slices: ClassVar[int] = 2
+    has_bound: ClassVar[bool] = True
     undefined: ClassVar[str] = ""
-
-    @abstractmethod
-    def range(self, metric: Metric) -> tuple[float, float]: ...
-
-    @abstractmethod
-    def higher_is_better(self, metric: Metric) -> bool | None: ...
 
     @abstractmethod
     def ends(self, lows: Array, highs: Array) -> tuple[float, float]:
         """The lowest and the highest result, if each slice's value lies between two ends."""
+
+    def applied_to(self, metric: Metric) -> Metric:
+        """With the name, the range and the direction of the result."""
+        return replace(metric, name=f"the {self.name} of {metric.name}")
 
     def reduce(self, metric: Metric, by_slice: Mapping[Slice, Reading]) -> Reading:
         undefined = [where for where, reading in by_slice.items() if not reading.defined]
@@ -57,7 +55,7 @@ class Reducer(ABC):
         low, high = self.ends(*np.array([reading.ends for reading in by_slice.values()]).T)
         if not math.isfinite(low + high):
             return Reading(math.nan, self.undefined)
-        worst, best = (high, low) if self.higher_is_better(metric) is False else (low, high)
+        worst, best = (high, low) if self.applied_to(metric).direction < 0 else (low, high)
         is_exact = all(reading.best is None for reading in by_slice.values())
         values = {where.name: reading.value for where, reading in by_slice.items()}
         return Reading(float(worst), spread(values), None if is_exact else float(best))
@@ -65,12 +63,8 @@ class Reducer(ABC):
 
 class Mean(Reducer):
     name = "mean"
-
-    def range(self, metric: Metric) -> tuple[float, float]:
-        return metric.range
-
-    def higher_is_better(self, metric: Metric) -> bool | None:
-        return metric.higher_is_better
+    least_slices = 1
+    has_bound = False
 
     def ends(self, lows: Array, highs: Array) -> tuple[float, float]:
         return lows.mean(), highs.mean()
@@ -80,15 +74,10 @@ class Gap(Reducer):
     """The highest slice minus the lowest."""
 
     name = "gap"
-    least_slices = 2
-    has_bound = True
 
-    def range(self, metric: Metric) -> tuple[float, float]:
+    def applied_to(self, metric: Metric) -> Metric:
         low, high = metric.range
-        return 0, high - low
-
-    def higher_is_better(self, metric: Metric) -> bool:
-        return False
+        return replace(super().applied_to(metric), range=(0, high - low), higher_is_better=False)
 
     def ends(self, lows: Array, highs: Array) -> tuple[float, float]:
         widest = max(high - low for low, high in _furthest_apart(lows, highs))
@@ -99,15 +88,10 @@ class Ratio(Reducer):
     """The lowest slice over the highest."""
 
     name = "ratio"
-    least_slices = 2
-    has_bound = True
     undefined = "a ratio needs a slice above 0, and none below"
 
-    def range(self, metric: Metric) -> tuple[float, float]:
-        return 0, 1
-
-    def higher_is_better(self, metric: Metric) -> bool:
-        return True
+    def applied_to(self, metric: Metric) -> Metric:
+        return replace(super().applied_to(metric), range=(0, 1), higher_is_better=True)
 
     def ends(self, lows: Array, highs: Array) -> tuple[float, float]:
         if highs.max() <= 0 or highs.min() < 0:
@@ -163,6 +147,10 @@ class Slicing(ValueRecord):
         return Slice(
             tuple(Condition(a.column, "") for a in self.by), f"{name} over {columns}", name
         )
+
+    def checked(self, metric: Metric) -> Metric:
+        """What a gate's limits are about."""
+        return self.reducer.applied_to(metric) if self.reducer else metric
 
     def axes(self, data: Dataset) -> By:
         """With each column under its exact name."""

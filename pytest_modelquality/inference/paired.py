@@ -1,11 +1,12 @@
 """How surely a metric fell, by its standard error on the same rows; and what that could miss."""
 
 import math
+from functools import cached_property
 from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 
+from ..base.records import Record
 from ..core.dataset import Sides
 from ..core.statistic import MIN_GROUPS, NoInfluence, Statistic
 
@@ -21,10 +22,6 @@ def critical_z(alpha: float, checks: int) -> float:
 def lone_critical_z(alpha: float) -> float:
     """Just under half of alpha, so that four rows broken and none fixed (z = 2) still pass."""
     return -NormalDist().inv_cdf(0.45 * alpha)
-
-
-def z_score(drop: float, error: float) -> float:
-    return drop / error if error else math.inf if drop > 0 else 0.0
 
 
 def standard_error(statistic: Statistic, sides: Sides) -> float | None:
@@ -46,7 +43,7 @@ def can_test(sides: Sides) -> bool:
 _FOUR_IN_FIVE = 0.84  # The normal quantile at 0.8.
 
 
-class Power(NamedTuple):
+class Power(Record):
     rows: float
     error: float
     """The standard error of the drop, from how much the two models differ as it is."""
@@ -61,7 +58,7 @@ class Power(NamedTuple):
     unit: str = "row"
     """What `rows` counts."""
 
-    @property
+    @cached_property
     def smallest_drop(self) -> float:
         """The drop that is caught four times in five: it must pass the test and the tolerance."""
         surely = self._beyond(0, self.critical + _FOUR_IN_FIVE)

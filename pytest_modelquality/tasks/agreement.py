@@ -54,7 +54,7 @@ def agreement_findings(gate: Gate, task: Task, pair: Pair) -> list[Finding]:
     rows = replace(pair.new, output=_compared(query, task, pair))
     statistic = MeanStatistic(agreement, {}, query.key(), query.label(), _AGREES)
     findings = limit_findings(gate, [statistic], gate.slicing.parts(rows))
-    return fail_if_all_skipped([one._replace(part=one.part or rows) for one in findings])
+    return fail_if_all_skipped([replace(one, part=one.part or rows) for one in findings])
 
 
 def exact_gate(subject: Subject, baseline: str, **allowed: Any) -> Gate:

@@ -52,6 +52,17 @@ def test_a_run_that_failed_to_train_is_left_out_of_any_gate(gate):
     assert "0.90" in failure(gate, run(0.8), baseline=with_a_dead_seed)
 
 
+@pytest.mark.parametrize("keywords", [{}, {"max_drop": 0.05}])
+def test_a_run_that_is_left_out_is_named_in_a_warning(keywords, tmp_path):
+    mq.write_baseline(run(0.5), dead := tmp_path / "dead.csv")
+    outcome = comparison_of(run(0.895), [*runs()[:2], dead, *runs()[2:]], **keywords)
+    (warning,) = outcome.warnings
+    assert warning.startswith("run 3 of the baseline (")
+    assert "dead.csv) is far worse than the other runs, so it was left out" in warning
+    assert any("the mean of 5 runs" in note for note in outcome.notes)
+    assert not comparison_of(run(0.895), runs(), **keywords).warnings
+
+
 def test_z_allows_for_the_rows_and_for_the_runs():
     new, olds = right(0.87), np.array(list(map(right, ACCURACIES)))
     drops, errors = (olds * 1.0 - new).mean(1), np.sqrt((olds != new).sum(1)) / len(Y)

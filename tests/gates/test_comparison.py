@@ -190,3 +190,18 @@ def test_a_pass_names_the_classes_that_it_cannot_protect():
     small = with_errors([50, 3], [0, 1])
     note = 'too small to protect (the baseline gets fewer than 3 rows right): "1"'
     assert note in comparison_of(small, small).notes
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+@pytest.mark.parametrize("keywords", [{}, {"by": "half"}, {"metrics": ["precision", "fpr"]}])
+def test_classes_with_the_same_numbers_get_what_each_would_alone(runs, keywords, monkeypatch):
+    random, y = np.random.default_rng(0), np.arange(800) % 200
+    columns = {"half": np.arange(800) // 400}
+    new, *olds = (
+        mq.Predictions(y, np.where(random.random(800) < 0.7, y, y[::-1]), columns=columns)
+        for _ in range(1 + runs)
+    )
+    baseline = olds if runs > 1 else olds[0]
+    shared = comparison_of(new, baseline, **keywords)
+    monkeypatch.setattr("pytest_modelquality.gates.comparison._MANY_CLASSES", 1000)
+    assert shared == comparison_of(new, baseline, **keywords)

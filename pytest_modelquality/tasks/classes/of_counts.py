@@ -1,7 +1,7 @@
 """A metric of one class against the rest, or an average of those: its value, bounds and test."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from ...base.arrays import Array
 from ...base.wording import name_list
 from ...core.dataset import Sides, Tallies, kept
 from ...core.mass import Mass
-from ...core.rows import Rows, Stack
+from ...core.rows import Stack
 from ...core.statistic import WEIGHTLESS, Estimate, ImaginedRow, NoInfluence, Reading
 from ...inference.bounds import beta_edge
 from .counts import ClassTally, Counts, PairedTally
@@ -26,14 +26,8 @@ class CountsStatistic(LabelStatistic):
     metric: CountsMetric
 
     def tally(self, data: Tallies, keep_groups: bool = False) -> ClassTally:
-        def fetch() -> ClassTally:
-            tally = self.margins(data, keep_groups)
-            return tally if self.metric.is_weighted else tally.without_weights
-
-        # Thousands of classes may ask. A slice keeps no arrays as long as the classes.
-        if isinstance(data, Rows) and not data.is_slice:
-            return data.cached((self.metric, keep_groups), fetch)
-        return fetch()
+        tally = self.margins(data, keep_groups)
+        return tally if self.metric.is_weighted else tally.without_weights
 
     def present(self, data: Tallies) -> Array:
         counts = self.tally(data).counts
@@ -73,6 +67,21 @@ class CountsStatistic(LabelStatistic):
         if is_of_all and not note and (left_out := len(self.classes) - members):
             note = f"without the {self.noun}s that no row has ({left_out:,})"
         return self.defined_or(value, note)
+
+    def signatures(self, sides: Sides) -> Mapping[str | None, Hashable]:
+        is_plain = self.metric.smooth and self.metric.reads_answers and not self.metric.no_skill
+        if not is_plain or (paired := self.scheme.paired(sides)) is None:
+            return {}
+        old, new = (self._values_by_class(self.tally(side)) for side in (sides.old, sides.new))
+        units = self.tally(sides.new, keep_groups=True).units
+        with np.errstate(all="ignore"):
+            variances = self._for_each_class(paired, self._variances_of_change)
+        numbers = np.column_stack(
+            [old, new, variances, units.weights[: len(new)], units.squares[: len(new)]]
+        )
+        # Why a value is undefined is said with the class's name.
+        defined = np.flatnonzero(np.isfinite(numbers).all(1)).tolist()
+        return {self.classes.names[cls]: numbers[cls].tobytes() for cls in defined}
 
     def rests_on(self, data: Tallies) -> tuple[float, str]:
         if self.cls is None or self.metric.rests_on is None:

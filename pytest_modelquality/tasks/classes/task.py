@@ -101,13 +101,15 @@ class ClassifierTask(Task):
         if not (metric is bias or (isinstance(metric, CountsMetric) and metric.has_class)):
             query = metric.query(average="macro" if metric.has_class else None)
             return [self.rule_for(query, pair)]
-        actual = self.scheme.labels(pair.new).actual
-        in_slices = is_named or metric is recall
-        return [
-            replace(self.rule(one, pair), is_detail=True, in_slices=in_slices)
-            for one in self.bind(metric.query(per_class=True), pair.new)
-            if actual[one.cls]
+        has_rows = (self.scheme.labels(pair.new).actual > 0).tolist()
+        each = [
+            one for one in self.bind(metric.query(per_class=True), pair.new) if has_rows[one.cls]
         ]
+        if not each:
+            return []
+        in_slices = is_named or metric is recall
+        rule = replace(self.rule(each[0], pair), is_detail=True, in_slices=in_slices)
+        return [replace(rule, statistic=one) for one in each]
 
     def rule_for(self, query: ClassQuery, pair: Pair) -> Rule:
         return self.rule(self.bind(query, pair.new)[0], pair)

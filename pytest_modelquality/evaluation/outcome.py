@@ -55,7 +55,7 @@ class Evaluation(Record):
         from ..search.explaining import TO_SEE
 
         outcome = self.without_slices
-        named = {term.column for one in self.slices for term in one.tested.terms}
+        named = {column for one in self.slices for column in one.columns}
         finds = [*outcome.finds, *(one.sentence(named, "") for one in self.slices)]
         footnotes = [line for line in outcome.footnotes if not line.startswith(TO_SEE)]
         return replace(self, outcome=replace(outcome, finds=finds, footnotes=footnotes))

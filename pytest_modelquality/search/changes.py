@@ -1,55 +1,35 @@
 """Which rows got worse between two models, and which got better."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from msgspec.structs import replace
 
 from ..base.arrays import Array
 from ..base.records import Record
-from ..core.dataset import Sides
 from ..core.mass import Mass
-from ..core.pair import Pair
-from ..core.rows import Rows, single_rows
+from ..core.pair import Pair, RowPair
+from ..core.rows import single_rows
 from ..core.statistic import Statistic
-from ..gates.changes import Change
-from ..gates.findings import WHOLE
-from ..gates.rules import Allowance, exceeds
 from ..tasks.task import RowLoss, Task
-from .slices import Rises
 
-ROWS_CITED = 5
 _ROUNDING = 1e-9
 _IMBALANCE = 1.5
 """Between classes that are nearer in weight than this, weighting them alike shows nothing new."""
 
 
-class PairedRows(NamedTuple):
-    """Two models on the same rows, in the same order."""
-
-    old: Rows
-    new: Rows
-
-    @classmethod
-    def of(cls, pair: Pair) -> Self | None:
-        """None for confusion matrices, and for tables in an engine."""
-        old, new = single_rows(pair.old), single_rows(pair.new)
-        return cls(old, new) if old and new else None
-
-    def any_got_worse(self, statistics: Sequence[Statistic], among: Array) -> bool:
-        """Whether one of them fell in the rows that are marked, or lost its value there."""
-        entries = np.flatnonzero(among)
-        sides = Sides(self.old.take(entries), self.new.take(entries), aligned=True)
-        changes = (Change.of(statistic, WHOLE, sides) for statistic in statistics)
-        return any(
-            one.old.defined and exceeds(one.worsening, 0, one.old.value, unit=0) for one in changes
-        )
+def row_pair(pair: Pair) -> RowPair | None:
+    """None for confusion matrices, and for tables in an engine."""
+    is_of_rows = single_rows(pair.old) and single_rows(pair.new)
+    return pair if is_of_rows and isinstance(pair, RowPair) else None
 
 
 class RowChanges(Record):
-    rows: PairedRows
+    """A method's `among` marks the rows to consider."""
+
+    pair: RowPair
     old: RowLoss
     new: RowLoss
     statistic: Statistic
@@ -57,16 +37,14 @@ class RowChanges(Record):
     """What each row counts for."""
 
     @classmethod
-    def of(cls, task: Task, rows: PairedRows, statistic: Statistic) -> Self:
-        old, new = (task.row_loss(side, statistic) for side in rows)
-        return cls(rows, old, new, statistic, rows.new.mass)
+    def of(cls, task: Task, pair: RowPair, statistic: Statistic) -> Self:
+        old, new = (task.row_loss(side, statistic) for side in (pair.old, pair.new))
+        return cls(pair, old, new, statistic, pair.new.mass)
 
     @property
     def name(self) -> str:
-        is_reweighted = self.mass is not self.rows.new.mass
-        return (
-            f"{self.new.name} with the classes weighted alike" if is_reweighted else self.new.name
-        )
+        is_as_given = self.mass is self.pair.new.mass
+        return self.new.name if is_as_given else f"{self.new.name} with the classes weighted alike"
 
     def weightings(self) -> Iterator[Self]:
         """As given; and with the classes alike, since a rare one can vanish as errors fall."""
@@ -98,63 +76,34 @@ class RowChanges(Record):
         return np.flatnonzero(moved if weights is None else moved & (weights > 0))
 
     @cached_property
-    def rises(self) -> Rises:
-        mass, changed, (old, new) = self.mass, self.changed, self._losses
-        values = new[changed].astype(float, copy=False)
-        values -= old[changed]
-        if mass.weight is not None:
-            values *= mass.weight[changed]
-        return Rises(mass.size, changed, values, mass.weight, mass.groups)
+    def rises(self) -> Array:
+        """In the loss of each changed row, times its weight."""
+        old, new = self._losses
+        rises: Array = new[self.changed].astype(float, copy=False)
+        rises -= old[self.changed]
+        return rises if self.mass.weight is None else rises * self.mass.weight[self.changed]
 
-    @property
-    def concerned(self) -> Array | None:
-        old, new = self.old.concerned, self.new.concerned
-        return None if old is None or new is None else old | new
-
-    def broken(self, among: Array | None = None) -> Array:
-        """The rows that got worse, the worst first. `among` marks those to consider."""
-        return self._largest(self.rises.values, among)
+    def broken(self, among: Array | None = None, most: int | None = None) -> Array:
+        """The rows that got worse, the worst first."""
+        return self._largest(self.rises, among, most)
 
     def fixed(self, among: Array | None = None) -> Array:
-        return self._largest(-self.rises.values, among)
+        return self._largest(-self.rises, among, None)
 
     def mean_losses(self, among: Array) -> tuple[float, float]:
         """The baseline's and the candidate's, with the sign that their name has."""
         weights = self.mass.weights * among
-        old, new = (_overall(side, weights) for side in (self.old, self.new))
-        return (-float(old), -float(new)) if self.new.is_negated else (float(old), float(new))
+        old, new = _overall(self.old, weights), _overall(self.new, weights)
+        return (-old, -new) if self.new.is_negated else (old, new)
 
-    def tolerances(self, tolerance: Allowance) -> Array:
-        """For each row, the rise that does not matter, times its weight."""
-        allowed = tolerance.size * self.mass.weights
-        sizes = np.abs(self.old.values) if tolerance.is_relative else self.old.denominators
-        return np.asarray(allowed if sizes is None else allowed * sizes)
-
-    def cite_broken(self, among: Array | None) -> str:
-        """Where the worst few are: "lines 3, 4, 9, 11, 20 and others". Empty if none broke."""
-        rises = self.rises.values
-        if not len(wanted := self._positive(rises, among)):
-            return ""
-        others = len(wanted) - ROWS_CITED
-        if others > 0:  # Most need not be put in order.
-            sizes = rises[wanted]
-            sizes.partition(others)
-            wanted = wanted[(rises >= sizes[others])[wanted]]
-        places = self.rows.new.cite(self._in_order(rises, wanted)[:ROWS_CITED])
-        return f"{places} and others" if others > 0 else places
-
-    def _largest(self, values: Array, among: Array | None) -> Array:
-        return self._in_order(values, self._positive(values, among))
-
-    def _positive(self, values: Array, among: Array | None) -> Array:
-        wanted = values > 0 if among is None else (values > 0) & among[self.changed]
+    def _largest(self, moves: Array, among: Array | None, most: int | None) -> Array:
+        wanted = moves > 0 if among is None else (moves > 0) & among[self.changed]
         old, new = self.old.scores, self.new.scores
         if self.new.is_of_ranks and old is not None and new is not None:
             wanted &= old[self.changed] != new[self.changed]  # The rest were only overtaken.
-        return np.flatnonzero(wanted)
-
-    def _in_order(self, values: Array, wanted: Array) -> Array:
-        return np.asarray(self.changed[wanted[np.argsort(-values[wanted], kind="stable")]])
+        if most and np.count_nonzero(wanted) > most:  # The others need not be put in order.
+            wanted &= moves >= np.partition(moves.compress(wanted), -most)[-most]
+        return np.asarray(self.changed[wanted][np.argsort(-moves[wanted], kind="stable")[:most]])
 
 
 def _overall(loss: RowLoss, weights: Array) -> float:

@@ -7,7 +7,7 @@ rows are wrong, and equal models would always have one.
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, product
 from typing import Literal
 
 import numpy as np
@@ -15,11 +15,14 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.wording import named
+from ..core.pair import RowPair
 from ..core.rows import Rows
+from ..core.statistic import Statistic
 from ..table.coding import SHORT_TEXT, Coded
 from ..table.column import Column
 from ..table.naming import canonical
-from ..table.table import Table
+from ..table.table import SAMPLE_ROWS, Table
+from ..tasks.task import Task
 from .features import LEAST_ROWS, MOST_VALUES, Categorical, Feature, Ordered, spread_rows
 
 MOST_COLUMNS = 30
@@ -43,9 +46,10 @@ _Kind = Literal["numbers", "times", "names"]
 class Giveaways:
     """What no searched column may repeat, under whatever name, as some of the rows show it."""
 
-    def __init__(self, rows: Rows, sample: Array, outputs: Sequence[Array]) -> None:
-        """`outputs` has the sample's truth, if there is one, and then each model's answers."""
-        self._sample, chosen = sample, rows.take(sample)
+    def __init__(self, task: Task, pair: RowPair) -> None:
+        self._sample = sample = spread_rows(pair.new.size, SAMPLE_ROWS)
+        (_, was), (true, now) = (task.row_values(side, sample) for side in (pair.old, pair.new))
+        outputs, chosen = [was, now] if true is None else [true, was, now], pair.new.take(sample)
         self.labels = set(map(canonical, outputs[0]))
         ids, mass = chosen.ids, chosen.mass
         numbers = [*outputs, *(ids.parts if ids else ()), mass.weights]
@@ -75,36 +79,34 @@ def named_features(rows: Rows, names: Sequence[str]) -> list[Feature]:
     groups, id_parts = rows.mass.groups, rows.ids.parts if names and rows.ids else ()
     for name in names:
         kind = _kind(rows.table.sample(name))
-        own, values = _read(rows, name, kind, MOST_VALUES_SCANNED) if kind else ([], np.empty(0))
-        if not own:
+        if not (kind and (own := _read(rows, name, kind, MOST_VALUES_SCANNED))):
             raise InputError(
                 f"scan= cannot search column {named(name)}: it needs numbers, or short values "
                 f"of which one has {LEAST_ROWS} rows. Remove it, or name it in by=."
             )
+        values = own[0].values
         is_grouping = groups is not None and is_renaming(ranks(values), ranks(groups))
         is_key = is_grouping or any(np.array_equal(values, part) for part in id_parts)
         # Series 42 is a name as well as a number, and among many, no range would single it out.
         if is_key and kind == "numbers" and len(np.unique(values)) > MOST_VALUES:
-            own += _read(rows, name, "names", MOST_VALUES_SCANNED)[0]
+            own += _read(rows, name, "names", MOST_VALUES_SCANNED)
         for feature in own:
             feature.is_grouping = is_grouping
         features += own
     return features
 
 
-def other_features(
-    rows: Rows, left_out: Collection[str], giveaways: Giveaways
-) -> Iterator[Feature]:
+def other_features(task: Task, pair: RowPair, left_out: Collection[str]) -> Iterator[Feature]:
     """Of the columns that nobody named. One that cannot be read is passed over."""
-    table = rows.table
+    table, giveaways = pair.new.table, Giveaways(task, pair)
     kinds = dict(islice(_usable(table, left_out, giveaways.labels), MOST_COLUMNS))
     numbers = [name for name, kind in kinds.items() if kind == "numbers"]
     with suppress(InputError):
         table.expect(kinds.keys() - numbers, numbers)
     for name, kind in kinds.items():
         with suppress(InputError):
-            features, values = _read(rows, name, kind, MOST_VALUES)
-            if features and not giveaways.is_repeated_by(values):
+            features = _read(pair.new, name, kind, MOST_VALUES)
+            if features and not giveaways.is_repeated_by(features[0].values):
                 yield from features
 
 
@@ -138,17 +140,14 @@ def _is_an_id(sample: Column, kind: _Kind) -> bool:
     return is_suspect and len(sample.names().values) == len(sample)
 
 
-def _read(rows: Rows, name: str, kind: _Kind, most_names: int) -> tuple[list[Feature], Array]:
-    """The column's features, and for each row a number that stands for its value."""
+def _read(rows: Rows, name: str, kind: _Kind, most_names: int) -> list[Feature]:
     if kind != "names":
         column = rows.table.column(name, numeric=kind == "numbers")
         values = column.floats() if kind == "numbers" else column.array
         if values is not None and values.ndim == 1 and values.dtype.kind in "fM":
-            values = rows.pick(values)
-            return [Ordered(name, values)], values
+            return [Ordered(name, rows.pick(values))]
     coded = rows.table.slices(name)
-    codes = rows.pick(coded.codes)
-    return Categorical.commonest(name, Coded(codes, coded.values), most_names), codes
+    return Categorical.commonest(name, Coded(rows.pick(coded.codes), coded.values), most_names)
 
 
 def is_named_like_output(name: str, numbers: Array | None, labels: Collection[str]) -> bool:
@@ -162,29 +161,40 @@ def is_named_like_output(name: str, numbers: Array | None, labels: Collection[st
     return is_fractions and (name in labels or bool(_WORDS_OF_FRACTIONS.search(words)))
 
 
-def tells_right_from_wrong(feature: Feature, losses: Array) -> bool:
-    """Whether one of its slices holds the worst rows and no others, or most of the wrong ones.
+def safe_to_scan(
+    task: Task, rows: Rows, statistic: Statistic, features: Sequence[Feature]
+) -> Iterator[str]:
+    """The columns that do not tell right rows from wrong: those of names, then of numbers."""
+    sample = spread_rows(rows.size)
+    losses = task.row_loss(rows, statistic).values[sample]
+    truth, answers = task.row_values(rows, sample)
+    # An error in other units, such as a ratio, need not follow the loss. It keeps its sign.
+    signs = [answers > truth] if truth is not None and truth.dtype.kind == "f" else []
+    for feature in sorted(features, key=lambda feature: isinstance(feature, Ordered)):
+        errors = [losses, *signs] if isinstance(feature, Ordered) else [losses]
+        if len(feature.terms) > 1 and not any(_is_telling(feature, one) for one in errors):
+            yield feature.column
 
-    Bands count too, since a signed error is bad at both ends.
-    """
-    sample = spread_rows(len(losses))
-    sample = sample[np.argsort(losses[sample], kind="stable")]
-    losses, bins = losses[sample], feature.bins(sample)
+
+def _is_telling(feature: Feature, losses: Array) -> bool:
+    """Whether one of its slices holds the worst sampled rows and no others, or most wrong ones."""
+    order = np.argsort(losses, kind="stable")
+    losses, bins = losses[order], feature.sampled_bins[order]
     is_wrong = losses > losses.mean()
-    wrong, right = np.count_nonzero(is_wrong), np.count_nonzero(~is_wrong)
-    if min(wrong, right) < _LEAST_WRONG:
+    if min(np.count_nonzero(is_wrong), np.count_nonzero(~is_wrong)) < _LEAST_WRONG:
         return False
-    for holds_in in feature.slices():
+    each = dict(zip(feature.terms, feature.membership > 0, strict=True))
+    lows, highs = ([cut for operator, cut in each if operator == way] for way in ("<=", ">"))
+    # A signed error is bad at both ends.
+    ends = [each["<=", low] | each[">", high] for low, high in product(lows, highs) if low < high]
+    for holds_in in (*each.values(), *ends):
         is_inside = holds_in[bins]
         if abs(is_inside[is_wrong].mean() - is_inside[~is_wrong].mean()) > _TELLING:
             return True
         inside, outside = losses[is_inside], losses[~is_inside]
         if min(len(inside), len(outside)) >= LEAST_ROWS:
-            least, most = (
-                inside[int(_STRAYS * len(inside))],
-                outside[-1 - int(_STRAYS * len(outside))],
-            )
-            if least >= most and least > losses[0]:
+            least = inside[int(_STRAYS * len(inside))]
+            if least >= outside[-1 - int(_STRAYS * len(outside))] and least > losses[0]:
                 return True
     return False
 

@@ -16,11 +16,12 @@ from ..core.source import Source
 from ..evidence import old_against_new, within
 from ..gates.findings import Finding
 from ..tasks.task import Task
-from .changes import PairedRows, RowChanges
+from .changes import RowChanges, row_pair
 from .searching import SCAN
 
 TO_SEE = "to see the rows"
 _IN_PYTHON = "compare(preds, baseline)"
+_ROWS_CITED = 5
 _CANDIDATES_OWN = ("task", "sample_weight", "groups")
 
 
@@ -51,21 +52,22 @@ def explained(
 
 def _broken_rows(task: Task, pair: Pair, failed: Finding) -> str:
     """Of the check's class and slice. Empty if none broke, or if rows cannot be named."""
-    paired = PairedRows.of(pair)
-    if not paired or not paired.new.origin.unit or failed.statistic.metric.higher_is_better is None:
+    rows, check, statistic = row_pair(pair), failed.check, failed.statistic
+    if not rows or not rows.new.origin.unit or statistic.metric.higher_is_better is None:
         return ""
-    rows = PairedRows(*within(*paired, failed.part))
-    if not rows.new.size or (failed.check.is_in_a_slice and failed.part is None):
+    old, new = within(rows.old, rows.new, failed.part)
+    if not new.size or (check.is_in_a_slice and failed.part is None):
         return ""
     try:
-        changes = RowChanges.of(task, rows, failed.statistic)
+        changes = RowChanges.of(task, replace(rows, old=old, new=new), statistic)
     except InputError:  # A check of the labels alone needs no answers, so there may be none.
         return ""
-    concerned = None if failed.check.metric == SCAN else changes.concerned
-    if not (places := changes.cite_broken(concerned)):
+    was, now, is_scan = changes.old.concerned, changes.new.concerned, check.metric == SCAN
+    concerned = None if is_scan or was is None or now is None else was | now
+    if not len(worst := changes.broken(concerned, most=_ROWS_CITED + 1)):
         return ""
-    subject = failed.check.slice if failed.check.metric == SCAN else failed.check.title
-    return f"broken for {subject}: {places}"
+    subject, places = check.slice if is_scan else check.title, new.cite(worst[:_ROWS_CITED])
+    return f"broken for {subject}: {places}{' and others' if len(worst) > _ROWS_CITED else ''}"
 
 
 def way_to_look(new: Source, old: Source) -> str:

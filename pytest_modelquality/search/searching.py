@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -12,26 +12,20 @@ from ..base.errors import InputError
 from ..base.records import Record
 from ..base.results import Check, CheckKey, Condition, SliceKey, slice_name
 from ..base.wording import counted, decimals_for, digits_to_separate, named, number, printable
-from ..core.pair import Pair
+from ..core.dataset import Sides
+from ..core.pair import Pair, RowPair
 from ..core.statistic import MIN_GROUPS, Statistic
-from ..gates.findings import Finding, worst_first
+from ..gates.changes import Change
+from ..gates.findings import WHOLE, Finding, worst_first
 from ..gates.gate import ComparisonGate
-from ..gates.rules import Allowance
+from ..gates.rules import Allowance, exceeds
 from ..io.roles import TRUTH_SUFFIX
-from ..table.naming import canonical
-from ..table.table import SAMPLE_ROWS
 from ..tasks.subject import Subject
 from ..tasks.task import Task
-from .changes import PairedRows, RowChanges
-from .columns import (
-    MOST_VALUES_SCANNED,
-    Giveaways,
-    named_features,
-    other_features,
-    tells_right_from_wrong,
-)
-from .features import LEAST_ROWS, Categorical, Clause, Feature, Ordered, spread_rows
-from .slices import TestedSlice, blocking_slices, notable_slices
+from .changes import RowChanges, row_pair
+from .columns import MOST_VALUES_SCANNED, named_features, other_features, safe_to_scan
+from .features import LEAST_ROWS, Categorical, Feature
+from .slices import SliceFinder, TestedSlice
 
 SCAN = "scan"
 """The metric of the check that a blocking slice fails."""
@@ -41,24 +35,17 @@ _PARTS_EXPLAINED = 5
 class WorseSlice(Record):
     tested: TestedSlice
     changes: RowChanges
-    tolerances: Array | None = None
-    """Each row's, if the slice blocks."""
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(clause.feature.column for clause in self.tested.clauses))
 
     @property
     def key(self) -> SliceKey:
-        # A band reads best from its lower end.
-        terms = self.tested.terms
-        if len({term.column for term in terms}) == 1:
-            terms = sorted(terms, key=lambda term: term.operator != ">")
-        return tuple(map(_condition, terms))
-
-    @property
-    def name(self) -> str:
-        return slice_name(self.key)
-
-    @cached_property
-    def size(self) -> int:
-        return int(np.count_nonzero(self.tested.rows))
+        clauses = list(self.tested.clauses)
+        if len(self.columns) == 1:  # A band reads best from its lower end.
+            clauses.sort(key=lambda clause: clause.operator != ">")
+        return tuple(clause.condition() for clause in clauses)
 
     @cached_property
     def broken(self) -> Array:
@@ -83,17 +70,16 @@ class WorseSlice(Record):
         return is_one_loss and bool(other.tested.rows[self.broken].sum() >= 0.8 * len(self.broken))
 
     def sentence(self, named: Collection[str], way_to_look: str) -> str:
-        columns = list(dict.fromkeys(term.column for term in self.tested.terms))
         parts = (str(one) if one.column in named else _vaguely(one) for one in self.key)
-        counts = f"{len(self.broken):,} of {counted(self.size, 'row')} broke"
+        counts = f"{len(self.broken):,} of {counted(self.tested.sums.rows, 'row')} broke"
         counts += f" and {len(self.fixed):,} got better"
         if self.tested.is_crowd:
             counts += f", of {len(self.changes.changed):,} that changed in all"
         inside = _from_to(*self.losses)
         outside = _from_to(*self.changes.mean_losses(~self.tested.rows))
         ending = "."
-        if not set(columns) <= set(named):
-            names = json.dumps(list(map(printable, columns)), ensure_ascii=False)
+        if not set(self.columns) <= set(named):
+            names = json.dumps(list(map(printable, self.columns)), ensure_ascii=False)
             ending = f"; gate such slices with scan={names}, and see this one with {way_to_look}"
         return (
             f"For {' and '.join(dict.fromkeys(parts))}, {counts}, so "
@@ -102,7 +88,7 @@ class WorseSlice(Record):
 
     def finding(self) -> Finding:
         """The failure of a slice that blocks."""
-        (old, new), z, limit = self.losses, self.tested.z, self.tested.limit
+        (old, new), sums, z, limit = self.losses, self.tested.sums, self.tested.z, self.tested.limit
         digits = digits_to_separate(z, limit, 2)
         is_defined = np.isfinite(self.drop)  # A ratio may have no denominator in the slice.
         check = Check(
@@ -110,30 +96,15 @@ class WorseSlice(Record):
             self.changes.name,
             "failed",
             new if np.isfinite(new) else None,
-            self.name,
+            slice_name(self.key),
             baseline=old if np.isfinite(old) else None,
             drop=self.drop if is_defined else None,
-            tolerance=self._tolerance() if is_defined else None,
+            tolerance=float(self.drop * sums.tolerated / sums.rise) if is_defined else None,
             harm="drop" if self.changes.new.is_negated else "rise",
             note=f"found by scan= (z = {z:.{digits}f}, limit {limit:.{digits}f})",
         )
-        part = self.changes.rows.new.take(np.flatnonzero(self.tested.rows))
+        part = self.changes.pair.new.take(np.flatnonzero(self.tested.rows))
         return Finding(check, self.changes.statistic, part)
-
-    def _tolerance(self) -> float:
-        """In the units of `drop`, to which the rows' rises add up."""
-        rises, rows = self.changes.rises, self.tested.rows
-        assert self.tolerances is not None
-        rise = rises.values[rows[self.changes.changed]].sum()
-        return float(self.drop * self.tolerances[rows].sum() / rise)
-
-
-def _condition(term: Clause) -> Condition:
-    is_time = isinstance(term.value, np.datetime64)
-    value = canonical(term.value.astype("M8[us]").item() if is_time else term.value)
-    if term.operator == "=":
-        return Condition(term.column, value)
-    return Condition(term.column, f"{term.column}{term.operator}{value}", is_band=True)
 
 
 def _vaguely(condition: Condition) -> str:
@@ -148,25 +119,18 @@ def _from_to(old: float, new: float) -> str:
 class Search(Record):
     gate: ComparisonGate
     task: Task
-    pair: Pair
-    rows: PairedRows
-    statistics: Sequence[Statistic]
-    """Those whose losses are searched, the one that did worst first."""
-    compared: Sequence[Statistic]
-    """A slice blocks only if one of these got worse in it."""
-    failed: Sequence[Statistic]
-    """Of those compared, worst first."""
+    pair: RowPair
+    compared: Sequence[Finding]
+    """Those of all the rows. A slice blocks only if one of their statistics got worse in it."""
 
     @classmethod
     def of(
         cls, gate: ComparisonGate, task: Task, pair: Pair, findings: Sequence[Finding]
     ) -> "Search | None":
         """None if the two sides have no rows in memory."""
-        if rows := PairedRows.of(pair):
+        if rows := row_pair(pair):
             compared = [f for f in findings if f.check.drop is not None and not f.check.key.slice]
-            statistics = [one.statistic for one in compared]
-            failed = [one.statistic for one in worst_first(compared) if one.check.failed]
-            return cls(gate, task, pair, rows, _leading(compared), statistics, failed)
+            return cls(gate, task, rows, compared)
         if gate.scan:
             raise InputError(
                 "scan= searches rows in memory, and a confusion matrix or a table in an engine "
@@ -174,84 +138,73 @@ class Search(Record):
             )
         return None
 
+    @cached_property
+    def statistics(self) -> list[Statistic]:
+        """Those whose losses are searched: the whole output's first, or else each part's."""
+        first: dict[str | None, Statistic] = {}
+        for finding in self.compared:
+            if finding.check.cls is None:
+                return [finding.statistic]
+            first.setdefault(finding.check.cls, finding.statistic)
+        parts = dict.fromkeys(finding.check.cls for finding in worst_first(self.compared))
+        return [first[part] for part in parts]
+
     @property
     def scanned(self) -> list[str]:
-        table = self.rows.new.table
+        table = self.pair.new.table
         return list(dict.fromkeys(table.resolve(name, "scan=") for name in self.gate.scan or ()))
 
     @property
     def named(self) -> list[str]:
         """The columns whose values a report may hold."""
-        return [*self.scanned, *(axis.column for axis in self.gate.slicing.axes(self.rows.new))]
+        return [*self.scanned, *(axis.column for axis in self.gate.slicing.axes(self.pair.new))]
 
     @cached_property
     def _explained(self) -> Sequence[Statistic]:
         """Where only the scores failed, the predictions would not show which rows broke."""
         leading = self.statistics[:_PARTS_EXPLAINED]
-        if not self.failed or leading[0] in self.failed:
+        failed = [one.statistic for one in worst_first(f for f in self.compared if f.check.failed)]
+        if not failed or leading[0] in failed:
             return leading
-        is_of_scores = self.task.row_loss(self.rows.new, self.failed[0]).scores is not None
-        return [self.failed[0], *leading] if is_of_scores else leading
+        is_of_scores = self.task.row_loss(self.pair.new, failed[0]).scores is not None
+        return [failed[0], *leading] if is_of_scores else leading
 
     @cached_property
     def worst_changes(self) -> RowChanges:
-        return RowChanges.of(self.task, self.rows, self._explained[0])
+        return RowChanges.of(self.task, self.pair, self._explained[0])
 
     def blocking(self) -> list[WorseSlice]:
-        if not self.gate.scan:
-            return []
-        return self.rows.old.cached(("blocking", self.gate), self._blocking)
+        def search() -> list[WorseSlice]:
+            self._refuse_too_little()
+            features, searched = self._named_features, self._changes_in(self.statistics)
+            return self._slices(features, searched, must_block=True)
 
-    def _blocking(self) -> list[WorseSlice]:
-        self._refuse_too_little()
-        features, searched = self._named_features, list(self._changes_in(self.statistics))
-        confirms = partial(self.rows.any_got_worse, self.compared)
-        found: list[WorseSlice] = []
-        for changes in searched:
-            tolerances = changes.tolerances(self._tolerance(changes))
-            slices = blocking_slices(features, changes.rises, len(searched), tolerances, confirms)
-            found += _unrepeated([WorseSlice(one, changes, tolerances) for one in slices], found)
-        return found
+        return self.pair.old.cached(("blocking", self.gate), search) if self.gate.scan else []
 
     def worse_slices(self, new: Subject, old: Subject) -> list[WorseSlice]:
         """Those that block, and then any others."""
-        if self.gate.scan is None or not self.rows.new.table.names:
+        if self.gate.scan is None or not self.pair.new.table.names:
             return []
         if refused := [name for name in self.scanned if name in _unsliceable(new)]:
             raise InputError(
                 f"scan= names column {named(refused[0])}, which holds the ids, weights, truth or "
                 "model's output. A slice of it says nothing, so remove it from scan=."
             )
-        found = list(self.blocking())
-        if searched := list(self._changes_in(self._explained)):
-            left_out = {*self.scanned, *role_columns(new), *role_columns(old)}
-            others = other_features(self.rows.new, left_out, self._giveaways())
-            features = [*self._named_features, *others]
-            for changes in searched:
-                slices = notable_slices(features, changes.rises, len(searched))
-                found += _unrepeated([WorseSlice(one, changes) for one in slices], found)
-        return found
+        blocking = self.blocking()
+        if not (searched := self._changes_in(self._explained)):
+            return blocking
+        left_out = {*self.scanned, *role_columns(new), *role_columns(old)}
+        features = [*self._named_features, *other_features(self.task, self.pair, left_out)]
+        return self._slices(features, searched, must_block=False)
 
     def scannable(self, subject: Subject, statistic: Statistic) -> list[str]:
-        """The columns that are safe to name in `scan=`: those of names first, then of numbers."""
+        """The columns that are safe to name in `scan=`."""
         try:
             self._refuse_too_little()
         except InputError:
             return []
-        features = other_features(self.rows.new, set(role_columns(subject)), self._giveaways())
-        in_order = sorted(features, key=lambda feature: isinstance(feature, Ordered))
-        rows = self.rows.new
-        losses = self.task.row_loss(rows, statistic).values
-        truth, answers = self.task.row_values(rows, np.arange(rows.size))
-        is_high = answers > truth if truth is not None and truth.dtype.kind == "f" else None
-
-        def is_safe(feature: Feature) -> bool:
-            # An error in other units, such as a ratio, need not follow the loss. It keeps its sign.
-            has_sign = is_high is not None and isinstance(feature, Ordered)
-            errors = [losses, is_high] if has_sign else [losses]
-            return not any(tells_right_from_wrong(feature, np.asarray(one)) for one in errors)
-
-        return [one.terms[0].column for one in in_order if len(one.terms) > 1 and is_safe(one)]
+        features = list(other_features(self.task, self.pair, role_columns(subject)))
+        return list(safe_to_scan(self.task, self.pair.new, statistic, features))
 
     def notes(self) -> Iterator[str]:
         """A scan that passed has no check to show for it."""
@@ -259,37 +212,59 @@ class Search(Record):
             return
         yield f"scanned {', '.join(map(printable, self.scanned))}: no slice blocks"
         of_names = [one for one in self._named_features if isinstance(one, Categorical)]
-        tried = Counter(term.column for one in of_names for term in one.terms)
+        tried = Counter(one.column for one in of_names for _ in one.terms)
         for column, count in tried.items():
             if count == MOST_VALUES_SCANNED:
                 yield f"of {printable(column)}, only the {count} commonest values were scanned"
 
-    def _changes_in(self, statistics: Sequence[Statistic]) -> Iterator[RowChanges]:
+    def _slices(
+        self, features: Sequence[Feature], searched: Sequence[RowChanges], must_block: bool
+    ) -> list[WorseSlice]:
+        found = [] if must_block else list(self.blocking())
+        for one in searched:
+            finder = SliceFinder(features, one.mass, one.changed, one.rises, len(searched))
+            if must_block:
+                tested = finder.blocking(self._tolerances(one), self._any_got_worse)
+            else:
+                tested = finder.notable()
+            worse = [WorseSlice(each, one) for each in tested]
+            found += [each for each in worse if not any(map(each.repeats, found))]
+        return found
+
+    def _changes_in(self, statistics: Sequence[Statistic]) -> list[RowChanges]:
         """Of each different loss that moved at all, under each of its weightings."""
-        seen = set()
+        by_loss: dict[str, RowChanges] = {}
         for statistic in statistics:
-            changes = RowChanges.of(self.task, self.rows, statistic)
-            if changes.new.name not in seen and len(changes.changed):
-                seen.add(changes.new.name)
-                yield from changes.weightings()
+            if len((changes := RowChanges.of(self.task, self.pair, statistic)).changed):
+                by_loss.setdefault(changes.new.name, changes)
+        return [weighted for changes in by_loss.values() for weighted in changes.weightings()]
 
     @cached_property
     def _named_features(self) -> list[Feature]:
-        return named_features(self.rows.new, self.scanned)
+        return named_features(self.pair.new, self.scanned)
 
-    def _giveaways(self) -> Giveaways:
-        old, new = self.rows
-        sample = spread_rows(new.size, SAMPLE_ROWS)
-        truth, now = self.task.row_values(new, sample)
-        _, was = self.task.row_values(old, sample)
-        return Giveaways(new, sample, [was, now] if truth is None else [truth, was, now])
+    def _any_got_worse(self, among: Array) -> bool:
+        """Whether a compared statistic fell in the rows that are marked, or lost its value."""
+        entries = np.flatnonzero(among)
+        sides = Sides(self.pair.old.take(entries), self.pair.new.take(entries), aligned=True)
+        changes = (Change.of(finding.statistic, WHOLE, sides) for finding in self.compared)
+        return any(
+            one.old.defined and exceeds(one.worsening, 0, one.old.value, unit=0) for one in changes
+        )
+
+    def _tolerances(self, changes: RowChanges) -> Array:
+        """For each row, the rise that does not matter, times its weight."""
+        tolerance, loss = self._tolerance(changes), changes.old
+        allowed = tolerance.size * changes.mass.weights
+        sizes = np.abs(loss.values) if tolerance.is_relative else loss.denominators
+        return np.asarray(allowed if sizes is None else allowed * sizes)
 
     def _tolerance(self, changes: RowChanges) -> Allowance:
         """What the user allows the metric to lose, or else the task's own tolerance."""
         statistic, usual = changes.statistic, self._usual_tolerance(changes)
         if not (stated := self.gate.allowed(statistic.metric)):
             return usual
-        was = statistic.read(self.rows.old).value
+        was = statistic.read(self.pair.old).value
         are_shares = statistic.metric.range == (0, 1) and not usual.is_relative
         if are_shares or statistic.label == changes.new.name:
             return Allowance(stated.of_value(was))
@@ -298,7 +273,7 @@ class Search(Record):
 
     def _usual_tolerance(self, changes: RowChanges) -> Allowance:
         """Where the loss is the statistic itself, that of its own rule in a slice."""
-        statistic, old = changes.statistic, self.rows.old
+        statistic, old = changes.statistic, self.pair.old
         if statistic.label != changes.new.name:
             return changes.new.tolerance
         rule = self.task.rule(statistic, self.pair).in_a_slice
@@ -311,7 +286,7 @@ class Search(Record):
         return rule.tolerance
 
     def _refuse_too_little(self) -> None:
-        mass = self.rows.new.mass
+        mass = self.pair.new.mass
         if mass.rows < 2 * LEAST_ROWS or 0 < mass.group_count < MIN_GROUPS:
             groups = f" in {counted(mass.group_count, 'group')}" if mass.group_count else ""
             raise InputError(
@@ -329,33 +304,17 @@ def scan_findings(
     return [one.finding() for one in search.blocking()] if search else []
 
 
-def _unrepeated(worse: Sequence[WorseSlice], known: Sequence[WorseSlice]) -> list[WorseSlice]:
-    return [one for one in worse if not any(one.repeats(other) for other in known)]
-
-
 def _unsliceable(subject: Subject) -> set[str]:
     """The columns that fill a role, but for the groups and the parts of an id that has several."""
-    keys = set(role_columns(subject, ["groups"]))
-    if not isinstance(subject.source.roles.get("ids", ""), str):
-        keys.update(role_columns(subject, ["ids"]))
-    return set(role_columns(subject)) - keys
+    has_one_id = isinstance(subject.source.roles.get("ids", ""), str)
+    keys = ["groups"] if has_one_id else ["groups", "ids"]
+    return role_columns(subject) - role_columns(subject, keys)
 
 
-def _leading(compared: Sequence[Finding]) -> list[Statistic]:
-    """The first statistic of the whole output stands for all. Failing that, each part's first."""
-    first: dict[str | None, Statistic] = {}
-    for finding in compared:
-        first.setdefault(finding.check.cls, finding.statistic)
-    if None in first:
-        return [first[None]]
-    return [first[part] for part in dict.fromkeys(one.check.cls for one in worst_first(compared))]
-
-
-def role_columns(subject: Subject, roles: Iterable[str] | None = None) -> Iterator[str]:
+def role_columns(subject: Subject, roles: Iterable[str] | None = None) -> set[str]:
     """The columns that fill some roles, or any role."""
-    filled = subject.source.roles
+    filled, columns = subject.source.roles, set[str]()
     for role in filled if roles is None else filled.keys() & roles:
-        given = filled[role]
-        names = given.values() if isinstance(given, dict) else given
-        for name in [names] if isinstance(names, str) else names:
-            yield from (name, name + TRUTH_SUFFIX)
+        names = filled[role].values() if isinstance(filled[role], dict) else filled[role]
+        columns.update([names] if isinstance(names, str) else names)
+    return columns | {name + TRUTH_SUFFIX for name in columns}

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.results import TextTable
+from ..base.results import TextTable, slice_name
 from ..base.wording import counted, number, printable
 from ..core.rows import Rows
 from ..table.coding import Coded, objects
@@ -25,7 +25,7 @@ def row_columns(
     subject: Subject, changes: RowChanges, chosen: Array, first: Collection[str] = ()
 ) -> dict[str, Array]:
     """What names each row, the truth and the two answers, and then the candidate's columns."""
-    rows = changes.rows
+    rows = changes.pair
     task, entries = subject.task, rows.new.entries[chosen]
     # A view takes its rows in rising order.
     rising, back = np.unique(chosen, return_inverse=True)
@@ -41,7 +41,7 @@ def row_columns(
     for name, loss, answers in (("old_score", changes.old, old), ("new_score", changes.new, new)):
         if loss.scores is not None and answers.dtype.kind != "f":
             columns[name] = loss.scores[chosen]
-    others = _others(rows.new, entries, set(role_columns(subject, _OUTPUTS)))
+    others = _others(rows.new, entries, role_columns(subject, _OUTPUTS))
     for name, values in sorted(others, key=lambda column: column[0] not in first):
         if name not in columns:
             columns[name] = values
@@ -54,15 +54,20 @@ def value_tables(
     subject: Subject, worse: Sequence[WorseSlice], changes: RowChanges | None, most_rows: int
 ) -> Iterator[TextTable]:
     """The slices, and the first broken rows: those of the gravest slice, if there is one."""
+    slices = slice_columns(worse)
     if worse:
-        yield _slices_table(worse)
+        rows = [
+            [name, *(f"{count:,}" for count in counts), number(drop), number(z, 1)]
+            for name, *counts, drop, z in zip(*slices.values(), strict=True)
+        ]
+        yield TextTable("slices that got worse", list(slices), rows)
     if changes is None:
         return
-    broken, where = (worse[0].broken, f" in {worse[0].name}") if worse else (changes.broken(), "")
-    sliced = [term.column for term in worse[0].tested.terms] if worse else []
-    columns = row_columns(
-        subject, worse[0].changes if worse else changes, broken[:most_rows], sliced
-    )
+    if worse:
+        changes, broken, where = worse[0].changes, worse[0].broken, f" in {slices['slice'][0]}"
+    else:
+        broken, where = changes.broken(), ""
+    columns = row_columns(subject, changes, broken[:most_rows], worse[0].columns if worse else ())
     rows = [list(map(_text, row)) for row in zip(*columns.values(), strict=True)]
     cut = f", the first {most_rows}" if len(broken) > most_rows else ""
     title = f"{counted(len(broken), 'broken row')}{where}{cut}"
@@ -71,22 +76,13 @@ def value_tables(
 
 def slice_columns(worse: Sequence[WorseSlice]) -> dict[str, Array]:
     return {
-        "slice": objects([one.name for one in worse]),
-        "rows": np.array([one.size for one in worse], int),
+        "slice": objects([slice_name(one.key) for one in worse]),
+        "rows": np.array([one.tested.sums.rows for one in worse], int),
         "broken": np.array([len(one.broken) for one in worse], int),
         "fixed": np.array([len(one.fixed) for one in worse], int),
         "drop": np.array([one.drop for one in worse], float),
         "z": np.array([one.tested.z for one in worse], float),
     }
-
-
-def _slices_table(worse: Sequence[WorseSlice]) -> TextTable:
-    columns = slice_columns(worse)
-    rows = [
-        [name, *(f"{count:,}" for count in counts), number(drop), number(z, 1)]
-        for name, *counts, drop, z in zip(*columns.values(), strict=True)
-    ]
-    return TextTable("slices that got worse", list(columns), rows)
 
 
 def _identity(rows: Rows, entries: Array) -> dict[str, Array]:

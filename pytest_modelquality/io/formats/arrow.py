@@ -3,6 +3,7 @@
 import json
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from ...table.coding import repeats
 from ...table.column import Column, RowLocator
 from ...table.containers import periods, to_column
 from ...table.naming import canonical
-from ...table.table import SAMPLE_ROWS, Table
+from ...table.table import SAMPLE_ROWS, Table, duplicates
 from . import files
 from .files import Format, compression, open_seekable
 
@@ -40,18 +41,18 @@ class ColumnarFile(files.LargeFile):
     """Only the columns in use are ever read, unless the file is small."""
 
     def __init__(self, path: Path, name: str, schema: Any, whole: Any) -> None:
-        # For each name: a column's position in the file, and the way from it to a field inside.
+        # For each name: a column's place in the file, and the way from it to a field inside.
         self._fields = [(at, way) for at, field in enumerate(schema) for way in _ways(field.type)]
         self._stored_names: list[str] = schema.names
         names = [canonical(".".join([self._stored_names[at], *way])) for at, way in self._fields]
-        super().__init__(names, RowLocator(name), path)
+        super().__init__(names, RowLocator(name), path if whole is None else None)
         self.nested = {name for name, (_, way) in zip(names, self._fields, strict=True) if way}
-        self._schema, self._whole = schema, whole
+        self._path, self._schema, self._whole = path, schema, whole
         self._period_types = period_types(schema)
 
     @abstractmethod
-    def _read(self, stored: Sequence[int]) -> Sequence[Any]:
-        """The file's columns at some rising positions, as chunked arrays."""
+    def _read(self, names: Sequence[str]) -> Any:
+        """An Arrow table of every column that has one of these names."""
 
     def index(self) -> list[Column]:
         """pandas stores a range in the metadata, and any other index as columns."""
@@ -65,19 +66,19 @@ class ColumnarFile(files.LargeFile):
         return []
 
     def _fetch(self, text: set[int], numbers: set[int]) -> None:
-        wanted = {at: self._fields[at][0] for at in text | numbers}
-        stored = sorted(set(wanted.values()))
-        read = self._read(stored) if self._whole is None else map(self._whole.column, stored)
-        values = dict(zip(stored, read, strict=True))
-        self._as_text |= {at: self._column(at, values[place]) for at, place in wanted.items()}
-        del read, values
+        names = sorted({self._stored_names[self._fields[at][0]] for at in text | numbers})
+        table = self._read(names) if self._whole is None else self._whole
+        self._as_text |= {at: self._column(at, table) for at in text | numbers}
+        del table
         pa.default_memory_pool().release_unused()  # Or Arrow keeps as much again as the columns.
 
-    def _column(self, at: int, values: Any) -> Column:
+    def _column(self, at: int, table: Any) -> Column:
+        place, way = self._fields[at]
+        stored = self._stored_names[place]
+        twin = self._schema.get_all_field_indices(stored).index(place)
+        values = table.column(table.schema.get_all_field_indices(stored)[twin])
         values.validate(full=True)  # A damaged file may point outside its own buffers.
-        for name in self._fields[at][1]:
-            values = field_of(values, name)
-        name, cells = self._header[at], cells_of(values)
+        name, cells = self._header[at], cells_of(reduce(field_of, way, values))
         if name in self._period_types:
             cells = periods(cells, self._period_types[name])
         return to_column(cells, name, self.origin, copy=False)
@@ -86,52 +87,40 @@ class ColumnarFile(files.LargeFile):
 class ParquetFile(ColumnarFile):
     def __init__(self, path: Path, name: str, schema: Any, whole: Any) -> None:
         super().__init__(path, name, schema, whole)
-        self._heads: dict[int, Any] = {}
+        self._heads: dict[str, Any] = {}
 
     def sample_at(self, at: int) -> Column:
         if self._whole is not None or at in self._as_text:
             return super().sample_at(at)
         with self._reading_again(at):
-            return self._column(at, self._head(self._fields[at][0]))
+            return self._column(at, self._head(self._stored_names[self._fields[at][0]]))
 
-    def _read(self, stored: Sequence[int]) -> Sequence[Any]:
+    def _read(self, names: Sequence[str]) -> Any:
         # Parquet keeps repeating text as a dictionary, which need not be spelt out.
-        texts = [at for at in stored if is_text(self._schema.field(at).type)]
-        coded = [at for at in texts if repeats(self._head(at).to_pylist())]
+        texts = {field.name for field in self._schema if is_text(field.type)}
+        texts = texts.intersection(names) - duplicates(self._stored_names)
+        coded = [name for name in texts if repeats(self._head(name)[name].to_pylist())]
         with _open(self._path) as stream:
-            file = _parquet(stream, read_dictionary=self._named(coded))
-            return self._picked(file.read(self._named(stored)), stored)
+            return _parquet(stream, read_dictionary=coded).read(names)
 
-    def _head(self, stored: int) -> Any:
+    def _head(self, name: str) -> Any:
         """Opening a wide file is slow, so a column's neighbours are sampled with it."""
-        if stored not in self._heads:
-            first = stored - stored % _SAMPLED_AT_ONCE
-            group = range(len(self._stored_names))[first : first + _SAMPLED_AT_ONCE]
+        if name not in self._heads:
+            first = self._stored_names.index(name) // _SAMPLED_AT_ONCE * _SAMPLED_AT_ONCE
+            names = sorted(set(self._stored_names[first : first + _SAMPLED_AT_ONCE]))
             with _open(self._path) as stream:
-                file = _parquet(stream, buffer_size=1 << 16, pre_buffer=False)
-                batch = next(file.iter_batches(SAMPLE_ROWS, columns=self._named(group)), None)
-                head = pa.Table.from_batches([batch]) if batch else file.read(self._named(group))
-            self._heads |= zip(group, self._picked(head, group), strict=True)
-        return self._heads[stored]
-
-    def _named(self, stored: Sequence[int]) -> list[str]:
-        return list(dict.fromkeys(self._stored_names[at] for at in stored))
-
-    def _picked(self, table: Any, stored: Sequence[int]) -> list[Any]:
-        """Asking for a name gives every column that has it."""
-        columns = []
-        for at in stored:
-            name = self._stored_names[at]
-            twin = self._schema.get_all_field_indices(name).index(at)
-            columns.append(table.column(table.schema.get_all_field_indices(name)[twin]))
-        return columns
+                file = _parquet(stream, buffer_size=1 << 16)
+                batch = next(file.iter_batches(SAMPLE_ROWS, columns=names), None)
+                head = pa.Table.from_batches([batch]) if batch else file.read(names)
+            self._heads |= dict.fromkeys(names, head)
+        return self._heads[name]
 
 
 class FeatherFile(ColumnarFile):
-    def _read(self, stored: Sequence[int]) -> Sequence[Any]:
+    def _read(self, names: Sequence[str]) -> Any:
+        places = sorted(at for name in names for at in self._schema.get_all_field_indices(name))
         with _open(self._path) as stream:
-            reader = _ipc_reader(stream, pa.ipc.IpcReadOptions(included_fields=list(stored)))
-            return list(reader.read_all().columns)
+            return _ipc_reader(stream, pa.ipc.IpcReadOptions(included_fields=places)).read_all()
 
 
 def _of_pandas(schema: Any) -> Any:
@@ -155,7 +144,8 @@ def _open(path: Path) -> Any:
 def _parquet(stream: Any, **options: Any) -> Any:
     from pyarrow import parquet
 
-    return parquet.ParquetFile(stream, **options)
+    # Reading ahead is for remote files. On a local one it takes longer than decoding.
+    return parquet.ParquetFile(stream, pre_buffer=False, **options)
 
 
 def _ipc_reader(stream: Any, options: Any = None) -> Any:

@@ -8,62 +8,57 @@ import csv
 import io
 import re
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from msgspec.structs import replace
-from pyarrow import parquet
 
 from ...base.arrays import Array
 from ...table.arrow import cells_of
 from ...table.coding import SHORT_TEXT, Cells, Coded, GrowingCells, repeats
-from ...table.column import Column
+from ...table.column import Column, RowLocator
 from ...table.naming import as_number, canonical
 from ...table.table import SAMPLE_ROWS, ColumnTable, Table
-from .dialect import Head, RecordReader, cells_of_line, read_head
-from .files import Format, LargeFile, count_lines, open_text, parsed_ahead, pieces
-from .grid import without_thousands
+from .dialect import RecordReader, cells_of_line, read_head
+from .files import Format, LargeFile, open_text, parsed_ahead, pieces
+from .grid import Grid
 
 _SLICE_COLUMNS_KEPT = 16
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 Types = Mapping[int, Any]
-T = TypeVar("T")
+"""The Arrow type of some columns, by their places."""
 
 
 class BulkFile(LargeFile):
-    def __init__(self, path: Path, head: Head, written: Format) -> None:
-        origin = replace(head.table.origin, numbers=None)
-        super().__init__(list(map(canonical, head.header)), origin, path)
-        self._head, self._written = head, written
-        self.last_row = head.table.last_row
+    def __init__(self, path: Path, head: Grid) -> None:
+        super().__init__(head.header, RowLocator(head.origin.name, "line", head.origin.first), path)
+        self._path, self._head, self._sep = path, head, head.written.sep or ","
+        self.last_row = head.last_row
 
     def sample_at(self, at: int) -> Column:
-        return self._head.table.sample_at(at)
+        return self._head.sample_at(at)
 
     def _fetch(self, text: set[int], numbers: set[int]) -> None:
         floats = set(filter(self._is_plain_numbers, numbers))
         is_first_pass = not self._as_text and not self._as_numbers
         wanted = {*text, *numbers, *(self._likely_slices() if is_first_pass else ())}
         types = {at: pa.float64() if at in floats else self.text_type(at) for at in wanted}
-        lines: list[Sequence[int]] = []
-        parts = {at: GrowingCells() for at in types}
-        for rows, piece in self.parsed_pieces(types, _cells_by_place):
+        lines, parts = [], {at: GrowingCells() for at in types}
+        for rows, piece in self.parsed_pieces(types):
             lines.append(rows)
-            for at, cells in piece.items():
-                parts[at].append(cells)
+            for at, part in parts.items():
+                part.append(cells_of(piece[str(at)]))
         self.origin = self.origin.numbered(lines)
         for at in types:
             held = self._as_numbers if at in floats else self._as_text
-            held[at] = Column(
-                self._header[at], parts.pop(at).joined(), self.origin, self._head.decimal
-            )
+            cells = parts.pop(at).joined()
+            held[at] = Column(self._header[at], cells, self.origin, self._head.decimal)
 
     def _likely_slices(self) -> Iterable[int]:
         """Short, repeating text costs a byte a row to keep, and a whole pass to fetch later."""
@@ -82,65 +77,54 @@ class BulkFile(LargeFile):
     def text_type(self, at: int) -> Any:
         return _CODED_TEXT if repeats(self.sample_at(at).array.tolist()) else pa.string()
 
-    def parsed_pieces(
-        self, types: Types, convert: Callable[[Any], T]
-    ) -> Iterator[tuple[Sequence[int], T]]:
-        """For each piece: the line of each row, and what `convert` makes of its Arrow table."""
-        reader = RecordReader(self._head.sep, self.origin, self._written)
-        with open_text(self._path, self._written, newline="") as stream:
-            list(islice(reader.records(stream), self._head.records_before_rows))
-            parsed = parsed_ahead(pieces(stream), partial(self._plain, types, convert))
+    def parsed_pieces(self, types: Types) -> Iterator[tuple[Sequence[int], Any]]:
+        """For each piece: the line of each row, and the rows as an Arrow table."""
+        reader = RecordReader(self.origin, self._head.written)
+        with open_text(self._path, self._head.written, newline="") as stream:
+            for line, _ in reader.records(stream):
+                if line == self._head.header_line:
+                    break
+            parsed = parsed_ahead(pieces(stream), partial(self._plain, types=types))
             for text, plain in parsed:
-                if plain is not None:
-                    rows, converted, self.last_row = plain
-                    reader.lines_read += rows
-                    yield range(reader.lines_read + 1 - rows, reader.lines_read + 1), converted
+                if plain:
+                    table, self.last_row = plain
+                    first = reader.lines_read + 1
+                    reader.lines_read += len(table)
+                    yield range(first, first + len(table)), table
                     continue
-                lines, table = self._tidied(text, (t for t, _ in parsed), reader, types)
-                if lines:
-                    yield lines, convert(table)
+                records = reader.records(io.StringIO(text, newline=""), (t for t, _ in parsed))
+                if rows := dict(reader.rows(records, self._header)):
+                    self.last_row = rows[max(rows)]
+                    yield array("q", rows), self._tidied(rows.values(), types)
 
-    def _plain(
-        self, types: Types, convert: Callable[[Any], T], text: str
-    ) -> tuple[int, T, list[str]] | None:
-        """The count of rows, the rows and the last one; or None if the text needs tidying."""
-        sep = self._head.sep
+    def _plain(self, text: str, types: Types) -> tuple[Any, list[str]] | None:
+        """The rows and the cells of the last one; or None if the text needs tidying."""
         # Arrow lets a quote stay open at the end.
-        last_row = cells_of_line(text[text.rfind("\n", 0, -1) + 1 :], sep)
-        if not last_row or self._written.thousands or _needs_tidying(text, sep):
+        last_row = cells_of_line(text[text.rfind("\n", 0, -1) + 1 :], self._sep)
+        if not last_row or self._head.written.thousands or _needs_tidying(text, self._sep):
             return None
         content = text.encode()
         try:
-            table = self._parse(content, sep, range(len(self._header)), types)
+            table = self._parse(content, self._sep, range(len(self._header)), types)
         except pa.ArrowInvalid:
             return None
-        if len(table) != count_lines(content):
+        if len(table) != 1 + np.count_nonzero(np.frombuffer(content, np.uint8)[:-1] == ord("\n")):
             return None
         cheapest_first = sorted(types, key=lambda at: types[at] == pa.string())
         if all(_may_hold(table[str(at)], {"", self._header[at]}) for at in cheapest_first):
             return None  # A blank row, or the header again.
-        return len(table), convert(table), last_row
+        return table, last_row
 
-    def _tidied(
-        self, text: str, more: Iterable[str], reader: RecordReader, types: Types
-    ) -> tuple[Sequence[int], Any]:
-        """The line of each row, and the rows as an Arrow table."""
-        rows = reader.rows(reader.records(io.StringIO(text, newline=""), more), self._head.header)
-        lines, tidy = array("q"), io.StringIO()
-        writer = csv.writer(tidy, quoting=csv.QUOTE_ALL)
-        for line, row in without_thousands(rows, self._written.thousands):
-            writer.writerow([row[at] if at < len(row) else "" for at in types])
-            lines.append(line)
-            self.last_row = row
-        if not lines:
-            return lines, None
+    def _tidied(self, rows: Iterable[Sequence[str]], types: Types) -> Any:
+        tidy = io.StringIO()
+        cells = ([row[at] if at < len(row) else "" for at in types] for row in rows)
+        csv.writer(tidy, quoting=csv.QUOTE_ALL).writerows(cells)
         content = tidy.getvalue().encode()
         try:
-            table = self._parse(content, ",", types, types)
+            return self._parse(content, ",", types, types)
         except pa.ArrowInvalid:
             # Some cell is no number. As text, its column can say which if it is ever used.
-            table = self._parse(content, ",", types, dict.fromkeys(types, pa.string()))
-        return lines, table
+            return self._parse(content, ",", types, dict.fromkeys(types, pa.string()))
 
     def _parse(self, content: bytes, sep: str, places: Iterable[int], types: Types) -> Any:
         return pyarrow.csv.read_csv(
@@ -157,10 +141,6 @@ class BulkFile(LargeFile):
                 check_utf8=False,
             ),
         )
-
-
-def _cells_by_place(piece: Any) -> dict[int, Cells]:
-    return {int(place): cells_of(piece[place]) for place in piece.column_names}
 
 
 def _needs_tidying(text: str, sep: str) -> bool:
@@ -187,9 +167,11 @@ def copy_as_parquet(path: Path, name: str, written: Format, target: Path) -> tup
 
     Every column stays text, so that "007" stays apart from "7". Nameless ones are left out.
     """
-    head = read_head(path, name, written)
-    file = BulkFile(path, head, written)
-    names = {at: name for at, name in enumerate(map(canonical, head.header)) if name}
+    from pyarrow import parquet
+
+    head, *_ = read_head(path, name, written)
+    file = BulkFile(path, head)
+    names = {at: name for at, name in enumerate(head.header) if name}
     types = {at: file.text_type(at) for at in names}
     stored = pa.schema({str(at): kind for at, kind in types.items()})
     coded = [field.name for field in stored if pa.types.is_dictionary(field.type)]
@@ -197,7 +179,7 @@ def copy_as_parquet(path: Path, name: str, written: Format, target: Path) -> tup
     with parquet.ParquetWriter(
         target, stored, use_dictionary=coded, write_statistics=False
     ) as writer:
-        for numbers, piece in file.parsed_pieces(types, lambda piece: piece):
+        for numbers, piece in file.parsed_pieces(types):
             writer.write_table(piece)
             ends = _ends_of(pa.concat_tables([ends, piece]))
             lines = _ends_of_lines([*lines, *_ends_of_lines(numbers)])

@@ -1,4 +1,4 @@
-"""How a delimited file is written: its separator, its decimal mark and its quoting."""
+"""Delimited text as records of cells: its separator, its quoting, and what shows damage."""
 
 import io
 import re
@@ -8,32 +8,20 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from ...base.errors import InputError
-from ...base.records import Record
 from ...base.wording import counted
 from ...table.column import RowLocator
 from ...table.table import SAMPLE_ROWS
-from .files import Format, no_rows, open_text, refuse_nul_bytes
-from .grid import (
-    MAX_TITLE_ROWS,
-    Grid,
-    NumberedRow,
-    data_records,
-    find_header,
-    known_names,
-    refuse_headless,
-    without_thousands,
-)
+from .files import Format, first_lines, no_rows, open_text, refuse_nul_bytes
+from .grid import MAX_TITLE_ROWS, Grid, NumberedRow, data_records, find_header, known_names
 
-_HEAD = 1 << 16
 _LEAST_RECORDS = 100
 _MANY_LINES = 25_000  # Beyond these, loading pyarrow costs less than it saves.
 _SEPARATORS = ",;\t|"
 _MAX_CELL = 1 << 24
 _BACKSLASHED = re.compile(r'\\([\\"])')
-_COMMA_NUMBER = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
-_POINT_NUMBER = re.compile(r"[+-]?\d*\.\d+([eE][+-]?\d+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
 
 
 def _own_csv_parser() -> Any:
@@ -48,39 +36,20 @@ def _own_csv_parser() -> Any:
 csv = _own_csv_parser()
 
 
-class Head(Record):
-    """The start of a delimited file, and what it shows of the rest."""
-
-    table: Grid
-    header: list[str]
-    records_before_rows: int
-    sep: str
-    decimal: str
-    is_whole: bool
-    is_short: bool
-    """Whether the file has no more characters than the `size` that was asked for."""
-
-
-def read_head(path: Path, name: str, written: Format, size: int = 0) -> Head:
-    """The first rows: about `size` characters of them if they are few, or else a sample."""
+def read_head(path: Path, name: str, written: Format) -> tuple[Grid, bool, bool]:
+    """The first rows, whether they are all the rows, and whether the file is small."""
     origin = RowLocator(name, "line", 1)
     with open_text(path, written, newline="") as stream:
-        lines = stream.readlines(max(size, _HEAD) + 1)
-        sep = separator(lines, written)
-        reader = RecordReader(sep, origin, written)
-        records = reader.records(chain(lines, stream))
-        wanted = len(lines) if size and len(lines) <= _MANY_LINES else min(len(lines), SAMPLE_ROWS)
-        first = list(islice(records, max(wanted, _LEAST_RECORDS)))
-        is_whole = next(records, None) is None
-    if (at := find_header(first, written)) is None:
+        lines, is_small = first_lines(stream)
+        is_whole = is_small and len(lines) <= _MANY_LINES
+        written = replace(written, sep=separator(lines, written))
+        reader = RecordReader(origin, written)
+        wanted = None if is_whole else max(min(len(lines), SAMPLE_ROWS), _LEAST_RECORDS)
+        records = list(islice(reader.records(chain(lines, stream)), wanted))
+    if (at := find_header(records, written)) is None:
         raise no_rows(name, is_empty=True)
-    line, header = first[at]
-    rows = list(reader.rows(first[at + 1 :], header))
-    refuse_headless(first[at], rows, written, origin.place(line))
-    rows = list(without_thousands(rows, written.thousands))
-    decimal = decimal_mark(rows, sep, written)
-    table, is_short = Grid(first[at], rows, origin, decimal), sum(map(len, lines)) <= size
-    return Head(table, header, at + 1, sep, decimal, is_whole, is_short)
+    rows = reader.rows(records[at + 1 :], records[at][1])
+    return Grid(records[at], rows, origin, written), is_whole, is_small
 
 
 def separator(lines: Sequence[str], written: Format) -> str:
@@ -97,24 +66,6 @@ def separator(lines: Sequence[str], written: Format) -> str:
     return max(_SEPARATORS, key=likeness)
 
 
-def decimal_mark(rows: Sequence[NumberedRow], sep: str, written: Format) -> str:
-    """Decimal commas go with semicolons or tabs. "1,234" could be either, so it has no vote."""
-    if written.decimal:
-        return written.decimal
-    if written.thousands == ".":
-        return ","
-    if "," in (sep, written.thousands):
-        return "."
-    cells = [cell.strip() for _, row in rows[:1000] for cell in row[:100]]
-    telling = [cell for cell in cells if not _THOUSANDS.fullmatch(cell)]
-    for voters in (telling, cells if sep == ";" else []):
-        commas = sum(bool(_COMMA_NUMBER.fullmatch(cell)) for cell in voters)
-        points = sum(bool(_POINT_NUMBER.fullmatch(cell)) for cell in voters)
-        if commas or points:
-            return "," if commas > points else "."
-    return "."
-
-
 def cells_of_line(line: str, sep: str) -> list[str] | None:
     """The cells of a line that is a whole, well-quoted record; None for any other."""
     try:
@@ -126,8 +77,8 @@ def cells_of_line(line: str, sep: str) -> list[str] | None:
 class RecordReader:
     """Splits text into records, and counts its lines from one call to the next."""
 
-    def __init__(self, sep: str, origin: RowLocator, written: Format) -> None:
-        self._sep, self._origin, self._written = sep, origin, written
+    def __init__(self, origin: RowLocator, written: Format) -> None:
+        self._sep, self._origin, self._written = written.sep or ",", origin, written
         self.lines_read = 0
         self._first_line, self._last_record, self._last_line = 1, 0, ""
 

@@ -14,8 +14,6 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 from zipfile import BadZipFile, ZipFile
 
-import numpy as np
-
 from ...base.arguments import one_of
 from ...base.errors import InputError
 from ...base.files import shown
@@ -36,7 +34,8 @@ _THREADS = min(os.cpu_count() or 1, 4)
 _Piece = TypeVar("_Piece")
 _Parsed = TypeVar("_Parsed")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
-_PACKED_AT_ONCE = 1 << 16
+_PACKED_AT_ONCE = 1 << 13
+_HEAD = 1 << 18
 
 
 class Format(ValueRecord):
@@ -92,6 +91,12 @@ def open_text(path: Path, written: Format, newline: str | None = None) -> IO[str
     return io.TextIOWrapper(open_bytes(path), codec, newline=newline)
 
 
+def first_lines(stream: IO[str]) -> tuple[list[str], bool]:
+    """Enough lines to show how a file is written, and whether it is small, so they are all."""
+    lines = stream.readlines(max(SMALL_FILE, _HEAD) + 1)
+    return lines, sum(map(len, lines)) <= SMALL_FILE
+
+
 def pieces(stream: IO[str]) -> Iterator[str]:
     """The rest of a text, some whole lines at a time."""
     while piece := stream.read(PIECE):
@@ -112,11 +117,6 @@ def parsed_ahead(
                 yield oldest, work.result()
         for text, work in pending:
             yield text, work.result()
-
-
-def count_lines(text: bytes) -> int:
-    ends = np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))
-    return int(ends) + (not text.endswith(b"\n"))
 
 
 def refuse_nul_bytes(line: str, place: str) -> None:
@@ -158,12 +158,10 @@ def no_rows(name: str, is_empty: bool) -> InputError:
 class LargeFile(StoredTable):
     """A file that is too large to hold whole. A column nobody expected costs another pass."""
 
-    _whole: Any = None
-    """Its contents, if it proved to be small. The file itself may then change or go."""
-
-    def __init__(self, names: Sequence[str], origin: RowLocator, path: Path) -> None:
+    def __init__(self, names: Sequence[str], origin: RowLocator, path: Path | None) -> None:
+        """With no `path`, the contents are in memory, and the file may change or go."""
         super().__init__(names, origin)
-        self._path, self._stamp = path, stamp(path)
+        self._stamps = {path: stamp(path)} if path else {}
         self._as_text: dict[int, Column] = {}
         self._as_numbers: dict[int, Column] = {}
 
@@ -190,7 +188,7 @@ class LargeFile(StoredTable):
 
     @contextmanager
     def _reading_again(self, at: int) -> Iterator[None]:
-        if self._whole is None and stamp(self._path) != self._stamp:
+        if any(stamp(path) != then for path, then in self._stamps.items()):
             raise InputError(
                 f"{printable(self.origin.name, 200)} has changed or gone since it was read, and "
                 f"its column {printable(self._header[at])} was not kept. Read it again."
@@ -222,7 +220,7 @@ def open_bytes(path: Path) -> Any:
         case ".gz":
             return gzip.open(path)
         case ".xz":
-            return io.BufferedReader(XzFile(path))
+            return io.BufferedReader(_Blocks(_xz_blocks(path)))
         case ".bz2" | ".zst" as ending:  # Python's bz2 stops silently at a damaged later stream.
             import pyarrow as pa
 
@@ -257,45 +255,37 @@ def _members(archive: ZipFile) -> list[str]:
     return [name for name in names if not Path(name).name.startswith(".")]
 
 
-class XzFile(io.RawIOBase):
+def _xz_blocks(path: Path) -> Iterator[bytes]:
     """`lzma.open` takes a later stream that is damaged, or follows padding, for the file's end."""
+    import lzma  # Some builds of Python lack it.
 
-    def __init__(self, path: Path) -> None:
-        import lzma  # Some builds of Python lack it.
+    stream, packed = lzma.LZMADecompressor(), b""
+    with path.open("rb") as file:
+        while packed := packed or file.read(_PACKED_AT_ONCE):
+            if stream.eof:
+                if not (packed := packed.lstrip(b"\0")):
+                    continue
+                stream = lzma.LZMADecompressor()
+            try:
+                yield stream.decompress(packed)
+            except lzma.LZMAError as error:
+                raise OSError(str(error)) from None
+            packed = stream.unused_data
+    if not stream.eof:
+        raise EOFError("it ends within a stream")
 
-        self._lzma = lzma
-        self._file, self._stream = path.open("rb"), lzma.LZMADecompressor()
+
+class _Blocks(io.RawIOBase):
+    """Some blocks of bytes as one file."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._block = filter(None, blocks), io.BytesIO()
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, room: Any) -> int:
-        while (packed := self._next_input()) is not None:
-            try:
-                content = self._stream.decompress(packed, len(room))
-            except self._lzma.LZMAError as error:
-                raise OSError(str(error)) from None
-            if content:
-                room[: len(content)] = content
-                return len(content)
-        return 0
-
-    def close(self) -> None:
-        if hasattr(self, "_file"):
-            self._file.close()
-        super().close()
-
-    def _next_input(self) -> bytes | None:
-        """None after the last stream."""
-        if self._stream.eof:
-            packed = self._stream.unused_data
-            while not (packed := packed.lstrip(b"\0")):
-                if not (packed := self._file.read(_PACKED_AT_ONCE)):
-                    return None
-            self._stream = self._lzma.LZMADecompressor()
-            return packed
-        if not self._stream.needs_input:
-            return b""
-        if not (packed := self._file.read(_PACKED_AT_ONCE)):
-            raise EOFError("it ends within a stream")
-        return packed
+        if size := self._block.readinto(room):
+            return size
+        self._block = io.BytesIO(next(self._blocks, b""))
+        return self._block.readinto(room)

@@ -1,9 +1,8 @@
 """Rows of cells as people lay them out, in a text file or on a sheet: a title, a header, rows."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
-
-import numpy as np
 
 from ...base.errors import InputError
 from ...base.wording import counted, listing
@@ -18,6 +17,10 @@ NumberedRow = tuple[int, list[Any]]
 """The number of a line or a row, and its cells."""
 
 MAX_TITLE_ROWS = 30
+
+_COMMA_NUMBER = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
+_POINT_NUMBER = re.compile(r"[+-]?\d*\.\d+([eE][+-]?\d+)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
 
 
 def is_blank(cells: Sequence[Any]) -> bool:
@@ -53,7 +56,14 @@ def data_records(
 ) -> Iterator[NumberedRow]:
     """The records that are not blank, refusing any that is too long or repeats the header."""
     names = list(map(canonical, header))
-    width = len(names)
+    width, mark = len(names), written.thousands
+    is_grouped = grouped_number(mark or ",").fullmatch
+
+    def ungrouped(cell: Any) -> Any:
+        """1575.68 for 1,575.68."""
+        is_number = isinstance(cell, str) and is_grouped(cell)
+        return "".join(cell.replace(mark, "").split()) if is_number else cell
+
     for number, cells in records:
         first = canonical(cells[0]) if cells else ""
         if not first and is_blank(cells) and not _is_data(cells, width, written):
@@ -70,56 +80,28 @@ def data_records(
                 "together. Remove it, or give the files as a glob; or, if the first row is data, "
                 "add a header."
             )
-        yield number, cells
+        yield number, list(map(ungrouped, cells)) if mark else cells
 
 
 def _is_data(blanks: Sequence[Any], width: int, written: Format) -> bool:
     return width <= written.widest_blank_row and width <= max(len(blanks), 1)
 
 
-def without_thousands(rows: Iterable[NumberedRow], mark: str | None) -> Iterable[NumberedRow]:
-    """The rows with 1,575.68 spelt 1575.68, if the mark was named."""
-    if mark is None:
-        return rows
-    is_grouped = grouped_number(mark).fullmatch
-
-    def plain(cell: Any) -> Any:
-        if isinstance(cell, str) and is_grouped(cell):
-            return "".join(cell.replace(mark, "").split())
-        return cell
-
-    return ((number, list(map(plain, cells))) for number, cells in rows)
-
-
-def refuse_headless(
-    header: NumberedRow, rows: Sequence[NumberedRow], written: Format, place: str
-) -> None:
-    """A first row that names nothing known, and holds what the rows below it hold."""
-    names = {at: name for at, name in enumerate(map(canonical, header[1])) if name}
-    is_numbered = list(names.values()) == list(map(str, range(len(names))))
-    if len(names) < 2 or is_numbered or written.header_line or known_names(header[1], written):
-        return
-    below = (enumerate(map(canonical, cells)) for _, cells in rows[:SAMPLE_ROWS])
-    recurs = any(names.get(at) == cell for cells in below for at, cell in cells)
-    if recurs or any(map(is_fraction, names.values())):
-        raise InputError(
-            f"{place}: there is no header, since {listing(list(names.values()))} look like data. "
-            "Add a first row that names the columns, such as label,pred,score; or, if it is one, "
-            "name a column in y_true=."
-        )
-
-
 class Grid(StoredTable):
     """The rows under a header. A short row is blank to its right."""
 
     def __init__(
-        self, header: NumberedRow, rows: Sequence[NumberedRow], origin: RowLocator, decimal: str
+        self, header: NumberedRow, rows: Iterable[NumberedRow], origin: RowLocator, written: Format
     ) -> None:
-        numbers = np.fromiter((number for number, _ in rows), np.int64, len(rows))
-        origin = RowLocator(origin.name, origin.unit, header[0] + 1, numbers)
-        super().__init__(list(map(canonical, header[1])), origin)
-        self._rows, self._decimal = [cells for _, cells in rows], decimal
-        self.last_row = rows[-1][1] if rows else ()
+        self.header_line, self.header = header[0], list(map(canonical, header[1]))
+        numbered = dict(rows)
+        origin = RowLocator(origin.name, origin.unit, self.header_line + 1)
+        super().__init__(self.header, origin.numbered([list(numbered)]))
+        self._rows = list(numbered.values())
+        self.last_row = self._rows[-1] if self._rows else ()
+        self.written, self.decimal = written, written.decimal or self._decimal_mark(written)
+        if not written.header_line and not known_names(self.header, written):
+            self._refuse_data_as_header()
 
     def column_at(self, at: int, numeric: bool = False) -> Column:
         return self._column(at, self._rows)
@@ -129,4 +111,33 @@ class Grid(StoredTable):
 
     def _column(self, at: int, rows: Sequence[Sequence[Any]]) -> Column:
         cells = objects([row[at] if at < len(row) else "" for row in rows])
-        return Column(self._header[at], cells, self.origin, self._decimal)
+        return Column(self.header[at], cells, self.origin, self.decimal)
+
+    def _decimal_mark(self, written: Format) -> str:
+        """Decimal commas go with semicolons or tabs. "1,234" could be either, so it has no vote."""
+        if written.thousands == ".":
+            return ","
+        if written.sep in (None, ",") or written.thousands == ",":
+            return "."
+        cells = [cell.strip() for row in self._rows[:SAMPLE_ROWS] for cell in row[:100]]
+        telling = [cell for cell in cells if not _THOUSANDS.fullmatch(cell)]
+        for voters in (telling, cells if written.sep == ";" else []):
+            commas = sum(bool(_COMMA_NUMBER.fullmatch(cell)) for cell in voters)
+            points = sum(bool(_POINT_NUMBER.fullmatch(cell)) for cell in voters)
+            if commas or points:
+                return "," if commas > points else "."
+        return "."
+
+    def _refuse_data_as_header(self) -> None:
+        """It names nothing known. Does it hold what the rows below it hold?"""
+        names = {at: name for at, name in enumerate(self.header) if name}
+        if len(names) < 2 or list(names.values()) == list(map(str, range(len(names)))):
+            return
+        below = (enumerate(map(canonical, cells)) for cells in self._rows[:SAMPLE_ROWS])
+        recurs = any(names.get(at) == cell for cells in below for at, cell in cells)
+        if recurs or any(map(is_fraction, names.values())):
+            raise InputError(
+                f"{self.origin.place(self.header_line)}: there is no header, since "
+                f"{listing(list(names.values()))} look like data. Add a first row that names the "
+                "columns, such as label,pred,score; or, if it is one, name a column in y_true=."
+            )

@@ -1,8 +1,12 @@
 """JSON Lines, and JSON as records or as columns."""
 
+import re
+from collections.abc import Iterator
 from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from ...base.errors import InputError
 from ...base.wording import listing, printable
@@ -13,59 +17,68 @@ from ...table.table import SAMPLE_ROWS, ColumnTable, Table
 from ..roles import ROLE_OF
 from . import files
 from .files import Format
-from .json_records import RecordTable, parse, records_of_lines
+from .json_records import BulkRecords, RecordTable, parse, records_of_lines
 
-_HEAD = 1 << 18
+_ARRAY_OF_RECORDS = re.compile(r"\s*\[\s*\{")
 
 
 def read_json(path: Path, name: str, written: Format) -> Table:
-    with files.open_text(path, written) as stream:
-        first, second = islice(chain(filter(str.strip, stream), repeat("")), 2)
-    if not first:
-        raise files.no_rows(name, is_empty=True)
-    # Spark and Hugging Face datasets write JSON Lines under the name .json.
-    has_more_lines = second.lstrip()[:1] == "{" and first.rstrip()[-1:] == "}"
-    is_spark_part = path.name.startswith("part-") and first.rstrip()[-1:] == "}"
-    if has_more_lines or is_spark_part:
-        return _read_lines(path, name, written)
-    with files.open_text(path, written) as stream:
-        text, origin = stream.read(), RowLocator(name, "record", 1)
-    if len(text) > files.SMALL_FILE:
-        from .json_bulk import table_of_array
-
-        if table := table_of_array(text, origin):
-            return _filled(table)
-    return _filled(_table_of(parse(text, RowLocator(name, "line", 1), 1), origin))
-
-
-def read_json_lines(path: Path, name: str, written: Format) -> Table:
-    with files.open_text(path, written) as stream:
-        is_one_array = stream.read(1000).lstrip().startswith("[")
-    return read_json(path, name, written) if is_one_array else _read_lines(path, name, written)
-
-
-def _read_lines(path: Path, name: str, written: Format) -> Table:
-    origin = RowLocator(name, "line", 1)
-    with files.open_text(path, written) as stream:
-        is_small = len(stream.read(files.SMALL_FILE + 1)) <= files.SMALL_FILE
-    with files.open_text(path, written) as stream:
-        lines = stream.readlines() if is_small else stream.readlines(_HEAD)[:SAMPLE_ROWS]
-    numbers, records = records_of_lines("".join(lines), origin, 1)
-    if is_small:
-        return _filled(RecordTable(records, origin.numbered([numbers])))
-    from .json_bulk import BulkJsonLines
-
-    return _filled(BulkJsonLines(path, name, written, records))
-
-
-def _filled(table: Table) -> Table:
+    if _has_lines(path, written):
+        table = _read_lines(path, RowLocator(name, "line", 1), written)
+    else:
+        with files.open_text(path, written) as stream:
+            text, origin = stream.read(), RowLocator(name, "record", 1)
+        table = _large_array(text, origin, written) or _table_of(text, origin)
     if not table.names:
-        raise files.no_rows(table.origin.name, is_empty=True)
+        raise files.no_rows(name, is_empty=True)
     return table
 
 
-def _table_of(document: Any, origin: RowLocator) -> Table:
+def _has_lines(path: Path, written: Format) -> bool:
+    """Spark and Hugging Face datasets write JSON Lines as .json, and others an array as .jsonl."""
+    with files.open_text(path, written) as stream:
+        if stream.read(1000).lstrip().startswith("["):
+            return False
+    if files.extension(path) != ".json":
+        return True
+    with files.open_text(path, written) as stream:
+        first, second = islice(chain(filter(None, map(str.strip, stream)), repeat("")), 2)
+    is_followed = second.startswith("{") or path.name.startswith("part-")
+    return not first or (first.endswith("}") and is_followed)
+
+
+def _read_lines(path: Path, origin: RowLocator, written: Format) -> Table:
+    def pieces() -> Iterator[bytes]:
+        with files.open_text(path, written) as stream:
+            yield from map(str.encode, files.pieces(stream))
+
+    with files.open_text(path, written) as stream:
+        lines, is_small = files.first_lines(stream)
+    numbers, records = records_of_lines(lines if is_small else lines[:SAMPLE_ROWS], origin)
+    head = RecordTable(records, origin.numbered([numbers]))
+    return head if is_small else BulkRecords(head, pieces, path, written)
+
+
+def _large_array(text: str, origin: RowLocator, written: Format) -> Table | None:
+    """With each record on a line of its own, an array is JSON Lines."""
+    if len(text) <= files.SMALL_FILE or not _ARRAY_OF_RECORDS.match(text):
+        return None
+    try:
+        records = msgspec.json.decode(text, type=list[msgspec.Raw])
+    except (msgspec.DecodeError, RecursionError):  # The standard parser takes it, or says why not.
+        return None
+    step = 1 + files.PIECE * len(records) // len(text)
+    # JSON has no line end inside a value, and no NUL byte anywhere.
+    joined = (b"\0".join(records[at : at + step]) for at in range(0, len(records), step))
+    pieces = [piece.replace(b"\n", b" ").replace(b"\0", b"\n") for piece in joined]
+    lines = (bytes(record).decode().replace("\n", " ") for record in records[:SAMPLE_ROWS])
+    head = RecordTable(records_of_lines(lines, origin)[1], origin)
+    return BulkRecords(head, lambda: pieces, None, written)
+
+
+def _table_of(text: str, origin: RowLocator) -> Table:
     """Records, lists by column, or what pandas writes by default or as "split" or "table"."""
+    document = parse(text, RowLocator(origin.name, "line", 1), 1)
     match document:
         case {"columns": list(names), "data": list(rows)} if all(
             isinstance(row, list) and len(row) == len(names) for row in rows

@@ -6,11 +6,10 @@ import numpy as np
 
 from ...base.errors import InputError
 from ...base.wording import printable
-from ...table.column import RowLocator
+from ...table.column import Column, RowLocator
 from ...table.containers import FrameTable, to_column
-from ...table.table import Table
+from ...table.table import ColumnTable, Table
 from .files import Format, open_seekable
-from .text import nameless_table
 
 
 def read_numpy(path: Path, name: str, written: Format) -> Table:
@@ -26,6 +25,7 @@ def read_numpy(path: Path, name: str, written: Format) -> Table:
     origin = RowLocator(name)
     if isinstance(arrays, np.ndarray):
         if not arrays.dtype.names:
-            return nameless_table(to_column(arrays, name, copy=False).array, origin, written)
+            cells = to_column(arrays, name, copy=False).array
+            return ColumnTable([Column(written.role, cells, origin)], origin)
         arrays = {field: arrays[field] for field in arrays.dtype.names}
     return FrameTable({key: value for key, value in arrays.items() if value.ndim in (1, 2)}, origin)

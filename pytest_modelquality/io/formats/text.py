@@ -8,13 +8,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...base.arrays import Array
 from ...table.coding import objects
 from ...table.column import Column, RowLocator
 from ...table.naming import as_number, header_key
 from ...table.table import SAMPLE_ROWS, ColumnTable, Table
 from ..roles import ROLE_OF
-from . import files
 from .dialect import read_head, separator
 from .files import Format, no_rows, open_text, refuse_nul_bytes
 from .grid import known_names
@@ -23,14 +21,13 @@ _LINE_END = re.compile(r"\r{0,2}\n|\r")
 
 
 def read_delimited(path: Path, name: str, written: Format) -> Table:
-    is_small = path.stat().st_size <= files.SMALL_FILE
-    head = read_head(path, name, written, files.SMALL_FILE if is_small else 0)
-    if is_small and head.is_whole:
-        return head.table
+    head, is_whole, is_small = read_head(path, name, written)
+    if is_whole:
+        return head
     from .bulk import BulkFile
 
-    table = BulkFile(path, head, written)
-    if head.is_short:
+    table = BulkFile(path, head)
+    if is_small:
         table.expect(table.names, ())  # A small file is held whole, whichever way it is parsed.
     return table
 
@@ -47,7 +44,7 @@ def read_lines(path: Path, name: str, written: Format) -> Table:
     skipped = int(_starts_with_header(lines))
     origin = RowLocator(name, "line", 1 + skipped)
     refuse_nul_bytes(lines[-1], origin.place(len(lines)))
-    table = nameless_table(objects(lines[skipped:]), origin, written)
+    table = ColumnTable([Column(written.role, objects(lines[skipped:]), origin)], origin)
     table.is_lines = True
     return table
 
@@ -61,7 +58,3 @@ def _starts_with_header(lines: Sequence[str]) -> bool:
     return any(word in key for word in ("label", "pred", "y_")) or (
         is_above_numbers and len(lines) > 1
     )
-
-
-def nameless_table(cells: Array, origin: RowLocator, written: Format) -> Table:
-    return ColumnTable([Column(written.role, cells, origin)], origin)

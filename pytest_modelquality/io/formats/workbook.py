@@ -8,20 +8,14 @@ from string import digits
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
+from msgspec.structs import replace
+
 from ...base.errors import InputError, import_extra
 from ...base.wording import listing, printable, quoted
 from ...table.column import FailedCell, RowLocator
 from ...table.table import Table
 from .files import Format, no_rows, open_seekable
-from .grid import (
-    Grid,
-    NumberedRow,
-    data_records,
-    find_header,
-    known_names,
-    refuse_headless,
-    without_thousands,
-)
+from .grid import Grid, NumberedRow, data_records, find_header, known_names
 
 
 def read_workbook(path: Path, name: str, written: Format) -> Table:
@@ -44,10 +38,8 @@ def read_workbook(path: Path, name: str, written: Format) -> Table:
         cells = records[row][1]
         cells.extend([""] * (place + 1 - len(cells)))
         cells[place] = FailedCell("#N/A")
-    rows = list(data_records(records[at + 1 :], records[at][1], origin, written))
-    refuse_headless(records[at], rows, written, origin.place(at + 1))
-    decimal = written.decimal or ("," if written.thousands == "." else ".")
-    return Grid(records[at], list(without_thousands(rows, written.thousands)), origin, decimal)
+    rows = data_records(records[at + 1 :], records[at][1], origin, written)
+    return Grid(records[at], rows, origin, replace(written, sep=None))
 
 
 def _cells_with_no_value(path: Path, title: str) -> Iterator[tuple[int, int]]:

@@ -7,11 +7,9 @@ import pytest
 from cases import failure, refusal
 
 import pytest_modelquality as mq
-from pytest_modelquality.io.formats import files
+from pytest_modelquality.io.formats import files, json_records
 from pytest_modelquality.io.formats.files import Format
-from pytest_modelquality.io.formats.json_bulk import table_of_array
 from pytest_modelquality.io.sources import open_file
-from pytest_modelquality.table.column import RowLocator
 
 
 @pytest.mark.parametrize(
@@ -145,6 +143,24 @@ def test_a_large_array_of_records_reads_as_a_small_one(tmp_path, monkeypatch, la
     assert contents() == small
 
 
-def test_arrow_parses_an_array_of_several_megabytes():
-    text = json.dumps([{"id": f"row-{n}", "label": n % 2} for n in range(100_000)])
-    assert table_of_array(text, RowLocator("p.json")).column("label").array.sum() == 50_000
+@pytest.mark.parametrize("indent", [None, 1])
+def test_arrow_parses_an_array_of_several_megabytes(project, monkeypatch, indent):
+    monkeypatch.delattr(json_records, "records_of_lines")  # Only the first rows go without Arrow.
+    text = json.dumps([{"id": f"row-{n}", "label": n % 2} for n in range(100_000)], indent=indent)
+    assert open_file(project.write("p.json", text), Format()).column("label").array.sum() == 50_000
+
+
+@pytest.mark.parametrize(
+    ("last", "cause"),
+    [
+        ("7", "record 1201: each record must be an object"),
+        ('{"label": 1, "pred": 1, "pred": 0}', "record 1201: the key"),
+        ('{"label": 1, "pred": NaN}', "record 1201: the prediction"),
+        ('{"label": 1, "pred": "a\nb"}', "line 1: not valid JSON"),
+        ("", "line 1: not valid JSON"),
+    ],
+)
+def test_a_fault_at_the_end_of_a_large_array(project, monkeypatch, last, cause):
+    monkeypatch.setattr(files, "SMALL_FILE", 0)
+    text = "[" + '{"label": 1, "pred": 1}, ' * 1200 + last + "]"
+    assert cause in refusal(accuracy, project.write("p.json", text))

@@ -17,7 +17,7 @@ from ..base.results import Check, Outcome
 from ..base.wording import counted, printable
 from ..evaluation.baselines import is_missing
 from ..evaluation.context import Context
-from ..evaluation.outcome import Evaluation, examine
+from ..evaluation.outcome import Evaluation
 from ..gate_files.parsing import FileGate, GateFile, predictions_of, read_gate_file
 from ..gates.gate import ComparisonGate, runs_of
 from ..io.formats.files import reading
@@ -77,7 +77,7 @@ def compare(
     It adds nothing to a test's reports, and never renews a baseline.
     """
     gate, context = ComparisonGate.of(baseline, **keywords), Context(Context.current().folder)
-    return Comparison(examine(gate, unwrap(preds), context))
+    return Comparison(Evaluation(gate, unwrap(preds), context))
 
 
 class Comparison(Result):

@@ -16,7 +16,7 @@ from ..base.files import installing, shown
 from ..base.wording import counted, number, printable
 from ..core.metric import find_metric
 from ..core.rows import single_rows
-from ..evaluation.against_baseline import check_against_runs, pair_of
+from ..evaluation.against_baseline import Judge, pair_of
 from ..evaluation.baselines import stored_runs
 from ..evaluation.reading import read
 from ..gate_files.earning import (
@@ -121,7 +121,7 @@ def _starter(runs: Sequence[Subject], options: Mapping[str, Any]) -> Starter:
 def _check_runs(runs: Sequence[Subject], gate: ComparisonGate) -> None:
     """They are different runs on one test set, and the gates will pass the first."""
     refuse_unlike_runs(runs)
-    findings = check_against_runs(runs, gate, runs[0]).findings
+    findings = Judge(gate, runs[0]).check(runs).findings
     if failed := [finding.check for finding in findings if finding.check.failed]:
         raise InputError(
             f"{runs[0].source.title} would fail {failed[0].title} against the other runs, so they "

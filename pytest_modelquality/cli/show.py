@@ -7,10 +7,11 @@ from typing import Any
 
 from ..base.errors import InputError
 from ..base.files import located
-from ..base.results import HARMS, Entry, Figures, Matrix, Outcome, Run
+from ..base.recording import Recording, Settings
+from ..base.results import HARMS, Entry, Matrix, Outcome, Run
 from ..base.wording import blanked, number, printable
 from ..evaluation.context import Context
-from ..evaluation.outcome import describe, evaluate, examine
+from ..evaluation.outcome import Evaluation, describe, evaluate
 from ..evaluation.reading import read
 from ..gates.findings import WHOLE, Finding
 from ..gates.gate import ComparisonGate
@@ -46,8 +47,8 @@ def show(
     if page:
         page.claim()
         require_libraries()
-    figures: list[Figures] = []
-    context = Context(Path.cwd(), True, wants_digests=bool(page), figures=figures if page else None)
+    running = Recording(Path(file), Settings(digests=bool(page), figures=bool(page)))
+    context = Context(Path.cwd(), running)
     task, data, _ = subject = read(file, options)
     outcome, problems = measured(subject, options, context)
     # The outcome's notes are for the page, which may not quote a cell. The user's terminal may.
@@ -57,9 +58,9 @@ def show(
         compared = evaluate(exact_gate(subject, baseline, **allowed), subject, context)
         lines += ["", failure_text(compared) if compared.failed else "Every row agrees."]
     elif baseline:
-        evaluation = examine(ComparisonGate.of(baseline, **allowed), subject, context)
+        evaluation = Evaluation(ComparisonGate.of(baseline, **allowed), subject, context)
         if broken:
-            evaluation = evaluation.for_a_viewer()
+            evaluation.address_to_a_viewer()
         compared = evaluation.outcome.reworded(blanked)
         lines += _comparison_lines(evaluation.without_slices)
         room = shutil.get_terminal_size(_USUAL_TERMINAL).columns
@@ -73,7 +74,7 @@ def show(
             name = "agreement" if task.name == UNLABELLED else "no_regression"
             entries.append(Entry(name, file, 1, compared, test_outcome="failed"))
             heading = f"the comparison would {'fail' if compared.failed else 'pass'}"
-        figures = figures or [task.explainer.draw(outcome.data.key, data, None, None, ())]
+        figures = running.figures or [task.explainer.draw(outcome.data.key, data, None, None, ())]
         run = Run(entries, figures=figures)
         page.write(html_report(without_free_text(run, run.outcomes), heading))
         print(f"\nWrote {printable(html, 200)}")

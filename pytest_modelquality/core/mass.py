@@ -77,7 +77,7 @@ class Mass(Record):
         merged = self.count is not None
         return replace(
             self,
-            weight=self.weights * factor,
+            weight=factor.astype(float, copy=False) if self.is_plain else self.weights * factor,
             square=self.squares * factor**2 if merged else None,
             heaviest=self.heaviest_rows * factor if merged else None,
             amounts={name: values * factor for name, values in self.amounts.items()},

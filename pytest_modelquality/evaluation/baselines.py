@@ -1,6 +1,6 @@
 """Finding the baseline that a gate names, and storing one. It has one run, or several."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from hashlib import blake2b
 from itertools import combinations
@@ -14,7 +14,7 @@ from ..base.errors import InputError
 from ..base.files import path_name, shown
 from ..base.wording import counted, printable
 from ..core.dataset import Dataset
-from ..core.inputs import IDS
+from ..core.inputs import IDS, Role
 from ..core.pair import RENEW, Pair
 from ..core.rows import Rows, single_rows
 from ..gates.gate import LEAST_RUNS
@@ -29,7 +29,7 @@ from ..io.baselines import (
     stored_task,
 )
 from ..io.roles import Request
-from ..table.coding import Coded
+from ..table.coding import Cells, Coded
 from ..table.row_order import TRUST, IdPairs, IdPairsInMemory, refuse_other_order
 from ..tasks import UNLABELLED, find_task
 from ..tasks.subject import Subject
@@ -45,26 +45,22 @@ def stored_runs(
     """The files of a baseline, which has one run or several."""
     if not len(runs) == len(targets) == len({target.resolve() for target in targets}):
         raise InputError(f"Give each of the {counted(len(runs), 'run')} a path of its own.")
-    recipe = recipe_mark(runs) if len(runs) != 1 else None
-    return {
-        target: stored_content(task, data, target, further, recipe)
-        for (task, data, _), target in zip(runs, targets, strict=True)
-    }
-
-
-def stored_content(
-    task: Task, data: Dataset, target: Path, further: Collection[str], recipe: str | None = None
-) -> bytes:
-    check_target(target, is_a_run=recipe is not None)
-    if (rows := single_rows(data)) is None:
-        raise InputError(
-            "A stored baseline holds rows, and a confusion matrix or a table in an engine has none "
-            "in memory. Keep the old predictions where they are, and pass them as baseline=."
-        )
-    facts, columns = task.store(rows)
-    if further:
-        columns = {**columns, **task.store_further(rows, sorted(further))}
-    return serialize(task.name, rows, Stored({**facts, "recipe": recipe}, columns), target)
+    recipe = _recipe_mark(runs) if len(runs) != 1 else None
+    contents = {}
+    for (task, data, _), target in zip(runs, targets, strict=True):
+        check_target(target, is_a_run=recipe is not None)
+        if (rows := single_rows(data)) is None:
+            raise InputError(
+                "A stored baseline holds rows, and a confusion matrix or a table in an engine has "
+                "none in memory. Keep the old predictions where they are, and pass them as "
+                "baseline=."
+            )
+        facts, columns = task.store(rows)
+        if further:
+            columns = {**columns, **task.store_further(rows, sorted(further))}
+        stored = Stored({**facts, "recipe": recipe}, columns)
+        contents[target] = serialize(task.name, rows, stored, target)
+    return contents
 
 
 def open_stored(path: Path, name: str = "") -> Subject:
@@ -105,20 +101,19 @@ def refuse_other_rows(old: Subject, new: Subject) -> None:
     if was.table is now.table:
         return
     # Two models may well give the same ranks or scores, to different rows.
-    compared = [
-        name
-        for side in sides
-        for role in side.task.roles
-        for name in Request(side.task.roles, side.source.roles).columns(role)
-    ]
+    compared = [name for side in sides for name in _columns(side, *side.task.roles)]
     if isinstance(was, Rows) and isinstance(now, Rows) and not (was.all_ids and now.all_ids):
         is_vouched = any(side.source.options.get("ids") is False for side in sides)
         if not is_vouched and not old.source.is_stored_baseline:
             refuse_other_order(was.table, now.table, ignoring=compared)
     elif not any(side.source.options.get("trust_ids") for side in sides):
         stored = was.table.names if old.source.is_stored_baseline else []
-        ids = [name for side in sides for name in Request((), side.source.roles).columns(IDS)]
+        ids = [name for side in sides for name in _columns(side, IDS)]
         _check_ids(was, now, [*compared, *stored, *ids], new.task)
+
+
+def _columns(subject: Subject, *roles: Role) -> list[str]:
+    return [name for role in roles for name in Request(roles, subject.source.roles).columns(role)]
 
 
 def _check_ids(old: Dataset, new: Dataset, ignoring: Sequence[str], task: Task) -> None:
@@ -186,7 +181,7 @@ def _is_the_candidate(old: Subject, new: Subject) -> bool:
     )
 
 
-def recipe_mark(runs: Sequence[Subject]) -> str:
+def _recipe_mark(runs: Sequence[Subject]) -> str:
     """What marks some runs as stored together. The same runs always get the same mark."""
     if len(runs) < LEAST_RUNS:
         raise InputError(f"A baseline has one run, or {LEAST_RUNS} or more; not {len(runs)}.")
@@ -199,7 +194,7 @@ def recipe_mark(runs: Sequence[Subject]) -> str:
 
 def refuse_mixed_runs(paths: Sequence[Path]) -> None:
     """Old and new recipes together would pass for a wide spread, which excuses any drop."""
-    if absent := [path for path in paths if not path.exists() and not set(str(path)) & set("*?[")]:
+    if absent := list(filter(is_missing, paths)):
         raise InputError(f"The run {path_name(absent[0])} does not exist. {RENEW_RUNS}")
     if len({recipe_of(path) for path in paths if is_stored_baseline(path)}) > 1:
         raise InputError(
@@ -210,10 +205,14 @@ def refuse_mixed_runs(paths: Sequence[Path]) -> None:
 
 def refuse_repeated_runs(runs: Sequence[Subject], pairs: Sequence[Pair]) -> None:
     """Beside one candidate, the runs' rows are in one order."""
+    if len(runs) == 1:
+        return
+    outputs = [_output(run.task, pair.old) for run, pair in zip(runs, pairs, strict=True)]
     for one, other in combinations(range(len(runs)), 2):
         if isinstance(pairs[one].old, Rows):
-            outputs = [_output(runs[at].task, pairs[at].old) for at in (one, other)]
-            is_same = all(map(np.array_equal, *outputs))
+            # From the last column, since the first is the truth, which all runs share.
+            columns = reversed(list(zip(outputs[one], outputs[other], strict=False)))
+            is_same = all(np.array_equal(_numbers(a), _numbers(b)) for a, b in columns)
         else:
             is_same = _agree_in_an_engine(runs[one], runs[other])
         if is_same:
@@ -229,22 +228,24 @@ def _agree_in_an_engine(one: Subject, other: Subject) -> bool:
     return one.data.cached(("agrees", other.data), lambda: agree(one.data, other.data, outputs))
 
 
-def _output(task: Task, data: Dataset) -> Iterator[Array]:
+def _output(task: Task, data: Dataset) -> list[Cells]:
     if rows := single_rows(data):
-        for column in task.store(rows).columns.values():
-            yield _hashed(column.values)[column.codes] if isinstance(column, Coded) else column
-    elif isinstance(data, Rows):  # A confusion matrix.
-        yield from (data.mass.counts, *data.output.contents())
+        return list(task.store(rows).columns.values())
+    # A confusion matrix has counts, and an engine has nothing in memory.
+    return [data.mass.counts, *data.output.contents()] if isinstance(data, Rows) else []
 
 
-def _hashed(texts: Sequence[str]) -> Array:
-    return np.array([crc32(text.encode(errors="replace")) for text in texts])
+def _numbers(cells: Cells) -> Array:
+    """The same for the same texts, however they are coded."""
+    if not isinstance(cells, Coded):
+        return np.ascontiguousarray(cells)
+    return np.array([crc32(text.encode(errors="replace")) for text in cells.values])[cells.codes]
 
 
-def _digest(arrays: Iterable[Array]) -> bytes:
+def _digest(columns: Sequence[Cells]) -> bytes:
     digest = blake2b()
-    for array in arrays:
-        digest.update(np.ascontiguousarray(array).data)
+    for cells in columns:
+        digest.update(_numbers(cells).data)
     return digest.digest()
 
 

@@ -8,12 +8,11 @@ from pathlib import Path
 from types import FrameType
 from typing import ParamSpec, Self
 
-from msgspec import field
-
 from ..base import recording
 from ..base.errors import GateFailed
+from ..base.recording import Recording, Settings
 from ..base.records import Record
-from ..base.results import Figures, Outcome
+from ..base.results import Outcome
 from ..base.wording import blanked
 from ..reports.failure import failure_text
 
@@ -23,32 +22,18 @@ Arguments = ParamSpec("Arguments")
 class Context(Record):
     folder: Path
     """Where relative paths start."""
-    is_reported: bool = False
-    """Whether the outcome joins others in a report."""
-    wants_digests: bool = False
-    stage: Callable[[Path, bytes], None] | None = None
-    """Takes a stored baseline's new content, if baselines are being renewed."""
-    figures: list[Figures] | None = None
-    """Takes the pictures, if any are wanted."""
-    drawn: set[object] = field(default_factory=set)
-    """What has been drawn already."""
-    base: recording.Before | None = None
+    running: Recording | None = None
+    """Takes pictures and baselines, if the outcome joins others in a report."""
 
     @classmethod
     def current(cls) -> Self:
         """That of the running test, if there is one."""
-        if (running := recording.current()) is None:
-            return cls(Path.cwd())
-        settings = running.settings
-        return cls(
-            running.file.parent,
-            is_reported=True,
-            wants_digests=settings.digests,
-            stage=running.stage if settings.update else None,
-            figures=running.figures if settings.figures else None,
-            drawn=settings.drawn,
-            base=settings.base,
-        )
+        running = recording.current()
+        return cls(running.file.parent if running else Path.cwd(), running)
+
+    @property
+    def settings(self) -> Settings:
+        return self.running.settings if self.running else Settings()
 
 
 def watched(assertion: Callable[Arguments, None]) -> Callable[Arguments, None]:

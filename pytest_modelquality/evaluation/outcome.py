@@ -3,19 +3,19 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from ..base.errors import InputError
 from ..base.files import shown
-from ..base.records import Record
-from ..base.results import DataSummary, Figures, NoSkill, Outcome, TextTable
+from ..base.recording import Recording
+from ..base.results import DataSummary, NoSkill, Outcome, TextTable
 from ..core.dataset import Dataset
 from ..core.pair import Pair
 from ..evidence import slice_values
-from ..gates.findings import Finding, badness, fail_if_all_skipped, runs_left_out, worst_first
+from ..gates.findings import Finding, badness, fail_if_all_skipped, worst_first
 from ..gates.gate import ComparisonGate, Gate, is_agreement
 from ..gates.limits import limit_findings, passes_without_skill
 from ..gates.slices import spread
@@ -30,15 +30,32 @@ if TYPE_CHECKING:
     from ..search.searching import Search, WorseSlice
 
 
-class Evaluation(Record):
+def evaluate(gate: Gate | ComparisonGate, subject: Subject, context: Context) -> Outcome:
+    return Evaluation(gate, subject, context).outcome
+
+
+class Evaluation:
     """An outcome, and the rows behind it, which no report may hold."""
 
-    outcome: Outcome
-    subject: Subject
-    failed: Sequence[Finding] = ()
-    pair: Pair | None = None
     search: "Search | None" = None
     slices: "Sequence[WorseSlice]" = ()
+    _missed_limits: Sequence[Finding] = ()
+    _pair: Pair | None = None
+
+    def __init__(self, gate: Gate | ComparisonGate, subject: Subject, context: Context) -> None:
+        self.subject, self._gate, self._context = subject, gate, context
+        assumed = list(subject.data.output.notes())
+        self.outcome = Outcome(describe(subject, context), [], warnings=assumed)
+        if is_agreement(gate):  # It has no picture, and says nothing of skill.
+            self._check_baseline()
+            return
+        self._set(no_skill=NoSkill())
+        if isinstance(gate, Gate) and gate.has_limits:
+            self._check_limits(gate)
+        if gate.against:
+            self._check_baseline()
+        if context.running and context.settings.figures:
+            self._draw(context.running)
 
     @property
     def has_rows(self) -> bool:
@@ -50,15 +67,15 @@ class Evaluation(Record):
         setbacks = [one for one in self.outcome.finds if isinstance(one, Setback)]
         return replace(self.outcome, finds=setbacks)
 
-    def for_a_viewer(self) -> "Evaluation":
+    def address_to_a_viewer(self) -> None:
         """Who asked to see the rows gets each slice's values, and no advice on how to ask."""
         from ..search.explaining import TO_SEE
 
-        outcome = self.without_slices
         named = {column for one in self.slices for column in one.columns}
-        finds = [*outcome.finds, *(one.sentence(named, "") for one in self.slices)]
-        footnotes = [line for line in outcome.footnotes if not line.startswith(TO_SEE)]
-        return replace(self, outcome=replace(outcome, finds=finds, footnotes=footnotes))
+        self._set(
+            finds=[*self.without_slices.finds, *(one.sentence(named, "") for one in self.slices)],
+            footnotes=[line for line in self.outcome.footnotes if not line.startswith(TO_SEE)],
+        )
 
     def changes(self) -> "RowChanges":
         """How each row's loss moved, for the output that did worst."""
@@ -77,129 +94,92 @@ class Evaluation(Record):
         changes = self.changes() if most_rows else None
         return value_tables(self.subject, self.slices, changes, most_rows)
 
+    def _set(self, **fields: Any) -> None:
+        self.outcome = replace(self.outcome, **fields)
 
-def evaluate(gate: Gate | ComparisonGate, subject: Subject, context: Context) -> Outcome:
-    return examine(gate, subject, context).outcome
+    def _check_limits(self, gate: Gate) -> None:
+        task, data, _ = self.subject
+        statistics, parts = task.statistics(gate.query, data), gate.slicing.parts(data)
+        findings = worst_first(fail_if_all_skipped(list(limit_findings(gate, statistics, parts))))
+        self._set(checks=[finding.check for finding in findings])
+        values = {one.slice: one.value for one in self.outcome.checks if one.value is not None}
+        if len(statistics) == 1 and len(values) > 1:
+            self._set(notes=[f"{statistics[0].label}: {spread(values)}"])
+        if self._context.running and not gate.against:
+            passes = partial(passes_without_skill, gate, statistics, parts)
+            self._set(no_skill=task.no_skill(data, statistics, passes))
+        self._missed_limits = missed = [finding for finding in findings if finding.check.failed]
+        if missed:
+            if missed[0].part is None and len(parts) > 1:
+                self._set(tables=[slice_values(missed[0].statistic, parts)])
+            evidence = task.explainer.explain_limit(missed, missed[0].part or data)
+            self.outcome = evidence.added_to(self.outcome)
 
+    def _check_baseline(self) -> None:
+        """The outcome may already have checks against limits."""
+        from .against_baseline import Judge
+        from .renewal import check_against_baseline
 
-def examine(gate: Gate | ComparisonGate, subject: Subject, context: Context) -> Evaluation:
-    assumed = list(subject.data.output.notes())
-    outcome = Outcome(describe(subject, context), [], warnings=assumed, no_skill=NoSkill())
-    so_far = Evaluation(outcome, subject)
-    if is_agreement(gate):  # It has no picture, and says nothing of skill.
-        so_far = replace(so_far, outcome=replace(outcome, no_skill=None))
-        return _against_baseline(so_far, gate, context)
-    if isinstance(gate, Gate) and gate.has_limits:
-        so_far = _against_limits(so_far, gate, context)
-    if gate.against:
-        so_far = _against_baseline(so_far, gate, context)
-    if context.figures is not None:
-        figures = _new_figures(so_far.outcome, gate, subject, so_far.pair, context.drawn)
-        context.figures.extend(figures)
-    return so_far
-
-
-def _against_limits(so_far: Evaluation, gate: Gate, context: Context) -> Evaluation:
-    outcome, (task, data, _) = so_far.outcome, so_far.subject
-    statistics, parts = task.statistics(gate.query, data), gate.slicing.parts(data)
-    findings = worst_first(fail_if_all_skipped(list(limit_findings(gate, statistics, parts))))
-    outcome = replace(outcome, checks=[finding.check for finding in findings])
-    values = {check.slice: check.value for check in outcome.checks if check.value is not None}
-    if len(statistics) == 1 and len(values) > 1:
-        outcome = replace(outcome, notes=[f"{statistics[0].label}: {spread(values)}"])
-    if context.is_reported and not gate.against:
-        passes = partial(passes_without_skill, gate, statistics, parts)
-        outcome = replace(outcome, no_skill=task.no_skill(data, statistics, passes))
-    if failed := [finding for finding in findings if finding.check.failed]:
-        statistic, part = failed[0].statistic, failed[0].part
-        if part is None and len(parts) > 1:
-            outcome = replace(outcome, tables=[slice_values(statistic, parts)])
-        outcome = task.explainer.explain_limit(failed, part or data).added_to(outcome)
-    return replace(so_far, outcome=outcome, failed=failed)
-
-
-def _against_baseline(
-    so_far: Evaluation, gate: Gate | ComparisonGate, context: Context
-) -> Evaluation:
-    """Add to an outcome, which may already have checks against limits."""
-    from ..search.explaining import explained, way_to_look
-    from ..search.searching import Search
-    from .against_baseline import excused_drop
-    from .renewal import check_against_baseline
-
-    outcome, subject = so_far.outcome, so_far.subject
-    compared = check_against_baseline(gate, subject, context)
-    findings, runs = worst_first(compared.findings), compared.runs
-    caveats: list[str] = [note for note in compared.notes if isinstance(note, Caveat)]
-    caveats += [
-        f"run {at + 1} of the baseline ({runs[at].source.title}) is far worse than the other runs, "
-        "so it was left out as one that failed to train"
-        for at in runs_left_out(findings)
-    ]
-    outcome = replace(
-        outcome,
-        checks=sorted([*outcome.checks, *(finding.check for finding in findings)], key=badness),
-        notes=[*outcome.notes, *(note for note in compared.notes if not isinstance(note, Caveat))],
-        warnings=[*outcome.warnings, *caveats],
-        baseline=describe(runs[0], context) if runs else None,
-        other_runs=[describe(run, context) for run in runs[1:]],
-        renewal=compared.renewal,
-    )
-    if not outcome.failed:  # A failure's text has all its notes, and a quiet pass has none.
-        setbacks = [note for note in outcome.notes if isinstance(note, Setback)]
-        notes = [note for note in outcome.notes if note not in setbacks]
-        excused = excused_drop(gate, subject.task, compared)
-        outcome = replace(outcome, notes=notes, finds=setbacks, excused=excused)
-    if not runs:
-        return replace(so_far, outcome=outcome)
-    if is_agreement(gate):
-        from ..tasks.agreement import with_evidence
-
-        outcome = with_evidence(
-            outcome, findings, gate, subject.task, compared.pairs[0], may_be_free_text
+        judge, so_far = Judge(self._gate, self.subject), self.outcome
+        compared = check_against_baseline(judge, self._context)
+        checks = [*so_far.checks, *(finding.check for finding in compared.findings)]
+        runs = [describe(run, self._context) for run in compared.runs]
+        caveats = [note for note in compared.notes if isinstance(note, Caveat)]
+        self._set(
+            checks=sorted(checks, key=badness),
+            notes=[*so_far.notes, *(one for one in compared.notes if not isinstance(one, Caveat))],
+            warnings=[*so_far.warnings, *caveats],
+            baseline=runs[0] if runs else None,
+            other_runs=runs[1:],
+            renewal=compared.renewal,
         )
-        return replace(so_far, outcome=outcome)
-    pair, way = compared.pairs[0], way_to_look(subject.source, runs[0].source)
-    outcome = explained(outcome, subject.task, pair, so_far.failed, findings, way)
-    search = None
-    if isinstance(gate, ComparisonGate):
-        search = Search.of(gate, subject.task, pair, compared.findings)
-    if search is None:
-        return replace(so_far, outcome=outcome, pair=pair)
-    slices = search.worse_slices(subject, runs[0])
-    sentences = [*outcome.finds, *(one.sentence(search.named, way) for one in slices)]
-    outcome = replace(outcome, finds=sentences, notes=[*outcome.notes, *search.notes()])
-    return replace(so_far, outcome=outcome, pair=pair, search=search, slices=slices)
+        if not self.outcome.failed:  # A failure's text has all its notes, and a quiet pass none.
+            setbacks = [note for note in self.outcome.notes if isinstance(note, Setback)]
+            notes = [note for note in self.outcome.notes if note not in setbacks]
+            self._set(notes=notes, finds=setbacks, excused=judge.excused_drop(compared))
+        if runs:
+            self._explain(compared.findings, compared.runs[0], compared.pairs[0])
 
+    def _explain(self, findings: Sequence[Finding], run: Subject, pair: Pair) -> None:
+        from ..search.explaining import explained, way_to_look
+        from ..search.searching import Search
 
-def _new_figures(
-    outcome: Outcome,
-    gate: Gate | ComparisonGate,
-    subject: Subject,
-    pair: Pair | None,
-    drawn: set[object],
-) -> Iterator[Figures]:
-    """Each picture is drawn once in a process, however many gates look at its data."""
-    task, data, _ = subject
-    statistics = task.statistics(gate.query, data) if isinstance(gate, Gate) else ()
-    gated = next(filter(task.is_drawn, statistics), None)
-    key, baseline = outcome.data.key, outcome.baseline
-    failed = [check for check in outcome.checks if check.failed]
-    picture = key, baseline and baseline.key, gated and gated.key, frozenset(c.cls for c in failed)
-    if picture not in drawn:
-        drawn.add(picture)
-        figures = task.explainer.draw(key, data, pair, gated, failed)
-        yield replace(figures, baseline=baseline, failures=len(failed))
+        gate, (task, _, source) = self._gate, self.subject
+        worst = worst_first(findings)
+        if is_agreement(gate):
+            from ..tasks.agreement import with_evidence
+
+            self.outcome = with_evidence(self.outcome, worst, gate, task, pair, may_be_free_text)
+            return
+        self._pair, way = pair, way_to_look(source, run.source)
+        self.outcome = explained(self.outcome, task, pair, self._missed_limits, worst, way)
+        if isinstance(gate, ComparisonGate) and (search := Search.of(gate, task, pair, findings)):
+            self.search, self.slices = search, search.worse_slices(self.subject, run)
+            sentences = [one.sentence(search.named, way) for one in self.slices]
+            self._set(finds=[*self.outcome.finds, *sentences])
+            self._set(notes=[*self.outcome.notes, *search.notes()])
+
+    def _draw(self, running: Recording) -> None:
+        """Each picture is drawn once in a process, however many gates look at its data."""
+        gate, (task, data, _) = self._gate, self.subject
+        statistics = task.statistics(gate.query, data) if isinstance(gate, Gate) else ()
+        gated = next(filter(task.is_drawn, statistics), None)
+        key, baseline = self.outcome.data.key, self.outcome.baseline
+        failed = [check for check in self.outcome.checks if check.failed]
+        classes = frozenset(check.cls for check in failed)
+        picture = key, baseline and baseline.key, gated and gated.key, classes
+        if picture not in running.settings.drawn:
+            running.settings.drawn.add(picture)
+            figures = task.explainer.draw(key, data, self._pair, gated, failed)
+            running.figures.append(replace(figures, baseline=baseline, failures=len(failed)))
 
 
 def describe(subject: Subject, context: Context) -> DataSummary:
     _, data, source = subject
     # The keys must agree between xdist workers, so they come from the contents.
-    fingerprint = (
-        data.cached("fingerprint", lambda: _fingerprint(data)) if context.is_reported else 0
-    )
+    fingerprint = data.cached("fingerprint", lambda: _fingerprint(data)) if context.running else 0
     family = f"{source.path or source.name}:{fingerprint:x}"
-    files = [*source.files, *source.truth_files] if context.wants_digests else []
+    files = [*source.files, *source.truth_files] if context.settings.digests else []
     # A digest that is taken after the file has changed would vouch for other rows.
     files = [file for file in files if file.is_hashed or stamp(file.path) == file.stamp]
     free_text = partial(data.output.free_text, may_be_free_text, source.is_stored_baseline)
@@ -212,7 +192,7 @@ def describe(subject: Subject, context: Context) -> DataSummary:
         source=source.path,
         truth=str(source.options["truth"]) if source.truth_files else "",
         sha256={shown(file.path): file.sha256 for file in files},
-        free_text=data.cached("free text", free_text) if context.is_reported else {},
+        free_text=data.cached("free text", free_text) if context.running else {},
     )
 
 

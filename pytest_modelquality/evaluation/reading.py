@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -80,58 +82,49 @@ def read(
         keyword = min(unknown)
         hint = suggestion(keyword, known, named)
         raise TypeError(f"read_predictions takes no keyword {named(keyword)}.{hint}")
-    given = {
-        name: _absolute(value) if name == "truth" else value
-        for name, value in keywords.items()
-        if value is not None
-    }
+    given = {name: value for name, value in keywords.items() if value is not None}
+    if is_path(given.get("truth")):
+        given["truth"] = located(given["truth"])
     given = dict(task.spelled_out(given))
     flag(given.get("trust_ids", False), "trust_ids")
-    of_model = {name: given[name] for name in given.keys() - FILE_OPTIONS.keys() - {"task"}}
-    options, request = options_of(task, of_model), Request(roles_of(task), given)
+    options, request = options_of(task, given), Request(roles_of(task), given)
     how = {name: given[name] for name in Format.__struct_fields__ if name in given}
     written = Format(
         **how, named=request.header_keys, widest_blank_row=task.widest_blank_row(given)
     )
     formats = written, replace(written, role="y_true", encoding=None)
-    sources = [_absolute(source), *([given["truth"]] if "truth" in given else [])]
+    source = located(source) if is_path(source) else source
+    sources = [source, given["truth"]] if "truth" in given else [source]
     paths = [files_of(one) if is_path(one) else [] for one in sources]
     files = [[InputFile(path, stamp(path)) for path in some] for some in paths]
     data: Dataset
     if "engine" in given or any(map(_is_lazy, sources)):
         from ..engines.opening import open_tables, surveyed
 
-        survey = partial(_survey, task, options)
-        data = surveyed(
-            open_tables(sources, paths, given.get("engine"), formats), request, survey, is_baseline
-        )
+        lazy = open_tables(sources, paths, given.get("engine"), formats)
+        data = surveyed(lazy, request, partial(_survey, task, options), is_baseline)
         roles = data.scope.roles
     else:
         # Hashing releases the interpreter, so it runs beside the parsing.
         with ThreadPoolExecutor(1) as pool:
-            hashed = files if Context.current().wants_digests else []
-            digests = [pool.submit(getattr, file, "sha256") for some in hashed for file in some]
+            hashed = chain(*files) if Context.current().settings.digests else ()
+            digests = pool.map(attrgetter("sha256"), hashed)
             tables = list(map(partial(_open, opened=opened), sources, paths, formats))
             _refuse_own_truth(files, tables)
             data, roles = _in_memory(task, tables, request, options, is_baseline)
             if not roles.names("ids") and given.get("ids") is not False:
                 refuse_shuffled_indexes(dict(zip(("source", "truth"), sources, strict=False)))
-            for digest in digests:
-                digest.result()
+            list(digests)  # Raises what the hashing did.
     about = Source(
         data.table.origin.name,
         given,
         roles.describe(),
-        path=str(sources[0]) if files[0] else "",
+        path=str(source) if files[0] else "",
         files=files[0],
         truth_files=files[1] if files[1:] else (),
         roles=roles.keywords(),
     )
     return Subject(task, data, about).at_threshold(given.get("threshold"))
-
-
-def _absolute(source: Any) -> Any:
-    return located(source) if is_path(source) else source
 
 
 def _is_lazy(source: object) -> bool:
@@ -226,9 +219,8 @@ def of_arrays(task: Task, columns: Any, trust_ids: bool, **keywords: Any) -> Sub
         options["ids"] = False
     if flag(trust_ids, "trust_ids"):
         options["trust_ids"] = True
-    return Subject(task, rows, Source("predictions", options)).at_threshold(
-        options.get("threshold")
-    )
+    subject = Subject(task, rows, Source("predictions", options))
+    return subject.at_threshold(options.get("threshold"))
 
 
 def options_of(task: Task, keywords: Mapping[str, Any]) -> dict[str, Any]:
@@ -236,7 +228,7 @@ def options_of(task: Task, keywords: Mapping[str, Any]) -> dict[str, Any]:
     given = {name for name, value in keywords.items() if value is not None and value is not False}
     for keyword in sorted(given.difference(reading_keywords(task))):
         for other in every_task():
-            if keyword in keywords_of(other):
+            if keyword in reading_keywords(other):
                 raise InputError(
                     f'{keyword}= is for task="{other.name}", and this is task="{task.name}". '
                     "Remove it, or name the task."
@@ -246,10 +238,6 @@ def options_of(task: Task, keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 def roles_of(task: Task) -> tuple[Role, ...]:
     return (*task.roles, *SHARED_ROLES)
-
-
-def keywords_of(task: Task) -> set[str]:
-    return {*task.options, *(role.keyword for role in task.roles)}
 
 
 def load(source: Any, keywords: Mapping[str, Any], is_baseline: bool = False) -> Subject:
@@ -289,10 +277,8 @@ def _inputs_of_arrays(roles: Sequence[Role], arrays: Mapping[str, Any], columns:
         further |= value if isinstance(value, Mapping) else {}
     refuse_shuffled_indexes(further | given)
     table = FrameTable({} if columns is None else columns, RowLocator("predictions"))
-    by_role = {}
-    for role in roles:
-        if (value := given.get(role.keyword)) is not None:
-            by_role[role.keyword] = _input_of(value, role)
+    filled = (role for role in roles if role.keyword in given)
+    by_role = {role.keyword: _input_of(given[role.keyword], role) for role in filled}
     inputs = Inputs(table, by_role, trust_rows=flag(arrays.get("trust_rows", False), "trust_rows"))
     for name, length in table.lengths.items():
         check_length(f"column {named(name)}", length, inputs.size)
@@ -318,10 +304,8 @@ def columns_of(value: Any, role: Role) -> list[Column]:
     if name == "ids" and hasattr(value, "levels"):
         value = value.to_frame(index=False)
     if role.takes_several and (is_frame(value) or (isinstance(value, Mapping) and value)):
-        table = FrameTable(
-            value.reset_index(drop=True) if library_of(value) == "pandas" else value,
-            RowLocator(name),
-        )
+        frame = value.reset_index(drop=True) if library_of(value) == "pandas" else value
+        table = FrameTable(frame, RowLocator(name))
         if len(set(table.lengths.values())) != 1 or not any(table.lengths):
             raise InputError(f"{name} needs one or more named columns, all of the same length.")
         return [table.column(column) for column in table.lengths if column or role.takes_all]

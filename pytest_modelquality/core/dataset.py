@@ -3,14 +3,18 @@
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 
 from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.records import Record, ValueRecord
 from ..base.results import SliceKey
+from ..table.row_order import IdPairs
 from ..table.table import Table
 from .slicing import By, Range
+
+if TYPE_CHECKING:
+    from .pair import Pair
 
 T = TypeVar("T")
 
@@ -125,6 +129,21 @@ class Dataset(Record):
 
     @abstractmethod
     def where(self, column: str, values: tuple[str, ...] | Range) -> Self: ...
+
+    @abstractmethod
+    def id_pairs(self, old: "Dataset") -> IdPairs | None:
+        """This one's rows beside a baseline's, if ids can pair them."""
+
+    def paired_with(self, old: "Dataset") -> "Pair":
+        """An engine joins its own tables. Rows in memory are aligned by their task."""
+        raise InputError(
+            "One of the baseline and the candidate is in an engine and the other in memory, and "
+            "rows are never moved between them. Read the old predictions as the new ones are read."
+        )
+
+    def agrees_with(self, other: Self, keywords: Sequence[str]) -> bool:
+        """In an engine: whether some roles' columns are the same in every row that both have."""
+        raise NotImplementedError
 
 
 class Sides(Record):

@@ -14,6 +14,7 @@ from ..base.results import SliceKey
 from ..base.wording import named
 from ..table.column import RowLocator
 from ..table.ids import Ids
+from ..table.row_order import IdPairsInMemory
 from ..table.table import MAX_SLICES, check_length, too_many_slices
 from .dataset import Dataset, Output, TallySpec
 from .inputs import Inputs, non_negative, single_numbers
@@ -106,6 +107,11 @@ class Rows(Dataset):
 
     def where(self, column: str, values: tuple[str, ...] | Range) -> Self:
         return self.cached(("where", column, values), partial(self._where, column, values))
+
+    def id_pairs(self, old: Dataset) -> IdPairsInMemory | None:
+        if not (isinstance(old, Rows) and old.all_ids and self.all_ids):
+            return None
+        return IdPairsInMemory((self.table, old.table), (self.all_ids, old.all_ids))
 
     def _where(self, column: str, values: tuple[str, ...] | Range) -> Self:
         if isinstance(values, Range):

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from typing import Any
@@ -19,6 +19,7 @@ from ..table.containers import FrameTable
 from ..table.naming import canonical
 
 Frame = nw.LazyFrame[Any]
+Expressions = Mapping[str, nw.Expr]
 
 _ENGINE_PACKAGES = ("duckdb", "_duckdb", "narwhals", "polars", "py4j", "pyspark")
 QUIET_SECONDS = 2.0
@@ -30,28 +31,24 @@ class Engine(Record):
     origin: RowLocator
     percent_done: Callable[[], float] | None = None
 
-    def collect(self, query: Frame, limit: int) -> FrameTable | None:
-        """The result; or None if it is over the limit, of which only one row more is fetched."""
+    def collect(self, query: Frame, rows: int) -> FrameTable:
+        """No more of a result than so many rows is ever fetched."""
         how: dict[str, Any] = {"engine": "streaming"} if query.implementation.is_polars() else {}
         try:
             with showing_progress(self.origin.name, self.percent_done), _settings_for(query):
-                result = query.head(limit + 1).collect(**how)
+                result = query.head(rows).collect(**how)
         except Exception as error:  # Each engine has its own exceptions, with no common base.
-            raise self.failure(error) from None
-        if len(result) > limit:
-            return None
+            raise self._failure(error) from None
         return FrameTable(result.to_native(), self.origin, copy=False)
 
-    def first(self, query: Frame, rows: int = 1) -> FrameTable:
-        result = self.collect(query.head(rows), rows)
-        return result or FrameTable({}, self.origin)
-
-    def is_empty(self, query: Frame) -> bool:
-        return self.collect(query, 0) is not None
+    def example(self, query: Frame) -> FrameTable | None:
+        """One of a query's rows, if it has any."""
+        result = self.collect(query, 1)
+        return result if any(result.lengths.values()) else None
 
     def integers(self, frame: Frame, *totals: nw.Expr) -> list[int]:
         """Some aggregates of a frame, with 0 for one that has no value."""
-        result = self.first(frame.select(**{f"n{at}": one for at, one in enumerate(totals)}))
+        result = self.collect(frame.select(**{f"n{at}": one for at, one in enumerate(totals)}), 1)
         return [int(float(canonical(result.column(name).array[0]) or 0)) for name in result.names]
 
     @contextmanager
@@ -62,9 +59,9 @@ class Engine(Record):
         except Exception as error:
             if type(error).__module__.partition(".")[0] not in _ENGINE_PACKAGES:
                 raise
-            raise self.failure(error) from None
+            raise self._failure(error) from None
 
-    def failure(self, error: Exception) -> InputError:
+    def _failure(self, error: Exception) -> InputError:
         # After the first line, an engine may quote a whole row.
         reason = private(printable(str(error).strip().partition("\n")[0], 300))
         return InputError(

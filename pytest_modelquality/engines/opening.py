@@ -8,8 +8,9 @@ import atexit
 import glob
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -31,27 +32,28 @@ from ..io.joining import Join
 from ..io.roles import ColumnMatcher, Request
 from ..io.sources import partitions_of, reader_for, refuse_odd_columns
 from ..table.column import RowLocator
+from ..table.containers import period_type
 from ..table.naming import canonical
 from ..table.table import Table, duplicate_name, duplicates
-from .counting import GroupBy, check_ids, count, too_many_groups
+from .counting import MAX_CELLS, GroupBy, count, too_many_groups
 from .dataset import EngineDataset
-from .engine import Engine, Frame, showing_progress
-from .joins import IdJoin
-from .table import EngineTable, Origins, periods_in, with_plain_columns
+from .engine import Engine, showing_progress
+from .ids import IdJoin, check_ids
+from .table import EngineTable, Field
 
-_MAX_LABEL_PAIRS = 2_000_000
 _MEMORY_LIMIT = "1GB"
 
 
-def open_tables(
-    sources: Sequence[Any],
-    files: Sequence[Sequence[Path]],
-    engine: str | None,
-    formats: Sequence[Format],
-) -> list[EngineTable]:
+def open_table(
+    source: Any, files: Sequence[Path], written: Format, engine: str | None
+) -> EngineTable:
     if engine is not None:
         one_of(engine, ("duckdb",), "engine")
-    return list(map(partial(_table, engine), formats, sources, files, ("c", "t")))
+    if files and engine:
+        return _of_files(source, files, written)
+    runner = Engine(RowLocator("truth" if written.role == "y_true" else "lazy frame", unit=""))
+    with runner.answering():
+        return _of_frame(source, runner)
 
 
 def surveyed(
@@ -65,34 +67,39 @@ def surveyed(
     with table.engine.answering():
         if not labels:
             data = survey(table, ColumnMatcher(table, request))
-            if ids := data.scope.roles.names("ids"):
+            if ids := data.roles.names("ids"):
                 check_ids(data.table, ids, data.size)
             return data
         join = Join(table, labels[0], request)
-        table = _joined(join, table, labels[0], is_baseline)
+        table = _with_labels(join, tables, is_baseline)
         data = survey(table, ColumnMatcher(table, join.request))
-        if join.own_labels and not data.scope.roles.names("y_pred"):
+        if join.own_labels and not data.roles.names("y_pred"):
             _refuse_disguised_predictions(join, table)
         return data
 
 
-def _table(
-    engine: str | None, written: Format, source: Any, files: Sequence[Path], prefix: str
-) -> EngineTable:
-    if files and engine:
-        return scan(source, files, written, prefix)
-    runner = Engine(RowLocator("lazy frame" if prefix == "c" else "truth", unit=""))
-    with runner.answering():
-        given = _lazy_frame(source)
-        periods = {canonical(name): kind for name, kind in periods_in(given).items()}
-        frame = with_plain_columns(given)
-        names = list(map(canonical, frame.collect_schema().names()))
-        if repeated := duplicates(names) - {""}:
-            raise duplicate_name(min(repeated), runner.origin)
-        return EngineTable.of(frame, runner, prefix, names, Origins(periods=periods))
+def _with_labels(join: Join, tables: Sequence[EngineTable], is_baseline: bool) -> EngineTable:
+    by_id = IdJoin(tables, [table.frame for table in tables], join.ids)
+    for table, ids in zip(tables, join.ids, strict=True):
+        check_ids(table, ids)
+    for side in (1,) if is_baseline else (1, 0):
+        if missing := by_id.missing_from(side):
+            raise join.unmatched(*missing, side == 1, printable(tables[1 - side].origin.name))
+    join.refuse_moved_keys(by_id)
+    predictions, labels = tables
+    fields = {**predictions.fields, **{new: labels.fields[old] for new, old in join.theirs.items()}}
+    return EngineTable(by_id.inner, fields, by_id.engine, [*predictions.parts, *labels.parts])
 
 
-def _lazy_frame(source: Any) -> Frame:
+def _refuse_disguised_predictions(join: Join, table: EngineTable) -> None:
+    query = GroupBy(table.keys(*join.own_labels, join.truth_name))
+    if not (pairs := count(table, table.frame, query, None, MAX_CELLS)):
+        raise too_many_groups(table, "The two columns of labels", "Name the model's as y_pred=.")
+    join.refuse_disguised_predictions(pairs.column)
+
+
+def _of_frame(source: Any, engine: Engine) -> EngineTable:
+    """With a named index as a column, as in memory; and vectors and periods as Parquet has them."""
     try:
         frame = nw.from_native(source, pass_through=True)
     except ImportError as error:
@@ -104,41 +111,31 @@ def _lazy_frame(source: Any) -> Frame:
             "Rows are never moved between memory and an engine. Give the predictions and truth= "
             'both as lazy frames of one engine, or both as files with engine="duckdb".'
         )
-    return frame
-
-
-def _joined(
-    join: Join, predictions: EngineTable, labels: EngineTable, is_baseline: bool
-) -> EngineTable:
-    tables = predictions, labels
-    by_id = IdJoin.of(tables, [table.frame for table in tables], join.ids)
-    for table, ids in zip(tables, join.ids, strict=True):
-        check_ids(table, ids)
-    for side in (1,) if is_baseline else (1, 0):
-        if missing := by_id.missing_from(side):
-            raise join.unmatched(*missing, side == 1, printable(tables[1 - side].origin.name))
-    join.refuse_moved_keys(by_id)
-    theirs, mine, other = join.theirs.items(), predictions.origins, labels.origins
-    aliases = {**predictions.aliases, **{new: labels.aliases[old] for new, old in theirs}}
-    origins = Origins(
-        {*mine.commas, *(new for new, old in theirs if old in other.commas)},
-        {*mine.duplicates, *(new for new, old in theirs if old in other.duplicates)},
-        {*mine.rounded, *(new for new, old in theirs if old in other.rounded)},
-        [*mine.ends, *other.ends],
-        {
-            **mine.periods,
-            **{new: other.periods[old] for new, old in theirs if old in other.periods},
-        },
-    )
-    return EngineTable(by_id.inner, aliases, predictions.engine, origins)
-
-
-def _refuse_disguised_predictions(join: Join, table: EngineTable) -> None:
-    keys = {table.aliases[name]: table.raw(name) for name in [*join.own_labels, join.truth_name]}
-    pairs = count(table, table.frame, GroupBy(keys), None, _MAX_LABEL_PAIRS)
-    if pairs is None:
-        raise too_many_groups(table, "The two columns of labels", "Name the model's as y_pred=.")
-    join.refuse_disguised_predictions(lambda n: table.renamed(pairs.result, table.aliases[n], n))
+    library, native, periods = frame.implementation, frame.to_native(), {}
+    if library.is_dask() and native.index.name not in (None, *native.columns):
+        native = native.reset_index()
+    if library.is_polars():  # Only it keeps the type of pandas' periods without their names.
+        kinds = native.collect_schema().items()
+        periods = {name: kind for name, dtype in kinds if (kind := period_type(dtype))}
+        native = native.with_columns(import_module("polars").col(n).ext.storage() for n in periods)
+    given = list(native.collect_schema() if library.is_polars() else native.columns)
+    names, fields = list(map(canonical, given)), [Field(period=periods.get(n)) for n in given]
+    if repeated := duplicates(names) - {""}:
+        raise duplicate_name(min(repeated), engine.origin)
+    aliases = [one.alias for one in fields]
+    # Spark and older DuckDB take a dot in a name for a path, so there columns go by position.
+    if library.is_duckdb():
+        native = native.project(", ".join(f"#{at} AS {a}" for at, a in enumerate(aliases, 1)))
+    elif library.is_spark_like():
+        native = native.toDF(*aliases)
+        for one in native.schema.fields:
+            if type(one.dataType).__name__ == "VectorUDT":
+                unwrapped = import_module("pyspark.sql.functions").unwrap_udt(native[one.name])
+                native = native.withColumn(one.name, unwrapped)
+    else:
+        native = nw.from_native(native).rename(dict(zip(given, aliases, strict=True)))
+    named = {name: one for name, one in zip(names, fields, strict=True) if name}
+    return EngineTable(nw.from_native(native), named, engine).flattened()
 
 
 class _Shard(Record):
@@ -153,7 +150,7 @@ class _Shard(Record):
         return list(map(canonical, self.schema.names))
 
 
-def scan(source: Path, files: Sequence[Path], written: Format, prefix: str) -> EngineTable:
+def _of_files(source: Path, files: Sequence[Path], written: Format) -> EngineTable:
     engine = Engine(RowLocator(shown(source), unit=""), _connection().query_progress)
     with showing_progress(shown(source), None):
         shards = [_shard(path, written) for path in files]
@@ -173,21 +170,22 @@ def scan(source: Path, files: Sequence[Path], written: Format, prefix: str) -> E
             "periods, and an engine needs one. Write them as text."
         )
     names = sorted(columns[0], key=[*shards[0].names, *partitions[0]].index)
-    origins = Origins(
-        commas=names if shards[0].decimal == "," else (),
-        duplicates={name for shard in shards for name in duplicates(shard.names)},
-        ends=[shard.ends for shard in shards if shard.ends],
-        periods=periods,
-    )
+    repeated = {name for shard in shards for name in duplicates(shard.names)}
+    fields = {
+        name: Field(shards[0].decimal, periods.get(name), is_duplicate=name in repeated)
+        for name in names
+    }
     # DuckDB casts the files of one scan to the first one's types, and a union to the widest.
     alike: dict[Any, list[_Shard]] = defaultdict(list)
     for shard, partition in pairs:
         alike[shard.schema.remove_metadata(), tuple(partition.items())].append(shard)
     with engine.answering():
-        scans = [_scan(some, dict(partition), names) for (_, partition), some in alike.items()]
+        scans = [_scan(some, dict(partition), fields) for (_, partition), some in alike.items()]
         union = _union(scans)
-        origins = replace(origins, rounded={names[at] for at in _rounded(scans, union)})
-        return EngineTable.of(nw.from_native(union), engine, prefix, names, origins)
+        for at, name in enumerate(names):
+            fields[name] = replace(fields[name], is_rounded=_is_rounded(scans, union, at))
+        ends = [shard.ends for shard in shards if shard.ends]
+        return EngineTable(nw.from_native(union), fields, engine, ends).flattened()
 
 
 def _shard(path: Path, written: Format) -> _Shard:
@@ -209,19 +207,17 @@ def _copy_of(path: Path, name: str, version: Stamp, written: Format) -> _Shard:
     return _Shard(target, *copy_as_parquet(path, name, written, target))
 
 
-def _scan(shards: Sequence[_Shard], partition: Mapping[str, str], names: Sequence[str]) -> Any:
-    duckdb = import_extra("duckdb", "duckdb", 'engine="duckdb"')
+def _scan(
+    shards: Sequence[_Shard], partition: Mapping[str, str], fields: Mapping[str, Field]
+) -> Any:
+    duckdb = import_module("duckdb")
     # DuckDB would take brackets in a folder's name for a pattern.
     paths = [glob.escape(str(shard.path)) for shard in shards]
-    places = {name: at for at, name in reversed(list(enumerate(shards[0].names, 1)))}
-    columns = [
-        duckdb.SQLExpression(f"#{places[name]}")
-        if name in places
-        else duckdb.ConstantExpression(partition[name])
-        for name in names
-    ]
+    columns = {name: duckdb.ConstantExpression(value) for name, value in partition.items()}
+    for at, name in reversed(list(enumerate(shards[0].names, 1))):
+        columns[name] = duckdb.SQLExpression(f"#{at}")
     relation = _connection().read_parquet(paths, hive_partitioning=False)
-    return relation.select(*(column.alias(f"c{at}") for at, column in enumerate(columns)))
+    return relation.select(*(columns[name].alias(one.alias) for name, one in fields.items()))
 
 
 def _union(scans: Sequence[Any]) -> Any:
@@ -230,14 +226,14 @@ def _union(scans: Sequence[Any]) -> Any:
     return _union(scans[:half]).union(_union(scans[half:])) if half else scans[0]
 
 
-def _rounded(scans: Sequence[Any], union: Any) -> Iterator[int]:
-    """The columns in which the union's floats lose some of a scan's integers."""
-    for at, kind in enumerate(map(str, union.types)):
-        digits = {"FLOAT": 24, "DOUBLE": 53}.get(kind)
-        wholes = [scan for scan in scans if digits and "INT" in str(scan.types[at])]
-        beyond = f"abs(c{at}::DOUBLE) >= 2 ** {digits}"
-        if any(scan.filter(beyond).limit(1).fetchall() for scan in wholes):
-            yield at
+def _is_rounded(scans: Sequence[Any], union: Any, at: int) -> bool:
+    """Whether the union's floats in a column lose some of a scan's integers."""
+    digits = {"FLOAT": 24, "DOUBLE": 53}.get(str(union.types[at]))
+    wholes = (scan for scan in scans if digits and "INT" in str(scan.types[at]))
+    return any(
+        scan.filter(f"abs({scan.columns[at]}::DOUBLE) >= 2 ** {digits}").limit(1).fetchall()
+        for scan in wholes
+    )
 
 
 @cache

@@ -147,15 +147,7 @@ def pair_of(old: Subject, new: Subject) -> Pair:
 def align(task: Task, old: Dataset, new: Dataset) -> Pair:
     if isinstance(old, Rows) and isinstance(new, Rows):
         return task.align(old, new)
-    from ..engines.dataset import EngineDataset
-    from ..engines.joins import BaselineJoin
-
-    if isinstance(old, EngineDataset) and isinstance(new, EngineDataset):
-        return task.align_in_engine(old, new, BaselineJoin.of(old, new))
-    raise InputError(
-        "One of the baseline and the candidate is in an engine and the other in memory, and "
-        "rows are never moved between them. Read the old predictions as the new ones are read."
-    )
+    return new.paired_with(old)
 
 
 def _rows_compared(overlap: Overlap) -> Iterator[str]:

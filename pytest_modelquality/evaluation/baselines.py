@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import partial
 from hashlib import blake2b
 from itertools import combinations
 from pathlib import Path
@@ -30,7 +31,7 @@ from ..io.baselines import (
 )
 from ..io.roles import Request
 from ..table.coding import Cells, Coded
-from ..table.row_order import TRUST, IdPairs, IdPairsInMemory, refuse_other_order
+from ..table.row_order import TRUST, refuse_other_order
 from ..tasks import UNLABELLED, find_task
 from ..tasks.subject import Subject
 from ..tasks.task import Task
@@ -118,7 +119,7 @@ def _columns(subject: Subject, *roles: Role) -> list[str]:
 
 def _check_ids(old: Dataset, new: Dataset, ignoring: Sequence[str], task: Task) -> None:
     """Labels confirm the pairs. Where there are none, ids that only count need a key that does."""
-    if (pairs := _paired_by_id(old, new)) is None:
+    if (pairs := new.id_pairs(old)) is None:
         return
     pairs.refuse_moved_keys(ignoring)
     if _has_labels(task) or (old.size == new.size and not (old.is_slice or new.is_slice)):
@@ -131,17 +132,6 @@ def _check_ids(old: Dataset, new: Dataset, ignoring: Sequence[str], task: Task) 
             "no other column confirms them. Give ids that stay with an item, such as a name or a "
             f"hash; or {TRUST}, as when items are only added at the end. {RENEW}"
         )
-
-
-def _paired_by_id(old: Dataset, new: Dataset) -> IdPairs | None:
-    if isinstance(old, Rows) and isinstance(new, Rows) and old.all_ids and new.all_ids:
-        return IdPairsInMemory((new.table, old.table), (new.all_ids, old.all_ids))
-    from ..engines.dataset import EngineDataset
-    from ..engines.joins import whole_tables_joined
-
-    if isinstance(old, EngineDataset) and isinstance(new, EngineDataset):
-        return whole_tables_joined(old, new)
-    return None
 
 
 def _has_labels(task: Task) -> bool:
@@ -220,12 +210,11 @@ def refuse_repeated_runs(runs: Sequence[Subject], pairs: Sequence[Pair]) -> None
 
 
 def _agree_in_an_engine(one: Subject, other: Subject) -> bool:
-    from ..engines.joins import agree
-
     if one.source.options.get("threshold") != other.source.options.get("threshold"):
         return False
     outputs = [role.keyword for role in one.task.roles if role.keyword != "y_true"]
-    return one.data.cached(("agrees", other.data), lambda: agree(one.data, other.data, outputs))
+    agrees = partial(one.data.agrees_with, other.data, outputs)
+    return one.data.cached(("agrees", other.data), agrees)
 
 
 def _output(task: Task, data: Dataset) -> list[Cells]:

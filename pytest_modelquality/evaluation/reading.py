@@ -99,11 +99,11 @@ def read(
     files = [[InputFile(path, stamp(path)) for path in some] for some in paths]
     data: Dataset
     if "engine" in given or any(map(_is_lazy, sources)):
-        from ..engines.opening import open_tables, surveyed
+        from ..engines.opening import open_table, surveyed
 
-        lazy = open_tables(sources, paths, given.get("engine"), formats)
+        lazy = list(map(partial(open_table, engine=given.get("engine")), sources, paths, formats))
         data = surveyed(lazy, request, partial(_survey, task, options), is_baseline)
-        roles = data.scope.roles
+        roles = data.roles
     else:
         # Hashing releases the interpreter, so it runs beside the parsing.
         with ThreadPoolExecutor(1) as pool:

@@ -32,7 +32,6 @@ from ..io.roles import ColumnMatcher, Peek, Roles
 
 if TYPE_CHECKING:
     from ..engines.dataset import EngineDataset
-    from ..engines.joins import BaselineJoin
     from ..engines.table import EngineTable
 
 Keywords = Mapping[str, Any]
@@ -199,9 +198,6 @@ class Task(ABC):
     ) -> EngineDataset:
         """Find the roles and validate a table in an engine, in as few scans as can be."""
         raise InputError(f'task="{self.name}" does not run in an engine. Read it into memory.')
-
-    def align_in_engine(self, old: EngineDataset, new: EngineDataset, join: BaselineJoin) -> Pair:
-        raise NotImplementedError
 
 
 class Explainer(Protocol):

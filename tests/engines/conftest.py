@@ -11,7 +11,7 @@ import pytest
 from pyarrow import parquet
 
 import pytest_modelquality as mq
-from pytest_modelquality.tasks.single_label.engine import pairing, queries
+from pytest_modelquality.tasks.single_label.engine import queries
 
 CLUSTERS = [
     pytest.param(name, marks=[pytest.mark.cluster, pytest.mark.filterwarnings("default")])
@@ -75,5 +75,4 @@ def both(lazy):
 @pytest.fixture
 def few_exact(monkeypatch):
     """Make a few thousand rows count as too many to tally score by score."""
-    for module in (queries, pairing):
-        monkeypatch.setattr(module, "MAX_EXACT", 200)
+    monkeypatch.setattr(queries, "MAX_EXACT", 200)

@@ -8,7 +8,7 @@ from frames import agree, two_classes
 from internals import outcome_of
 
 import pytest_modelquality as mq
-from pytest_modelquality.tasks.single_label.engine import queries
+from pytest_modelquality.tasks.single_label.engine import buckets
 
 
 def test_many_rows_with_few_scores_are_exact(both, few_exact):
@@ -38,8 +38,8 @@ def test_bucketed_scores_are_within_the_promised_width(both, few_exact, spread, 
 
 @pytest.fixture
 def coarse(monkeypatch, few_exact):
-    monkeypatch.setattr(queries, "_BUCKETS", 300)
-    monkeypatch.setattr(queries, "_REFINEMENTS", 0)
+    monkeypatch.setattr(buckets, "_BUCKETS", 300)
+    monkeypatch.setattr(buckets, "_REFINEMENTS", 0)
 
 
 def test_coarse_buckets_still_bound_every_metric(both, coarse):

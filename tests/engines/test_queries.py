@@ -10,13 +10,13 @@ from frames import two_classes
 
 import pytest_modelquality as mq
 from pytest_modelquality.base import recording
-from pytest_modelquality.engines import counting, engine, table
+from pytest_modelquality.engines import engine, filters, ids
 from pytest_modelquality.engines.engine import Engine
 from pytest_modelquality.tasks.subject import unwrap
 
 
 def test_row_numbers_are_cleared_cheaply_and_no_repeat_slips_through(lazy, monkeypatch):
-    monkeypatch.setattr(counting, "_MANY_IDS", 0)
+    monkeypatch.setattr(ids, "_MANY_IDS", 0)
     numbers = np.random.default_rng(0).permutation(400)[:300].tolist()
     for extra, is_clear in (
         ([], True),
@@ -26,7 +26,7 @@ def test_row_numbers_are_cleared_cheaply_and_no_repeat_slips_through(lazy, monke
     ):
         frame = pd.DataFrame({"id": numbers + extra, "label": 1, "pred": 1})
         source = unwrap(mq.read_predictions(lazy(frame), ids=False)).data.table
-        assert counting._are_distinct_row_numbers(source, "id", len(frame)) == is_clear
+        assert ids._are_distinct_row_numbers(source, "id", len(frame)) == is_clear
     assert 'id "500" is repeated' in refusal(mq.read_predictions, lazy(frame))
 
 
@@ -73,5 +73,5 @@ def test_a_query_that_cannot_be_built_is_an_input_error():
 
 def test_a_filter_that_finds_other_rows_is_refused(lazy, monkeypatch):
     preds = mq.read_predictions(lazy(two_classes(50)))
-    monkeypatch.setattr(table, "_plain", lambda value, kind: "US")
+    monkeypatch.setattr(filters, "_plain", lambda value, kind: "US")
     assert "cannot pick rows" in refusal(preds.where, region="EU")

@@ -17,6 +17,7 @@ ROWS = pd.DataFrame(
         "y_pred": 2.0 ** np.arange(48),  # The sum of some errors says which rows they are of.
         "naive": TIMES,
         "zoned": BERLIN,
+        "milliseconds": TIMES.dt.as_unit("ms"),
         "text": TIMES.dt.strftime("%Y-%m-%d %H:%M"),
         "zulu": TIMES.dt.strftime("%Y-%m-%dT%H:%M:%S.000Z"),
         "offsets": BERLIN.map(lambda time: time.isoformat(), na_action="ignore"),
@@ -55,7 +56,7 @@ TIME_RANGES = [
 ]
 
 
-@pytest.mark.parametrize("column", ["naive", "zoned", "text", "zulu", "offsets"])
+@pytest.mark.parametrize("column", ["naive", "zoned", "milliseconds", "text", "zulu", "offsets"])
 def test_times(sources, column):
     for preds in sources:
         for ends, first, last in TIME_RANGES:

@@ -30,8 +30,6 @@ from .tallies import CountOf, HighestOf, MomentsOf, VarianceOf, each_row, with_w
 from .values import RELABELLED, Fetched, Term, Values, both_sides, other_weights, values_of
 
 if TYPE_CHECKING:
-    from ...engines.dataset import EngineDataset
-    from ...engines.joins import BaselineJoin
     from .engine import EngineValues
 
 _DWARFS = 10
@@ -115,13 +113,6 @@ class MeansTask(Task):
             if any(map(is_not, tamed, review.pairs)) and not any(f.check.failed for f in findings):
                 findings = overruled(findings, review.judge(tamed), but_for_wild_rows)
         return findings
-
-    def align_in_engine(
-        self, old: "EngineDataset", new: "EngineDataset", join: "BaselineJoin"
-    ) -> Pair:
-        from .engine import align
-
-        return align(old, new, join)
 
 
 def read_stored(file: StoredFile, own: Sequence[str]) -> tuple[dict[str, Column], Fetched]:

@@ -58,8 +58,6 @@ class Values(Output):
     columns: Mapping[str, Numbers]
     further: Mapping[str, Numbers] = {}
     """The table's other columns, for the parameters that are `PerRow`."""
-    surveyed: Array | None = None
-    """In an engine: some numbers that the first scan gave."""
     baseline: Self | None = None
     """In a comparison: what the baseline holds for the same rows."""
 
@@ -67,7 +65,7 @@ class Values(Output):
     """The columns that are not the model's. A comparison takes today's for both sides."""
 
     def contents(self) -> Iterable[Array]:
-        return self.columns.values() if self.surveyed is None else [self.surveyed]
+        return self.columns.values()
 
     def mapped(self, change: Callable[[Numbers], Numbers]) -> Self:
         columns = {name: change(column) for name, column in self.columns.items()}

@@ -140,7 +140,7 @@ class Regression(MeansTask):
         self, table: "EngineTable", matcher: ColumnMatcher, options: Keywords
     ) -> "EngineDataset":
         from ...engines.table import flag
-        from ..means.engine import Survey, formulas
+        from ..means.engine import EngineValues, survey_of
 
         roles = self.find_roles(matcher, options)
         sources = {role: roles.names(role)[0] for role in NOUNS}
@@ -149,11 +149,10 @@ class Regression(MeansTask):
                 refuse_several_outputs(table.sample(name))
         truth, predicted = map(table.numbers, sources.values())
         nouns = {sources[role]: noun for role, noun in NOUNS.items()}
-        found = Survey.of(table, roles, nouns, {"missed": flag(truth != predicted)})
-        if not found.counted.floats("missed").any() and not roles.trust_rows:
-            refuse_perfect(table, found.counted.mass.rows, table.sample(sources["y_true"]))
-        values = Regressor(formulas(table, sources), surveyed=found.numbers)
-        return found.dataset(table, roles, values, sources)
+        found = survey_of(table, roles, nouns, {"missed": flag(truth != predicted)})
+        if not found.totals["missed"].any() and not roles.trust_rows:
+            refuse_perfect(table, found.mass.rows, table.sample(sources["y_true"]))
+        return EngineValues.of(found, roles, sources, Regressor)
 
 
 def refuse_perfect(table: Table, rows: int, truth: Column) -> None:

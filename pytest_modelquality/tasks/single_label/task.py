@@ -44,7 +44,6 @@ from .thresholds import TunedThreshold
 
 if TYPE_CHECKING:
     from ...engines.dataset import EngineDataset
-    from ...engines.joins import BaselineJoin
     from ...engines.table import EngineTable
     from .evidence import MatrixExplainer
 
@@ -259,13 +258,6 @@ class SingleLabel(ClassifierTask):
         from .engine.opening import survey
 
         return survey(table, matcher, options)
-
-    def align_in_engine(
-        self, old: "EngineDataset", new: "EngineDataset", join: "BaselineJoin"
-    ) -> Pair:
-        from .engine.pairing import align
-
-        return align(old, new, join)
 
 
 def _has_one_ranking(pair: Pair) -> bool:

@@ -1,8 +1,8 @@
 """A model's output in an engine: the expressions for what `Scores` computes in memory."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import narwhals as nw
 import numpy as np
@@ -11,52 +11,55 @@ from msgspec.structs import replace
 from ....base.arrays import Array
 from ....base.errors import InputError
 from ....core.dataset import Dataset
-from ....engines.counting import Groups
-from ....engines.engine import Frame
+from ....engines.counting import GroupBy, Groups
+from ....engines.engine import Expressions
+from ....engines.filters import is_among
 from ....engines.table import EngineTable
 from ....io.roles import Roles
 from ...classes.classes import Classes
 from ...classes.output import no_predictions, no_scores
 from ...classes.scores import LOGIT_LIMIT, ScoreFacts, ScoreLayout, Scores
-from ..confusion import INVALID
 from ..labels import Labels
-from ..output import Classifier
+from ..output import Classifier, RowOutput
 from ..score_source import ScoreSource
 
 
 class Model(Classifier):
+    """`truth`, `answers` and `exact_scores` are parts of a query, each with a reader of its result.
+
+    Their columns are named after the table's aliases, so that one query can count two models.
+    """
+
     table: EngineTable
     roles: Roles
-    own_classes: Classes
-    spellings: Mapping[int, Sequence[Any]]
-    """How the labels spell each class."""
-    answers: Mapping[int, Sequence[Any]]
-    """How the predictions spell each class."""
-    source: ScoreSource | None
+    survey: Groups
+    own: RowOutput
+    """The survey's entries, under the classes that this model has by itself."""
     score_columns: Sequence[str]
     """The table's columns of scores or confidence, in the order of the source."""
     facts: ScoreFacts | InputError | None
-    surveyed: Array
-    """Some numbers that the first scan gave, in no row order."""
+    """What the scores are, or why they are unusable."""
+    classes: Classes
+    """In a comparison, those of both sides."""
+    translation: Array | None = None
+    """Where each of its own is among them, if it may be elsewhere."""
     threshold: float | None = None
     factors: Array | None = None
     """What each true class's weights are multiplied by."""
-    shared: tuple[Classes, Array] | None = None
-    """In a comparison: the classes of both sides, and where this model's are among them."""
     two_left: Sequence[int] = ()
     """In a view that has only two of the classes: those two."""
 
     @property
-    def classes(self) -> Classes:
-        return self.shared[0] if self.shared else self.own_classes
-
-    @property
     def has_scores(self) -> bool:
-        return self.source is not None
+        return self.own.has_scores
 
     @property
     def has_answers(self) -> bool:
-        return self.roles.name("y_pred") is not None
+        return self.own.has_answers
+
+    @property
+    def predicts_by_column(self) -> bool:
+        return self.has_answers and self.threshold is None
 
     def at_threshold(self, threshold: float) -> Self:
         return replace(self, threshold=threshold)
@@ -65,95 +68,129 @@ class Model(Classifier):
         factors = factors if self.factors is None else self.factors * factors
         return replace(data, output=replace(self, factors=factors))
 
-    def only_predicted(self) -> list[int]:
-        return [cls for cls in self.answers if self.answers[cls] and not self.spellings.get(cls)]
+    def only_predicted(self) -> Iterable[int]:
+        return self.own.only_predicted()
 
-    def contents(self) -> list[Array]:
-        return [self.surveyed]
+    def contents(self) -> Iterable[Array]:
+        return ()  # Its data set has them.
 
-    @cached_property
-    def own_layout(self) -> ScoreLayout:
-        if self.source is None or self.facts is None:
-            raise no_scores(self.table.origin.name)
-        if isinstance(self.facts, InputError):
-            raise self.facts
-        return self.source.judge(self.facts).between(self.two_left)
+    def among(self, classes: Classes, translation: Array | None = None) -> "Model":
+        extra = 0, len(classes) - len(self.classes)
+        factors = None if self.factors is None else np.pad(self.factors, extra, constant_values=1)
+        return replace(self, classes=classes, translation=translation, factors=factors)
 
-    @property
-    def layout(self) -> ScoreLayout:
-        return self.own_layout.among(*self.shared) if self.shared else self.own_layout
+    def _translated(self, codes: Array) -> Array:
+        return codes if self.translation is None else self.translation[codes]
+
+    # Labels and predictions
 
     @property
-    def predicts_by_column(self) -> bool:
-        return self.has_answers and self.threshold is None
+    def truth(self) -> GroupBy:
+        return GroupBy(self.table.keys(*self.roles.names("y_true")))
 
-    @cached_property
-    def score_names(self) -> list[str]:
-        """In the order of the layout's owners."""
-        if self.source is None or self.roles.name("y_confidence"):
-            return list(self.score_columns)
-        return [self.score_columns[at] for at in np.argsort(self.source.positions)]
+    def truth_in(self, counted: Groups) -> Array:
+        column = self.table.read(counted.result, self.roles.names("y_true")[0])
+        labels = Labels.of(column, "label", known=self.own.classes.names)
+        return self._translated(labels.encode(self.own.classes))
+
+    def is_labelled(self, cls: int) -> nw.Expr:
+        return self._is_as_in("y_true", self._translated(self.own.truth) == cls)
+
+    def _is_as_in(self, role: str, entries: Array) -> nw.Expr:
+        """Whether a role's column is spelt as in any of the marked entries of the survey."""
+        name = self.roles.names(role)[0]
+        return is_among(self.table, name, self.survey.column(name).array[entries])
 
     @property
-    def dtype(self) -> Any:
-        return self.table.float_type(self.score_names)
-
-    @property
-    def scores(self) -> list[nw.Expr]:
-        layout, scores = self.own_layout, list(map(self.table.numbers, self.score_names))
-        if self.roles.name("y_confidence") and layout.owners:
-            answers, own = self.roles.names("y_pred")[0], self.answers.get(layout.owners[0], ())
-            agrees = self.table.is_among(answers, own)
-            return [nw.when(agrees).then(scores[0]).otherwise(1 - scores[0])]
-        return scores
-
-    def key(self, frame: Frame, place: int, name: str) -> Frame:
-        """With a column of what ranks the class of one score."""
-        scores = self.scores
-        own, others = scores[place], [*scores[:place], *scores[place + 1 :]]
-        if self.own_layout.kind != "logits" or not others:
-            return frame.with_columns(**{name: own})
-        if len(others) == 1:
-            return frame.with_columns(**{name: own - others[0]})
-        frame, top = frame.with_columns(**{name: nw.max_horizontal(*others)}), nw.col(name)
-        rest = nw.sum_horizontal(*((other - top).exp() for other in others))
-        return frame.with_columns(**{name: own - top - rest.log()})
-
-    def predict(self, frame: Frame, name: str) -> Frame:
-        """With a column from which `predictions` can tell each row's predicted class."""
+    def answers(self) -> GroupBy:
         if self.predicts_by_column:
-            return frame.with_columns(**{name: self.table.raw(self.roles.names("y_pred")[0])})
-        if self.source is None:
+            return GroupBy(self.table.keys(*self.roles.names("y_pred")))
+        if not self.has_scores:
             raise no_predictions(self.table)
-        layout = self.own_layout
+        layout, name, step = self._own_layout, self._named("answer"), self._named("key")
         if (rule := layout.rule(self.threshold)) is None:
-            layout.need_score_for(self.spellings)
-            frame = frame.with_columns(**{name: nw.max_horizontal(*self.scores)})
-            winners, beyond = zip(self.scores, layout.owners, strict=True), len(self.own_classes)
-            ties = (nw.when(s == nw.col(name)).then(k).otherwise(beyond) for s, k in winners)
-            return frame.with_columns(**{name: nw.min_horizontal(*ties)})
-        cls, cutoff = rule
-        frame, key = self.key(frame, layout.owners.index(cls), name), nw.col(name)
+            layout.need_score_for(self.own.truth.tolist())
+            winners, beyond = zip(self._scores, layout.owners, strict=True), len(layout.classes)
+            ties = (nw.when(s == nw.col(step)).then(k).otherwise(beyond) for s, k in winners)
+            top = {step: nw.max_horizontal(*self._scores)}
+            return GroupBy({name: nw.min_horizontal(*ties)}, steps=top)
+        (cls, cutoff), key = rule, nw.col(step)
         if layout.kind == "logits":
             reached = 1 / (1 + (0 - key).clip(-LOGIT_LIMIT, LOGIT_LIMIT).exp()) >= cutoff
         else:
             reached = key >= float(self.dtype(cutoff))
-        other = sum(layout.contenders) - cls
-        return frame.with_columns(**{name: nw.when(reached).then(cls).otherwise(other)})
+        answer = nw.when(reached).then(cls).otherwise(sum(layout.contenders) - cls)
+        return GroupBy({name: answer}, steps=self.ranking_key(layout.owners.index(cls), step))
 
-    def predictions(self, counted: Groups, name: str) -> Array:
-        if self.predicts_by_column:
-            column = self.table.renamed(counted.result, name, self.roles.names("y_pred")[0])
-            answers = Labels.of(column, "prediction", free_text=True, known=self.own_classes.names)
-            codes = answers.encode(self.own_classes, True)
-        else:
-            codes = counted.floats(name).astype(np.intp)
-        return self.shared[1][codes] if self.shared else codes
+    def answers_in(self, counted: Groups) -> Array | None:
+        if self._named("answer") in counted.result.names:
+            return self._translated(counted.floats(self._named("answer")).astype(np.intp))
+        name = self.roles.name("y_pred")
+        if not name or self.table.alias(name) not in counted.result.names:
+            return None
+        column, classes = self.table.read(counted.result, name), self.own.classes
+        answers = Labels.of(column, "prediction", free_text=True, known=classes.names)
+        return self._translated(answers.encode(classes, True))
 
-    def exact_scores(self, counted: Groups, prefix: str) -> Scores:
-        values = [counted.floats(f"{prefix}{at}") for at in range(len(self.score_names))]
+    def _named(self, column: str) -> str:
+        return f"{column}_{self.table.alias(self.roles.names('y_true')[0])}"
+
+    # Scores
+
+    @cached_property
+    def _own_layout(self) -> ScoreLayout:
+        if self.facts is None:
+            raise no_scores(self.table.origin.name)
+        if isinstance(self.facts, InputError):
+            raise self.facts
+        return cast(ScoreSource, self.own.source).judge(self.facts).between(self.two_left)
+
+    @cached_property
+    def layout(self) -> ScoreLayout:
+        places = self._translated(np.arange(len(self.own.classes)))
+        return self._own_layout.among(self.classes, places)
+
+    @property
+    def dtype(self) -> Any:
+        return self.table.float_type(self.score_columns)
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        low, high = cast(ScoreFacts, self.facts).low, cast(ScoreFacts, self.facts).high
+        if self.roles.name("y_confidence"):
+            return min(low, 1 - high), max(high, 1 - low)
+        return low, high
+
+    @cached_property
+    def _scores(self) -> list[nw.Expr]:
+        """In the order of the layout's owners."""
+        owners, scores = self._own_layout.owners, list(map(self.table.numbers, self.score_columns))
+        if not self.roles.name("y_confidence"):
+            return [scores[at] for at in np.argsort(cast(ScoreSource, self.own.source).positions)]
+        if not owners:
+            return scores
+        agrees = self._is_as_in("y_pred", self.own.predictions == owners[0])
+        return [nw.when(agrees).then(scores[0]).otherwise(1 - scores[0])]
+
+    @property
+    def exact_scores(self) -> GroupBy:
+        """Confidence in one of several classes says nothing without the answer."""
+        scores = GroupBy({self._named(f"score{at}"): one for at, one in enumerate(self._scores)})
+        return scores if self.layout.owners else scores | self.answers
+
+    def scores_in(self, counted: Groups) -> Scores | None:
+        if self._named("score0") not in counted.result.names:
+            return None
+        values = [counted.floats(self._named(f"score{at}")) for at in range(len(self._scores))]
         return Scores(self.layout, np.array(values, self.dtype))
 
-    def among(self, classes: Classes, translation: Array | None = None) -> "Model":
-        same = np.r_[: len(self.own_classes), INVALID]
-        return replace(self, shared=(classes, same if translation is None else translation))
+    def ranking_key(self, place: int, name: str) -> Expressions:
+        """The steps to a column of what ranks the class of one score."""
+        own, others = self._scores[place], [*self._scores[:place], *self._scores[place + 1 :]]
+        if self.layout.kind != "logits" or not others:
+            return {name: own}
+        if len(others) == 1:
+            return {name: own - others[0]}
+        top = nw.col(f"top_{name}")
+        rest = nw.sum_horizontal(*((other - top).exp() for other in others))
+        return {f"top_{name}": nw.max_horizontal(*others), name: own - top - rest.log()}

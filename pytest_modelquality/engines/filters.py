@@ -1,4 +1,4 @@
-"""The rows of an engine's table that are in a range."""
+"""The rows of an engine's table that have some values, or that are in a range."""
 
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
@@ -6,10 +6,11 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
+from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.wording import named, printable, quoted
 from ..core.slicing import AS_ISO, Range, as_time
-from ..table.naming import may_be_gap
+from ..table.naming import canonical, may_be_gap
 from .counting import GroupBy, count
 from .table import TEXT, EngineTable
 
@@ -18,21 +19,48 @@ _MOST_OFFSETS = 200
 _TICK = timedelta(microseconds=1)
 
 
+def is_among(table: EngineTable, name: str, cells: Array) -> nw.Expr:
+    """Never null itself. `cells` are as the engine returned them, and may include a blank."""
+    column, kind = table.raw(name), table.type_of(name)
+    values = list({repr(cell): cell for cell in cells}.values())
+    if table.fields[name].period:
+        values = [value and value.ordinal for value in values]
+    plain = [_plain(value, kind) for value in values]
+    known = [value for value in plain if isinstance(value, str) or canonical(value)]
+    blank = column.is_null() | column.is_nan() if kind.is_float() else column.is_null()
+    if not known:
+        return blank if values else blank & ~blank
+    if kind == nw.Datetime:  # Times come back in UTC, and are named to the microsecond.
+        instants = (_is_during(table, name, time, time) for time in known)
+        found = nw.any_horizontal(*instants, ignore_nulls=True)
+    else:
+        found = column.is_in(known)
+    return blank | found if len(known) < len(values) else ~blank & found
+
+
+def _plain(value: Any, kind: nw.dtypes.DType) -> Any:
+    if isinstance(value, np.datetime64) and kind == nw.Datetime:
+        value = value.astype("M8[us]")
+    value = value.item() if hasattr(value, "item") else value
+    # Many short texts are held as bytes.
+    return value.decode() if isinstance(value, bytes) and kind in TEXT else value
+
+
 def is_within(table: EngineTable, name: str, wanted: Range) -> nw.Expr:
     wanted.values_of(table.sample(name))  # The first rows mostly show a column of the wrong kind.
     if wanted.is_of_times:
-        return _is_during(table, name, wanted)
+        return _is_during(table, name, wanted.low, wanted.high)
     values, precision = table.numbers(name), table.float_type([name])
     low = -np.inf if wanted.low is None else float(precision(wanted.low))
     high = np.inf if wanted.high is None else float(precision(wanted.high))
     return values.is_between(low, high)
 
 
-def _is_during(table: EngineTable, name: str, wanted: Range) -> nw.Expr:
+def _is_during(table: EngineTable, name: str, first: Any, last: Any) -> nw.Expr:
     column, kind = table.raw(name), table.type_of(name)
     # The calendar's first and last days leave no room for an offset, and exclude nothing.
-    start = wanted.low if wanted.low and wanted.low.date() > date.min else None
-    end = wanted.high + _TICK if wanted.high and wanted.high.date() < date.max else None
+    start = first if first and first.date() > date.min else None
+    end = last + _TICK if last and last.date() < date.max else None
     if kind in TEXT:
         return _is_text_during(table, name, start, end)
     if kind == nw.Date:  # A day stands for its midnight.
@@ -42,8 +70,8 @@ def _is_during(table: EngineTable, name: str, wanted: Range) -> nw.Expr:
         raise _not_times(table, name, f"it is of type {printable(kind)}")
     if kind.time_zone:
         start, end = (one and one.replace(tzinfo=UTC) for one in (start, end))
-        if table.frame.implementation.is_polars():
-            column = column.dt.convert_time_zone("UTC")
+    if table.frame.implementation.is_polars():  # It would round the ends to the column's unit.
+        column = column.cast(nw.Datetime("us", kind.time_zone and "UTC"))
     return _from_until(column, start, end)
 
 
@@ -78,7 +106,6 @@ def _from_until(values: nw.Expr, start: Any, end: Any) -> nw.Expr:
 
 
 def _not_times(table: EngineTable, name: str, reason: str) -> InputError:
-    return InputError(
-        f"{printable(table.origin.name)}: column {named(name)} has no range of dates: {reason}. "
-        f"Cast it to a timestamp. {AS_ISO}"
+    return table.error(
+        f"column {named(name)} has no range of dates: {reason}. Cast it to a timestamp. {AS_ISO}"
     )

@@ -275,6 +275,8 @@ class Entry(ValueRecord):
     test_outcome: str = ""
     reason: str = ""
     """Why the test was skipped, or expected to fail."""
+    was_caught: bool = False
+    """Whether the test got past the gate's failure, and then failed for another reason."""
 
     @property
     def is_skipped(self) -> bool:
@@ -283,7 +285,7 @@ class Entry(ValueRecord):
     @property
     def blocks(self) -> bool:
         failed = self.outcome is None or self.outcome.failed
-        return failed and self.test_outcome == "failed"
+        return failed and self.test_outcome == "failed" and not self.was_caught
 
     @property
     def expects_failure(self) -> bool:

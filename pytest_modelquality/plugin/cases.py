@@ -4,6 +4,7 @@ All that the gates need travels on the cases' reports, since under xdist no work
 """
 
 import json
+import sys
 from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
 from datetime import date, time
@@ -80,65 +81,54 @@ class Case(NamedTuple):
 
 _CASE = pytest.StashKey[Case]()
 _MARKS = pytest.StashKey[list[pytest.Mark]]()
+_HAS_WRONG_MARKER = pytest.StashKey[bool]()
 
 
-class Recorder:
-    """A plugin that is registered once a test function turns out to have cases."""
-
-    def __init__(self) -> None:
-        self._has_wrong_marker = False
-
-    @classmethod
-    def of(cls, config: pytest.Config) -> "Recorder":
-        name = "modelquality-cases"
-        if (recorder := config.pluginmanager.get_plugin(name)) is None:
-            config.pluginmanager.register(recorder := cls(), name)
-        return recorder
-
-    def enrol(self, items: Sequence[pytest.Function], report: pytest.CollectReport) -> None:
-        """The cases in one module or class. A wrong marker fails its collection."""
-        functions = defaultdict(list)
-        for item in items:
-            functions[item.originalname].append(item)
+def enrol(items: Sequence[pytest.Function], report: pytest.CollectReport) -> None:
+    """The cases in one module or class. A wrong marker fails its collection."""
+    config, functions = items[0].config, defaultdict(list)
+    if not config.pluginmanager.has_plugin(__name__):  # Other suites do not pay for these hooks.
+        config.pluginmanager.register(sys.modules[__name__])
+    for item in items:
+        functions[item.originalname].append(item)
+    try:
         for cases in functions.values():
-            try:
-                suite = _suite_of(cases)
-            except InputError as error:
-                report.outcome, report.longrepr, report.result = "failed", str(error), []
-                self._has_wrong_marker = True
-                return
+            suite = _suite_of(cases)
             for position, item in enumerate(cases):
                 item.stash[_CASE] = Case(suite, position, item.nodeid, _id_of(item), [])
                 item.stash[_MARKS] = _marks_of(item)
+    except InputError as error:
+        report.outcome, report.longrepr, report.result = "failed", str(error), []
+        config.stash[_HAS_WRONG_MARKER] = True
 
-    def pytest_collection_finish(self, session: pytest.Session) -> None:
-        selected = defaultdict(list)
-        for item in session.items:
-            if case := item.stash.get(_CASE, None):
-                selected[case.suite].append(item)
-        homes = (one.compute.__module__ for each in REGISTRY.values() for one in each)
-        has_own = not all(home.startswith("pytest_modelquality.") for home in homes)
-        for enrolled, items in selected.items():
-            positions = {item.stash[_CASE].position for item in items}
-            suite = enrolled._replace(selected=len(positions), has_own_metrics=has_own)
-            lacks_baseline = suite.missing_baseline(session.config)
-            for item in items:
-                item.stash[_CASE] = item.stash[_CASE]._replace(suite=suite)
-                if self._has_wrong_marker:  # xdist goes on after an error in collection.
-                    item.add_marker(pytest.mark.skip("another test's markers are wrong"))
-                elif lacks_baseline and not item.get_closest_marker("skip"):
-                    item.add_marker(pytest.mark.skip(NO_BASELINE))
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
+def pytest_collection_finish(session: pytest.Session) -> None:
+    selected = defaultdict(list)
+    for item in session.items:
         if case := item.stash.get(_CASE, None):
-            # xdist sends only plain lists and tuples.
-            setattr(report, CASE_ATTRIBUTE, [tuple(case.suite), *case[1:-1], list(case.rows)])
-            case.rows.clear()
-        return report
+            selected[case.suite].append(item)
+    homes = (one.compute.__module__ for each in REGISTRY.values() for one in each)
+    has_own = not all(home.startswith("pytest_modelquality.") for home in homes)
+    for enrolled, items in selected.items():
+        positions = {item.stash[_CASE].position for item in items}
+        suite = enrolled._replace(selected=len(positions), has_own_metrics=has_own)
+        lacks_baseline = suite.missing_baseline(session.config)
+        for item in items:
+            item.stash[_CASE] = item.stash[_CASE]._replace(suite=suite)
+            if _HAS_WRONG_MARKER in session.config.stash:  # xdist goes on after such an error.
+                item.add_marker(pytest.mark.skip("another test's markers are wrong"))
+            elif lacks_baseline and not item.get_closest_marker("skip"):
+                item.add_marker(pytest.mark.skip(NO_BASELINE))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
+    report = yield
+    if case := item.stash.get(_CASE, None):
+        # xdist sends only plain lists and tuples.
+        setattr(report, CASE_ATTRIBUTE, [tuple(case.suite), *case[1:-1], list(case.rows)])
+        case.rows.clear()
+    return report
 
 
 def case_of(report: pytest.TestReport) -> Case:

@@ -15,16 +15,24 @@ from ..gate_files.loosening import WrittenFile, loosenings
 from ..io.baselines import is_stored_baseline
 from ..io.git import FileChange, MergeBase
 from ..io.sources import files_of
-from .options import is_gate_file
+from .options import BASE, is_gate_file
 from .reporting import report_path
+from .session import Session
 
 _CHECKS_NAMED = 3
 
 
-def concessions(
-    entries: Sequence[Entry], base: MergeBase, folders: Sequence[Path], staged: Iterable[Path]
-) -> list[Concession]:
-    """Of the gates that ran, and of every file under the folders, whether or not it was used."""
+def review(session: Session) -> None:
+    try:
+        session.concessions = _concessions(session)
+    except InputError as error:
+        session.gaps.append(f"--modelquality-base: {error.for_reports}")
+
+
+def _concessions(session: Session) -> list[Concession]:
+    """Of the gates that ran, and of every file in the project, whether or not it was used."""
+    config, entries, base = session.config, session.entries, session.config.stash[BASE]
+    folders = config.rootpath.resolve(), config.invocation_params.dir.resolve()
 
     def is_near(change: FileChange) -> bool:
         return any(path.is_relative_to(folder) for path in change if path for folder in folders)
@@ -44,7 +52,7 @@ def concessions(
         *(_renewal(path, outcomes) for path, outcomes in renewed.items()),
         *_of_other_baselines(uncompared, base, leads_to),
         *_changed_truths(entries, base),
-        *_unverified({*used, *staged}, base),
+        *_unverified({*used, *session.baselines}, base),
     ]
     # Two gates may well accept the same drop.
     distinct: dict[tuple[str, str, str], Concession] = {}

@@ -8,23 +8,24 @@ from typing import Any
 import pytest
 
 from ..base.errors import GateFailed, InputError
-from ..base.recording import Recording
+from ..base.recording import Recording, current
 
 _HOME = str(Path(__file__).parent.parent) + os.sep
 _THREAD_RUNNERS = ("threading", "concurrent", "multiprocessing", "asyncio")
 _REMEDY = "This was raised in another thread and lost there. Call result() on its future."
 
 
-def first_own_frame(excinfo: pytest.ExceptionInfo[BaseException]) -> int | None:
-    own = (at for at, entry in enumerate(excinfo.traceback) if str(entry.path).startswith(_HOME))
-    return next(own, None)
-
-
-def hide_own_frames(excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+def trim_traceback(item: pytest.Item, excinfo: pytest.ExceptionInfo[Any]) -> None:
     """Our frames would bury the message, and pytest would print rows among their arguments."""
-    error, kept = excinfo.value, first_own_frame(excinfo)
+    is_own = [str(entry.path).startswith(_HOME) for entry in excinfo.traceback]
+    if not any(is_own):
+        return
+    error, kept = excinfo.value, is_own.index(True)
+    if running := current():
+        running.last_error = error
     is_keyword_mistake = isinstance(error, TypeError) and "keyword" in str(error)
-    if kept is not None and (isinstance(error, GateFailed | InputError) or is_keyword_mistake):
+    is_plain = isinstance(error, GateFailed | InputError) or is_keyword_mistake
+    if is_plain and not item.config.getoption("fulltrace", False):
         last = excinfo.tb
         for _ in range(kept - 1):
             last = last.tb_next or last
@@ -32,7 +33,7 @@ def hide_own_frames(excinfo: pytest.ExceptionInfo[BaseException]) -> None:
 
 
 def lead_with_the_message(
-    report: pytest.TestReport, item: pytest.Item, excinfo: pytest.ExceptionInfo[BaseException]
+    report: pytest.TestReport, item: pytest.Item, excinfo: pytest.ExceptionInfo[Any]
 ) -> None:
     """The one-line summary would start with a module path, and on CI hold the whole message."""
     if not isinstance(excinfo.value, GateFailed | InputError):
@@ -55,15 +56,16 @@ def lead_with_the_message(
 
 def raise_lost_error(running: Recording) -> None:
     errors, running.errors_in_threads = running.errors_in_threads, []
-    lost = [error for error in errors if _is_lost(error)]
     # Bad input comes first, so that it cannot hide behind an expected failure.
-    for error in lost:
-        if isinstance(error, InputError):
-            raise InputError(f"{error.marked} {_REMEDY}")
-        if not isinstance(error, GateFailed):
-            raise error
-    if lost:
-        raise GateFailed(f"{lost[0]}\n{_REMEDY}")
+    if lost := sorted(filter(_is_lost, errors), key=lambda error: isinstance(error, GateFailed)):
+        first, *others = lost
+        if isinstance(first, InputError):
+            first = InputError(f"{first.marked} {_REMEDY}")
+        elif isinstance(first, GateFailed):
+            first = GateFailed(f"{first}\n{_REMEDY}")
+        for other in others:
+            first.add_note(str(other))
+        raise first
 
 
 def _is_lost(error: Exception) -> bool:

@@ -14,7 +14,9 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 import pytest
 
 from ..base import recording
-from .options import add_options, asks_for_reports, is_gate_file, open_base, requires_gates
+from .options import has_flags, is_gate_file, requires_gates
+from .options import pytest_addoption as pytest_addoption
+from .session import Session
 
 if TYPE_CHECKING:
     from ..api.predictions import Predictions
@@ -37,11 +39,13 @@ class _PlainImports:
 
 
 _SETTINGS = pytest.StashKey[recording.Settings]()
-_IS_LIBRARY_ERROR = pytest.StashKey[bool]()
-
-
-def pytest_addoption(parser: pytest.Parser) -> None:
-    add_options(parser)
+_MARKERS = (
+    "predictions(path, **options): the file behind the `preds` fixture, relative to the test's "
+    "file, with the options of read_predictions",
+    "gate(metric, **keywords): judge the rows that this function's cases give to "
+    "record_prediction, with the keys of a gate file's gate",
+    "no_gate: the test checks no gate, so it may be skipped when gates are required",
+)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -50,9 +54,8 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     imports = _PlainImports()
     sys.meta_path.insert(0, imports)
     early_config.add_cleanup(imports.uninstall)
-    options = early_config.known_args_namespace
-    if asks_for_reports(options):
-        from .publishing import claim_reports
+    if has_flags(options := early_config.known_args_namespace):
+        from .usage import claim_reports
 
         claim_reports(options, early_config.invocation_params.dir)
     return (yield)
@@ -63,53 +66,47 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
     """Only here is the exit status final: plugins change it as late as the session's last hook."""
     if hasattr(config, "workerinput"):  # An xdist worker leaves the last word to its controller.
         return (yield)
-    from .listener import Listener, status_of
-
-    listener = Listener(config)
-    config.pluginmanager.register(listener, "modelquality-listener")
+    config.pluginmanager.register(session := Session(config), "modelquality-session")
     try:
         status = yield
     except BaseException as error:
-        listener.conclude(status_of(error))
+        session.conclude(_status_of(error))
         raise
-    return listener.conclude(status)
+    return session.conclude(status)
+
+
+def _status_of(error: BaseException) -> int:
+    if isinstance(error, pytest.UsageError):
+        return pytest.ExitCode.USAGE_ERROR
+    is_interrupted = isinstance(error, KeyboardInterrupt)
+    return pytest.ExitCode.INTERRUPTED if is_interrupted else pytest.ExitCode.INTERNAL_ERROR
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line(
-        "markers",
-        "predictions(path, **options): the file behind the `preds` fixture, relative to the "
-        "test's file, with the options of read_predictions",
-    )
-    config.addinivalue_line(
-        "markers",
-        "gate(metric, **keywords): judge the rows that this function's cases give to "
-        "record_prediction, with the keys of a gate file's gate",
-    )
-    config.addinivalue_line(
-        "markers", "no_gate: the test checks no gate, so it may be skipped when gates are required"
-    )
-    option = config.option
+    for marker in _MARKERS:
+        config.addinivalue_line("markers", marker)
+    option, base, terminal = config.option, None, None
+    if option.modelquality_base is not None:
+        from .usage import open_base
+
+        base = open_base(config)
+    if os.isatty(2):
+        terminal = os.dup(2)
+        config.add_cleanup(partial(os.close, terminal))
     config.stash[_SETTINGS] = recording.Settings(
         update=option.modelquality_update,
         digests=bool(option.modelquality_json or option.modelquality_html),
         figures=bool(option.modelquality_html),
-        terminal=os.dup(2) if os.isatty(2) else None,
-        base=open_base(config),
+        terminal=terminal,
+        base=base,
     )
     recording.starting_folders.append(config.invocation_params.dir)
+    config.add_cleanup(recording.starting_folders.pop)  # type: ignore[arg-type]
     # A gate needs all its function's cases, so its test id selects them.
     config.args = [re.sub(r"(\.py(::\w+)+)::gate-.*", r"\1", argument) for argument in config.args]
     if config.args_source == pytest.Config.ArgsSource.TESTPATHS:
         # `testpaths` would silently leave out the file that `modelquality init` writes.
         config.args += _root_gate_files(config)
-
-
-def pytest_unconfigure(config: pytest.Config) -> None:
-    if settings := config.stash.get(_SETTINGS, None):
-        recording.starting_folders.pop()
-        if settings.terminal is not None:
-            os.close(settings.terminal)
 
 
 def _root_gate_files(config: pytest.Config) -> list[str]:
@@ -140,9 +137,9 @@ def pytest_make_collect_report(
     report = yield
     # The session lists the selected cases once more, as if they were its own.
     if cases := [node for node in report.result if node.parent is collector and _is_a_case(node)]:
-        from .cases import Recorder
+        from .cases import enrol
 
-        Recorder.of(collector.config).enrol(cases, report)
+        enrol(cases, report)
     return report
 
 
@@ -220,11 +217,9 @@ pytest_runtest_teardown = pytest_runtest_call
 def pytest_trim_traceback(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
     """After the unittest plugin has put its exception on the call, and before it is formatted."""
     if call.excinfo and _may_gate(item.config):
-        from .exceptions import first_own_frame, hide_own_frames
+        from .exceptions import trim_traceback
 
-        item.stash[_IS_LIBRARY_ERROR] = first_own_frame(call.excinfo) is not None
-        if not item.config.getoption("fulltrace", False):
-            hide_own_frames(call.excinfo)
+        trim_traceback(item, call.excinfo)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -233,15 +228,9 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
     if (running := recording.current()) and _may_gate(item.config):
-        from .exceptions import lead_with_the_message
-        from .reporting import attach, obstacle_of, refuse_to_xfail
+        from .reporting import complete
 
-        obstacle = obstacle_of(call, running, item.stash.get(_IS_LIBRARY_ERROR, False))
-        if obstacle:
-            refuse_to_xfail(report, item, obstacle)
-        if call.excinfo and report.failed:
-            lead_with_the_message(report, item, call.excinfo)
-        attach(report, item, running, obstacle)
+        complete(report, item, call.excinfo, running)
     return report
 
 

@@ -11,11 +11,10 @@ import pytest
 if TYPE_CHECKING:
     from ..io.git import MergeBase
 
-BASE = pytest.StashKey["MergeBase"]()
-_REPORTS = ("json", "markdown", "html")
+BASE: pytest.StashKey[MergeBase] = pytest.StashKey()
 
 
-def add_options(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("modelquality", "model quality gates")
     predictions = "the predictions for the `preds` fixture and for gate files that name none"
     require = "fail the run if no gate was checked, or if a test not marked no_gate was skipped"
@@ -27,7 +26,7 @@ def add_options(parser: pytest.Parser) -> None:
     group.addoption("--modelquality-base", metavar="REF", help=base)
     rows = "save the rows of record_prediction in this folder, a file for each test function"
     group.addoption("--modelquality-rows", metavar="FOLDER", help=rows)
-    for kind in _REPORTS:
+    for kind in ("json", "markdown", "html"):
         group.addoption(
             f"--modelquality-{kind}", metavar="PATH", help=f"write the {kind} report here"
         )
@@ -41,23 +40,17 @@ def requires_gates(config: pytest.Config) -> bool:
     )
 
 
-def asks_for_reports(options: Namespace) -> bool:
-    return any(getattr(options, f"modelquality_{kind}") for kind in _REPORTS)
+def has_flags(options: Namespace) -> bool:
+    given = (value for name, value in vars(options).items() if name.startswith("modelquality_"))
+    return any(value not in (None, False) for value in given)
+
+
+def only_lists(config: pytest.Config) -> bool:
+    """Then no gate is due."""
+    listings = "cacheshow", "collectonly", "help", "markers", "setuponly"
+    of_fixtures = "showfixtures", "show_fixtures_per_test"
+    return any(config.getoption(name, None) for name in (*listings, *of_fixtures))
 
 
 def is_gate_file(path: Path) -> bool:
     return f".{path.name}".lower().endswith((".modelquality.yaml", ".modelquality.yml"))
-
-
-def open_base(config: pytest.Config) -> MergeBase | None:
-    if (ref := config.option.modelquality_base) is None:
-        return None
-    from ..base.errors import InputError
-    from ..io.git import MergeBase
-
-    try:
-        base = config.stash[BASE] = MergeBase(ref, config.rootpath)
-    except InputError as error:
-        raise pytest.UsageError(f"--modelquality-base: {error}") from None
-    config.add_cleanup(base.close)
-    return base

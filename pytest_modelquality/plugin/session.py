@@ -1,211 +1,153 @@
-"""A whole run: it gathers what the tests found, and concludes once pytest has."""
+"""What is heard of a run. Every run has a session, so it loads more only once it is of use."""
 
-import os
-import re
+from __future__ import annotations
+
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Generator
 from datetime import UTC, datetime
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pytest
-from msgspec.structs import replace
 
-from ..base.errors import InputError
-from ..base.files import installing, located, writing
-from ..base.results import Concession, Entry, Figures, Run
-from ..base.wording import printable
-from ..io.git import commit_of
-from ..reports.files import ReportFile
-from ..reports.terminal import summary_lines
-from . import publishing
-from .options import BASE, requires_gates
-from .reporting import detach, report_path
-from .updating import Updates
-from .verdict import Ending, decide, flag_gaps, required_gaps
+from ..base import recording
+from .options import has_flags, is_gate_file, only_lists, requires_gates
 
-# With any of these options pytest only lists things, and no gate is due.
-_LISTINGS = (
-    "cacheshow",
-    "collectonly",
-    "help",
-    "markers",
-    "setuponly",
-    "show_fixtures_per_test",
-    "showfixtures",
-)
-
-
-def _is_clean(run: Run, ending: Ending) -> bool:
-    return run.exit_status == pytest.ExitCode.OK and not ending.is_cut_short
+if TYPE_CHECKING:
+    from ..base.results import Concession, Entry, Figures
+    from ..reports.files import ReportFile
+    from .case_gates import Judge
 
 
 class Session:
     def __init__(self, config: pytest.Config) -> None:
-        self._config, self._requires_gates = config, requires_gates(config)
-        self._base = config.stash.get(BASE, None)
-        self._conceded: list[Concession] = []
-        self._base_errors: list[str] = []
-        self._folder = config.invocation_params.dir
-        self._files: list[ReportFile] = []
-        self._predictions: Path | None = None
+        self.config, self.started = config, datetime.now(UTC)
+        self.files: list[ReportFile] = []
+        self.figures: list[Figures] = []
+        self.concessions: list[Concession] = []
+        self.gaps: list[str] = []
+        self.failed: list[str] = []
+        self.skipped: set[str] = set()
         self._entries: dict[str, list[Entry]] = defaultdict(list)
-        self._figures: list[Figures] = []
-        self._skipped: set[str] = set()
+        self._staged: dict[tuple[Path, bytes], set[str]] = defaultdict(set)
         self._to_rerun: set[str] = set()
-        self._updates = Updates()
-        self._started = datetime.now(UTC).isoformat(timespec="seconds")
+        self._judge: Judge | None = None
+        self._collected = self._finished = 0
+        self._is_used = self._was_stopped = False
 
-    def check_usage(self) -> None:
-        option = self._config.option
-        # Again, since a conftest.py may have loaded the plugin or set its options.
-        self._files = publishing.claim_reports(option, self._folder)
-        if (flag := option.modelquality_predictions) is not None:
-            try:
-                self._predictions = located(flag, self._folder)
-            except InputError as error:
-                raise pytest.UsageError(f"--modelquality-predictions: {error}") from None
-        if option.modelquality_rows:
-            try:
-                with writing(folder := located(option.modelquality_rows, self._folder)):
-                    folder.mkdir(parents=True, exist_ok=True)
-            except InputError as error:
-                raise pytest.UsageError(f"--modelquality-rows: {error}") from None
-        if option.modelquality_update and self._requires_gates and os.environ.get("CI"):
-            raise pytest.UsageError(
-                "--modelquality-update would accept any model, so it is refused on CI when gates "
-                "are required. Update on your own machine, and commit the baselines."
-            )
-        if option.modelquality_html:
-            from ..reports.html import require_libraries
+    @property
+    def entries(self) -> list[Entry]:
+        return sorted(chain(*self._entries.values()), key=attrgetter("file", "line", "test"))
 
-            try:
-                require_libraries()
-            except InputError as error:
-                self._files = [file for file in self._files if file.kind != "html"]
-                raise pytest.UsageError(str(error)) from None
+    @property
+    def baselines(self) -> dict[Path, dict[bytes, str]]:
+        """Those to renew: each with its distinct contents, and a test that gave each."""
+        wanted: dict[Path, dict[bytes, str]] = defaultdict(dict)
+        for (target, content), tests in sorted(self._staged.items()):
+            if tests:
+                wanted[target][content] = min(tests)
+        return wanted
 
-    def add(self, report: pytest.TestReport) -> None:
-        test = report.nodeid
-        entries, figures, baselines, may_skip = detach(report)
-        self._entries[test] += entries
-        self._figures += figures
-        self._updates.add(test, baselines)
-        if report.skipped and not may_skip:
-            self.add_skipped(report)
-        if report.outcome not in ("passed", "failed", "skipped"):  # A plugin will run it again.
+    @property
+    def is_cut_short(self) -> bool:
+        return self._was_stopped or self._finished < self._collected
+
+    @property
+    def needs_a_verdict(self) -> bool:
+        return self._is_used and not only_lists(self.config)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_configure(self) -> None:
+        if has_flags(self.config.option) or requires_gates(self.config):
+            from .usage import check_usage
+
+            self._is_used = True
+            check_usage(self)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.skipped:
+            self.skipped.add(report.nodeid)
+        if report.failed:
+            self.failed.append(report.nodeid)
+        if report.failed and is_gate_file(path := self.config.rootpath / report.fspath):
+            from .reporting import broken_gate_file
+
+            self._is_used = True
+            self._entries[report.nodeid] = [broken_gate_file(report, path)]
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        self._tests = session
+        result = yield
+        if self._judge:
+            self._judge.run_gates()
+        return result
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        """The last attempt's teardown is reported after the news that there will be another."""
+        if nodeid in self._to_rerun:
+            self._to_rerun.remove(nodeid)
+            self._forget(nodeid)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        test, may_skip = report.nodeid, False
+        if hasattr(report, recording.ATTRIBUTE):
+            from .reporting import detach
+
+            self._is_used = True
+            entries, figures, baselines, may_skip = detach(report)
+            self._entries[test] += entries
+            self.figures += figures
+            for baseline in baselines:
+                self._staged[baseline].add(test)
+        if hasattr(report, recording.CASE_ATTRIBUTE):
+            from .case_gates import Judge
+
+            self._is_used = True  # Even a run that stops before the gates gets a verdict.
+            self._judge = self._judge or Judge(self._tests)
+            self._judge.add(report)
+        if report.failed:
+            self.failed.append(test)
+        elif report.skipped and not may_skip:
+            self.skipped.add(test)
+        elif not (report.passed or report.skipped):  # A plugin will run it again.
             self._forget(test)
             self._to_rerun.add(test)
 
-    def begin_attempt(self, test: str) -> None:
-        """The last attempt's teardown is reported after the news that there will be another."""
-        if test in self._to_rerun:
-            self._to_rerun.remove(test)
-            self._forget(test)
-
-    def add_skipped(self, report: pytest.TestReport | pytest.CollectReport) -> None:
-        self._skipped.add(report.nodeid)
-
-    def add_broken_gate_file(self, report: pytest.CollectReport) -> None:
-        file = report_path(self._config.rootpath / report.fspath)
-        message = printable(report.longreprtext, 1000)
-        line = int(found[1]) if (found := re.search(r":(\d+): ", message)) else 1
-        self._entries[report.nodeid] = [Entry(report.nodeid, file, line, None, message, "failed")]
-
-    def finish(self) -> None:
-        """Every test has reported, and the merge base is still open."""
-        if self._base is None or self._only_lists():
-            return
-        from .concessions import concessions
-
-        entries = self._gathered().entries
-        folders = self._config.rootpath.resolve(), self._folder.resolve()
-        try:
-            self._conceded = concessions(entries, self._base, folders, self._updates.targets)
-        except InputError as error:
-            self._base_errors = [f"--modelquality-base: {error.for_reports}"]
-
-    def summarize(self, terminal: pytest.TerminalReporter, ending: Ending) -> None:
-        """`ending` is as it stands: a plugin may yet change it."""
-        run = self._gathered()
-        if terminal.no_summary or self._only_lists() or not (run.entries or run.skipped):
-            return
-        run = decide(run, ending, self._gaps(run, ending), faults=[])
-        if not _is_clean(run, ending):
-            run = self._without_update(run)
-        terminal.section("model quality")
-        publishing.write_lines(terminal, summary_lines(run, terminal.verbosity))
-
-    def conclude(self, ending: Ending) -> int:
-        """Reach the verdict, act on it and tell it. Returns the exit status."""
-        if self._only_lists():
-            return ending.status
-        gathered = self._gathered()
-        if self._files or os.environ.get("GITHUB_STEP_SUMMARY"):
-            gathered = replace(gathered, commit=commit_of(self._config.rootpath))
-        gaps = self._gaps(gathered, ending)
-        run = decide(gathered, ending, gaps, faults=[])
-        try:
-            run = self._write(run, ending)
-        except InputError as error:
-            run = decide(gathered, ending, gaps, faults=[error.for_reports])
-            run = self._without_update(run)
-            with suppress(InputError):
-                publishing.write_reports(self._files, run)
-        publishing.append_job_summary(run, self._folder)
-        publishing.announce(self._config, run)
-        return ending.status if run.exit_status is None else run.exit_status
-
-    def _write(self, run: Run, ending: Ending) -> Run:
-        changes = {}
-        if self._config.option.modelquality_update and _is_clean(run, ending):
-            changes = self._updates.changes()
-            run = replace(run, notes=self._updates.done(changes))
-        else:
-            run = self._without_update(run)
-        # A report that cannot be written fails the run, and so takes the update back.
-        with installing(changes):
-            publishing.write_reports(self._files, run)
-        return run
-
-    def _without_update(self, run: Run) -> Run:
-        if self._config.option.modelquality_update:
-            return replace(run.with_update_withheld(), notes=self._updates.withheld(run))
-        return run
-
-    def _gathered(self) -> Run:
-        entries = [entry for entries in self._entries.values() for entry in entries]
-        entries.sort(key=lambda entry: (entry.file, entry.line, entry.test))
-        return Run(
-            [entry for entry in entries if not entry.is_skipped],
-            skipped=[entry for entry in entries if entry.is_skipped],
-            figures=self._figures,
-            started=self._started,
-            concessions=[*self._conceded, *_excused_drops(entries)],
-            base=self._base.name if self._base else "",
-        )
-
-    def _gaps(self, run: Run, ending: Ending) -> list[str]:
-        gaps = list(self._base_errors)
-        if self._predictions:
-            flag = self._config.option.modelquality_predictions
-            gaps += flag_gaps(run, ending, flag, self._predictions)
-        if self._requires_gates:
-            gaps += required_gaps(run, ending, sorted(self._skipped))
-        return gaps
-
     def _forget(self, test: str) -> None:
         self._entries.pop(test, None)
-        self._skipped.discard(test)
-        self._updates.forget(test)
+        for tests in (self.skipped, *self._staged.values()):
+            tests.discard(test)
 
-    def _only_lists(self) -> bool:
-        return any(self._config.getoption(name, None) for name in _LISTINGS)
+    def pytest_runtest_logfinish(self) -> None:
+        self._finished += 1
 
+    def pytest_keyboard_interrupt(self) -> None:
+        self._was_stopped = True
 
-def _excused_drops(entries: list[Entry]) -> list[Concession]:
-    """They need no merge base: the baseline has its own labels."""
-    return [
-        Concession("excused drop", entry.file, entry.line, entry.outcome.excused)
-        for entry in entries
-        if entry.outcome and entry.outcome.excused
-    ]
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Every test has reported, and the merge base is still open."""
+        self._collected = session.testscollected
+        if self.needs_a_verdict and self.config.option.modelquality_base:
+            from .concessions import review
+
+            review(self)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_terminal_summary(
+        self, terminalreporter: pytest.TerminalReporter, exitstatus: int
+    ) -> None:
+        if self.needs_a_verdict and self.entries and not terminalreporter.no_summary:
+            from .publishing import summarize
+
+            summarize(self, terminalreporter, exitstatus)
+
+    def conclude(self, status: int) -> int:
+        if not self.needs_a_verdict:
+            return status
+        from .publishing import publish
+
+        return publish(self, status)

@@ -104,3 +104,12 @@ def test_any_name_runs_and_is_reported_under_an_ascii_locale(project):
     assert project.read("r.md").startswith("## Model quality: blocked")
     project.write("modelquality.yaml", f"predictions: \u00e9.csv\ngates: {gates}")
     assert sys.platform != "linux" or "Set PYTHONUTF8=1" in project.pytest(**ascii_only).stdout
+
+
+def test_a_gate_file_of_any_name_is_reported_under_an_ascii_locale(project):
+    """pytest's own cache, JUnit and xdist cannot take such a name, even of a Python file."""
+    gates = "predictions: old.csv\ngates: [{metric: mcc, min: 0.99}]"
+    project.write("pr\u00e9cis.modelquality.yaml", gates)
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    run = project.pytest("-p", "no:cacheprovider", "--modelquality-json=r.json", **ascii_only)
+    assert (run.returncode, json.loads(project.read("r.json"))["verdict"]) == (1, "blocked")

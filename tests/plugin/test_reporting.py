@@ -43,6 +43,28 @@ def test_gates_are_recorded_wherever_they_run(project):
         assert row in closing_table(run)
 
 
+@pytest.mark.parametrize(("ending", "blocking"), [
+    ("assert 1 == 2", []),
+    ("mq.assert_accuracy(new, min=1)", ["accuracy"]),
+    ("pytest.fail(f'gathered: {caught.value}')", ["recall"]),
+    ("raise KeyError from caught.value", ["recall"]),
+])  # fmt: skip
+def test_a_caught_gate_blocks_only_if_its_test_fails_for_it(project, ending, blocking):
+    project.write("test_it.py", f"""
+        import pytest, pytest_modelquality as mq
+
+        def test_it():
+            new = mq.read_predictions("new.csv")
+            with pytest.raises(mq.GateFailed) as caught:
+                mq.assert_recall(new, cls="C", min=0.7)
+            {ending}
+    """)  # fmt: skip
+    run = project.pytest("--modelquality-json=r.json")
+    report = json.loads(project.read("r.json"))
+    assert (run.returncode, report["verdict"]) == (1, "blocked" if blocking else "incomplete")
+    assert [one["metric"] for one in report["checks"] if not one["expected_to_fail"]] == blocking
+
+
 @pytest.mark.skipif(pytest.version_tuple < (9,), reason="subtests came with pytest 9")
 def test_each_subtest_is_recorded_once(project):
     project.write("test_model.py", """

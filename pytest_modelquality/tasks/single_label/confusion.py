@@ -5,10 +5,9 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from msgspec import field
 from msgspec.structs import replace
 
-from ...base.arrays import Array, count_bit_pairs
+from ...base.arrays import Array, count_bit_pairs, sum_by
 from ...base.errors import InputError
 from ...base.records import Record
 from ...core.mass import Mass
@@ -44,32 +43,12 @@ class Confusion(ClassTally):
         return cls(classes, truth, prediction, mass)
 
     @cached_property
-    def right(self) -> Array:
-        """The weight predicted correctly, by class."""
-        return self._sum_by(self.truth, self.truth == self.prediction)
-
-    @cached_property
     def actual(self) -> Array:
-        return self._sum_by(self.truth, self.truth != INVALID)
-
-    @cached_property
-    def predicted(self) -> Array:
-        """The weight predicted as each class."""
-        return self._sum_by(self.prediction, self.prediction != INVALID)
-
-    @cached_property
-    def invalid(self) -> Array:
-        """The weight with an invalid prediction, by true class."""
-        return self._sum_by(self.truth, self.prediction == INVALID)
+        return self._sum_by(self.truth, len(self.classes))
 
     @cached_property
     def total(self) -> Any:
-        return self.actual.sum(axis=0)
-
-    @property
-    def present(self) -> Array:
-        """Whether each class is among the labels or the predictions."""
-        return (self.actual > 0) | (self.predicted > 0)
+        return self.actual.sum(0)
 
     @cached_property
     def rows(self) -> Array:
@@ -77,13 +56,31 @@ class Confusion(ClassTally):
 
     @cached_property
     def counts(self) -> Counts:
-        wrong = self.truth != self.prediction
-        fp = self._sum_by(self.prediction, wrong & (self.prediction != INVALID))
-        void = self.invalid.sum(axis=0) - self.invalid
+        size, (tp, mistaken, invalid) = len(self.classes), self._by_outcome
+        alarms = np.where(self.prediction == self.truth, INVALID, self.prediction)
+        fp, void = self._sum_by(alarms + 1, size + 1)[1:], invalid.sum(0) - invalid
         tn = self.total - self.actual - fp - void
         # Subtracting weights leaves dust where there should be an exact, undefining zero.
         tn[tn < 1e-14 * self.total] = 0
-        return Counts(self.right, fp, self._sum_by(self.truth, wrong), tn, void)
+        return Counts(tp, fp, mistaken + invalid, tn, void)
+
+    @property
+    def right(self) -> Any:
+        return self.counts.tp
+
+    @property
+    def predicted(self) -> Any:
+        return self.counts.flagged
+
+    @property
+    def invalid(self) -> Any:
+        """The weight with an invalid prediction, by true class."""
+        return self._by_outcome[2]
+
+    @property
+    def present(self) -> Array:
+        """Whether each class is among the labels or the predictions."""
+        return np.asarray(self.actual + self.predicted > 0)
 
     @cached_property
     def cells(self) -> Array:
@@ -93,10 +90,7 @@ class Confusion(ClassTally):
                 f"A full matrix of {len(self.classes):,} classes is over the limit of "
                 f"{MAX_DENSE_CLASSES:,}. Gate or measure the classes instead."
             )
-        size, weights = len(self.classes), self.mass.weights
-        cells = np.zeros((size, size + 1, *weights.shape[1:]))
-        np.add.at(cells, (self.truth, self.prediction), weights)
-        return cells[:, :-1]
+        return self.among(np.arange(len(self.classes)))[:, :-2]
 
     @cached_property
     def units(self) -> Mass:
@@ -132,39 +126,33 @@ class Confusion(ClassTally):
         second, first = np.sort(np.append(own, 0))[-2:]
         return own, np.asarray(np.where(own == first, second, first))
 
-    @property
-    def pooled(self) -> "Confusion":
-        """With one entry for each cell, and no groups."""
-        return Confusion.of(self.classes, self.truth, self.prediction, self.mass)
-
-    def plus(self, truth: int, prediction: int, weight: float) -> "Confusion":
-        return Confusion(
-            self.classes,
-            np.append(self.truth, truth),
-            np.append(self.prediction, prediction),
-            self.mass.plus(weight),
-        )
-
     def always(self, prediction: int) -> "Confusion":
         """The same rows under a model that always predicts one class."""
         return replace(self, prediction=np.full_like(self.truth, prediction))
 
-    def dense(self, rows: Array, columns: Array) -> Array:
-        """Part of the matrix, with a last column for all the other predictions."""
-        row_of = np.full(len(self.classes), len(rows))
-        row_of[rows] = np.arange(len(rows))
-        column_of = np.full(len(self.classes) + 1, len(columns))
-        column_of[columns] = np.arange(len(columns))
-        cells = np.zeros((len(rows) + 1, len(columns) + 1))
-        np.add.at(cells, (row_of[self.truth], column_of[self.prediction]), self.mass.weights)
-        return cells[:-1]
+    def among(self, shown: Array) -> Array:
+        """Some classes' matrix, with a column for invalid answers and one for all others."""
+        size, weights = len(shown), self.mass.weights
+        place = np.full(len(self.classes) + 1, size + 1)
+        place[shown], place[INVALID] = np.arange(size), size
+        cells = np.zeros((size + 2, size + 2, *weights.shape[1:]))
+        np.add.at(cells, (place[self.truth], place[self.prediction]), weights)
+        return cells[:size]
 
-    def _sum_by(self, codes: Array, among: Array) -> Array:
+    @cached_property
+    def _by_outcome(self) -> Array:
+        """Each true class's weight that was predicted rightly, as another class, and invalidly."""
+        size = len(self.classes)
+        outcome = np.where(self.prediction == INVALID, 2, self.prediction != self.truth)
+        sums = self._sum_by(outcome * size + self.truth, 3 * size)
+        return sums.reshape(3, size, *sums.shape[1:])
+
+    def _sum_by(self, codes: Array, size: int) -> Array:
         weights = self.mass.weights
         if weights.ndim == 1:
-            return np.bincount(codes[among], weights[among], len(self.classes)).astype(float)
+            return sum_by(codes, weights, size)
         # A sweep over cut-offs gives each cell a row of weights, one for each cut-off.
-        return np.array([weights[among & (codes == k)].sum(0) for k in range(len(self.classes))])
+        return np.array([weights[codes == code].sum(0) for code in range(size)])
 
 
 class Joint(PairedTally):
@@ -172,13 +160,6 @@ class Joint(PairedTally):
 
     old: Confusion
     new: Confusion
-
-    @classmethod
-    def of(
-        cls, classes: Sequence[str], truth: Array, old: Array, new: Array, mass: Mass
-    ) -> "Joint":
-        (truth, old, new), mass = mass.merged(truth, old, new, keep_groups=True)
-        return cls(Confusion(classes, truth, old, mass), Confusion(classes, truth, new, mass))
 
     @cached_property
     def mean(self) -> Confusion:
@@ -198,10 +179,6 @@ class Joint(PairedTally):
         return Contributions(self.new.mass, [*undone, *self.new.moves(changed)])
 
 
-def _nothing() -> Array:
-    return np.empty(0, np.intp)
-
-
 class CellValues(Record):
     """A number for every cell, such as a cost or a slope, without the K x K array.
 
@@ -213,8 +190,8 @@ class CellValues(Record):
     by_truth: Array
     by_prediction: Array
     invalid: Array
-    pairs: Array = field(default_factory=_nothing)
-    pair_values: Array = field(default_factory=_nothing)
+    pairs: Array = np.empty(0, np.intp)
+    pair_values: Array = np.empty(0)
 
     @classmethod
     def of(cls, slopes: Counts) -> "CellValues":
@@ -235,14 +212,11 @@ class CellValues(Record):
     def shifted(self, shift: float | Array, divisor: float = 1.0) -> "CellValues":
         """`(value + shift) / divisor`, with one shift, or one for each true class."""
         shifts = np.broadcast_to(shift, self.right.shape)
-        return replace(
-            self,
-            right=(self.right + shifts) / divisor,
-            by_truth=(self.by_truth + shifts) / divisor,
-            by_prediction=self.by_prediction / divisor,
-            invalid=(self.invalid + shifts) / divisor,
-            pair_values=(self.pair_values + shifts[self.pairs // len(shifts)]) / divisor,
-        )
+        right, wrong, invalid = (
+            np.array([self.right, self.by_truth, self.invalid]) + shifts
+        ) / divisor
+        named = (self.pair_values + shifts[self.pairs // len(shifts)]) / divisor
+        return CellValues(right, wrong, self.by_prediction / divisor, invalid, self.pairs, named)
 
     def extremes(self) -> tuple[Array, Array]:
         """A few cells for each true class, among which are its lowest and its highest."""

@@ -14,6 +14,7 @@ from ...base.records import Record
 from ...base.wording import listing, quoted
 from ...core.metric import parameters_of
 from ...core.rows import Amounts
+from ...core.statistic import NoInfluence
 from ...table.containers import library_of
 from ..classes.classes import Classes
 from .confusion import CellValues, Confusion
@@ -138,17 +139,6 @@ def _cost(value: Any, what: str, is_right: bool) -> float:
     return cost
 
 
-def _cost_slopes(confusion: Confusion, costs: Costs, normalize: bool) -> CellValues | None:
-    if costs.columns:
-        return None
-    value = expected_cost(confusion, costs, normalize)
-    if not normalize:
-        return costs.cells.shifted(-value, confusion.total)
-    totals, classes = costs.of_constants(confusion), np.arange(len(confusion.classes))
-    of_best = costs.cells.at(classes, np.full_like(classes, totals.argmin()))
-    return costs.cells.shifted(-value * of_best, totals.min())
-
-
 class CostMetric(ConfusionMetric):
     @cached_property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
@@ -161,8 +151,21 @@ class CostMetric(ConfusionMetric):
         costs: Costs = parameters["costs"]
         return costs.amounts
 
+    def gradient(self, confusion: Confusion, **parameters: Any) -> CellValues:
+        """Of a ratio: the model's cost over the rows' weight, or over the best constant's cost."""
+        costs: Costs = parameters["costs"]
+        if costs.columns:
+            raise NoInfluence
+        cells, value = costs.cells, self(confusion, **parameters)
+        if not parameters["normalize"]:
+            return cells.shifted(-value, confusion.total)
+        totals, classes = costs.of_constants(confusion), np.arange(len(confusion.classes))
+        of_best = cells.at(classes, np.full_like(classes, totals.argmin()))
+        return cells.shifted(-value * of_best, totals.min())
+
     def scale(self, tally: Any, **parameters: Any) -> tuple[float, float]:
-        if parameters["normalize"]:  # A ratio of costs has no ceiling, and so no bound.
+        # Neither a ratio of costs nor a column of them has a ceiling, and so neither has a bound.
+        if parameters["normalize"] or self.amounts(parameters):
             return self.range
         cells = parameters["costs"].cells
         values = np.append(cells.at(*cells.extremes()), cells.invalid)
@@ -174,7 +177,6 @@ class CostMetric(ConfusionMetric):
     no_skill="constant",
     has_outliers=True,
     undefined="the best constant prediction costs nothing, so there is nothing to normalise by",
-    influence=_cost_slopes,
 )
 def expected_cost(confusion: Confusion, costs: Costs, normalize: bool) -> Any:
     """The mean cost of a row. Errors that are not named cost 1, and right answers 0."""

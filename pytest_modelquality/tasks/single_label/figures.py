@@ -90,7 +90,7 @@ def _marked(shown: Array, focus: Sequence[int]) -> list[int]:
 
 def _cells(confusions: Sequence[Confusion], shown: Array) -> tuple[list[str], Array]:
     """The shown columns, then one for all other classes and one for invalid answers, if used."""
-    cells = np.array([confusion.dense(shown, np.append(shown, -1)) for confusion in confusions])
+    cells = np.array([confusion.among(shown) for confusion in confusions])
     names = [*(confusions[0].classes[cls] for cls in shown), "<invalid>", "<other>"]
     used = np.flatnonzero((np.arange(len(names)) < len(shown)) | cells.any(axis=(0, 1)))
     return [names[column] for column in used], cells[:, :, used]

@@ -5,7 +5,7 @@ One of scores that returns a value for each entry is the mean of them.
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any
 
@@ -15,7 +15,7 @@ from ...base.arguments import one_of, whole
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.wording import listing
-from ...core.metric import Function
+from ...core.statistic import NoInfluence
 from ..classes.classes import Classes
 from ..classes.counts import Counts, over_classes
 from ..classes.kinds import ClassifierMetric
@@ -30,42 +30,44 @@ _MAX_BINS = 1_000_000
 class ConfusionMetric(ClassifierMetric):
     reads = "confusion"
 
-    influence: Function | None = None
-    """Gives the slope in each cell; or None, where its parameters leave it without a bound."""
+    def gradient(self, confusion: Confusion, **parameters: Any) -> CellValues:
+        """Its slope in the weight of each cell, which bounds and tests need."""
+        raise NoInfluence
+
+
+class AllCountsMetric(ConfusionMetric):
+    """A smooth function of every class's counts, of which a complex step gives the gradient."""
+
+    def __call__(self, *tally: Any, **parameters: Any) -> Any:
+        return self.compute(tally[0].counts)
+
+    def gradient(self, confusion: Confusion, **parameters: Any) -> CellValues:
+        return CellValues.of(confusion.counts.slopes(self.compute))
 
 
 class ScoredMetric(ClassifierMetric):
-    reads = "scored"
-
     form: ScoreForm = "probabilities"
 
+    reads = "scored"
     needs_scores = True
 
 
-def _share_slopes(confusion: Confusion, right: int, wrong: int, invalid: int) -> CellValues:
-    """The gradient of the share of rows that are right, wrong or invalid, as the flags say."""
-    ones = np.ones(len(confusion.classes))
-    cells = CellValues(right * ones, wrong * ones, 0 * ones, invalid * ones)
-    share = cells.at(confusion.truth, confusion.prediction) @ confusion.mass.weights
-    return cells.shifted(-share / confusion.total, confusion.total)
+_share = partial(AllCountsMetric.define, range=(0, 1), is_share_of_rows=True, is_ratio_of_sums=True)
 
 
-_share = partial(ConfusionMetric.define, range=(0, 1), is_share_of_rows=True, is_ratio_of_sums=True)
-
-
-@_share(influence=partial(_share_slopes, right=1, wrong=0, invalid=0))
-def accuracy(confusion: Confusion) -> Any:
+@_share()
+def accuracy(counts: Counts) -> Any:
     """The share of rows that are right."""
-    return confusion.right.sum(0) / confusion.total
+    return over_classes(counts.tp) / over_classes(counts.positives)
 
 
-@_share(higher_is_better=False, influence=partial(_share_slopes, right=0, wrong=1, invalid=1))
-def error_rate(confusion: Confusion) -> Any:
+@_share(higher_is_better=False)
+def error_rate(counts: Counts) -> Any:
     """The share of rows that are wrong."""
-    return confusion.counts.fn.sum(0) / confusion.total
+    return over_classes(counts.fn) / over_classes(counts.positives)
 
 
-class InvalidRate(ConfusionMetric):
+class InvalidRate(AllCountsMetric):
     def settle(self, classes: Classes, parameters: Mapping[str, Any]) -> Mapping[str, Any]:
         if classes.only_predicted:
             raise InputError(
@@ -76,49 +78,71 @@ class InvalidRate(ConfusionMetric):
         return parameters
 
 
-@InvalidRate.define(
-    range=(0, 1),
-    higher_is_better=False,
-    influence=partial(_share_slopes, right=0, wrong=0, invalid=1),
-)
-def invalid_rate(confusion: Confusion) -> Any:
+@InvalidRate.define(range=(0, 1), higher_is_better=False)
+def invalid_rate(counts: Counts) -> Any:
     """The share of predictions that are blank or off the list of classes."""
-    return confusion.invalid.sum(0) / confusion.total
+    return _invalid(counts) / over_classes(counts.positives)
 
 
-def _by_complex_step(formula: Callable[[Counts], Any], confusion: Confusion) -> CellValues:
-    return CellValues.of(confusion.counts.slopes(formula))
+def _invalid(counts: Counts) -> Any:
+    """Such an answer is void for all classes but its own. Of a lone class, it is the only miss."""
+    others = len(counts.void) - 1
+    return over_classes(counts.void / others if others else counts.fn)
 
 
 def _covariance(shares: Counts) -> Any:
     return over_classes(shares.tp * (shares.tn + shares.void) - shares.fp * shares.fn)
 
 
-def _mcc(counts: Counts) -> Any:
+@AllCountsMetric.define(
+    range=(-1, 1), undefined="the labels, or the predictions, are all one class"
+)
+def mcc(counts: Counts) -> Any:
+    """Matthews' correlation between labels and predictions."""
     shares = counts.as_shares()
-    # An invalid answer is one more predicted class, and is void for all classes but its own.
-    invalid = over_classes(shares.void) / (len(shares.void) - 1)
-    flagged = over_classes(shares.flagged)
-    predicted = over_classes(shares.flagged * shares.unflagged) + invalid * flagged
+    of_invalid = _invalid(shares) * over_classes(shares.flagged)  # As one more predicted class.
+    predicted = over_classes(shares.flagged * shares.unflagged) + of_invalid
     actual = over_classes(shares.positives * shares.negatives)
     return _covariance(shares) / np.sqrt(actual * predicted)
 
 
-@ConfusionMetric.define(
-    range=(-1, 1),
-    undefined="the labels, or the predictions, are all one class",
-    influence=partial(_by_complex_step, _mcc),
-)
-def mcc(confusion: Confusion) -> Any:
-    """Matthews' correlation between labels and predictions."""
-    return _mcc(confusion.counts)
+class Kappa(ConfusionMetric):
+    def settle(self, classes: Classes, parameters: Mapping[str, Any]) -> Mapping[str, Any]:
+        return {"weights": _distances(classes, parameters["weights"])} if parameters else {}
+
+    def gradient(self, confusion: Confusion, weights: Any = None, **_: Any) -> CellValues:
+        """Weights make it a function of every cell, which the classes' counts do not hold."""
+        if weights is None:
+            return CellValues.of(confusion.counts.slopes(_plain_kappa))
+        observed, actual, predicted = _disagreement(confusion, weights)
+        by_chance = np.add.outer(weights @ predicted, actual @ weights)
+        expected, none = actual @ weights @ predicted, np.zeros(len(weights))
+        slopes = (observed * (by_chance / expected - 1) - weights) / (expected * confusion.total)
+        valid = slopes[:, :-1].ravel()
+        return CellValues(
+            slopes.diagonal(), none, none, slopes[:, -1], np.arange(len(valid)), valid
+        )
 
 
-def weighting(value: Any, keyword: str) -> str:
+def _weighting(value: Any, keyword: str) -> str:
     return one_of(value, tuple(_POWERS), keyword)
 
 
-def distances(classes: Classes, weights: str) -> Array:
+@Kappa.define(range=(-1, 1), undefined="the labels and the predictions are all one class")
+def kappa(confusion: Confusion, *, weights: Annotated[Any, _weighting] = None) -> Any:
+    """Cohen's kappa: agreement beyond chance. With `weights`, a near miss is partly right."""
+    if weights is None:
+        return _plain_kappa(confusion.counts)
+    observed, actual, predicted = _disagreement(confusion, weights)
+    return 1 - observed / (actual * (weights @ predicted)).sum(0)
+
+
+def _plain_kappa(counts: Counts) -> Any:
+    shares = counts.as_shares()
+    return _covariance(shares) / over_classes(shares.positives * shares.unflagged)
+
+
+def _distances(classes: Classes, weights: str) -> Array:
     """How wrong each cell is. A last column, for invalid answers, has each row's worst."""
     names = classes.names
     if len(names) > _MAX_CLASSES:
@@ -135,56 +159,11 @@ def distances(classes: Classes, weights: str) -> Array:
     return np.column_stack([apart, np.maximum(apart.max(1), 1)])
 
 
-def weighted_kappa_slopes(confusion: Confusion, weights: Array) -> CellValues:
-    observed, expected = _disagreement(confusion, weights)
-    actual, predicted = _margins(confusion)
-    by_chance = np.add.outer(weights @ predicted, actual @ weights)
-    slopes = (observed * (by_chance / expected - 1) - weights) / (expected * confusion.total)
-    size, none = len(weights), np.zeros(len(weights))
-    return CellValues(
-        slopes.diagonal(), none, none, slopes[:, -1], np.arange(size**2), slopes[:, :-1].ravel()
-    )
-
-
-def _disagreement(confusion: Confusion, weights: Array) -> tuple[Any, Any]:
-    """The mean distance of a row, and what it would be if predictions ignored the labels."""
-    actual, predicted = _margins(confusion)
-    observed = weights[confusion.truth, confusion.prediction] @ confusion.mass.weights
-    return observed / confusion.total, (actual * (weights @ predicted)).sum(0)
-
-
-def _margins(confusion: Confusion) -> tuple[Array, Array]:
+def _disagreement(confusion: Confusion, distances: Array) -> tuple[Any, Array, Array]:
+    """The mean distance of a row; and the shares of the labels, and of the answers."""
+    observed = distances[confusion.truth, confusion.prediction] @ confusion.mass.weights
     answers = np.concatenate([confusion.predicted, confusion.invalid.sum(0, keepdims=True)])
-    return confusion.actual / confusion.total, answers / confusion.total
-
-
-def _kappa(counts: Counts) -> Any:
-    shares = counts.as_shares()
-    return _covariance(shares) / over_classes(shares.positives * shares.unflagged)
-
-
-def _kappa_slopes(confusion: Confusion, weights: Array | None = None) -> CellValues:
-    if weights is None:
-        return _by_complex_step(_kappa, confusion)
-    return weighted_kappa_slopes(confusion, weights)
-
-
-class Kappa(ConfusionMetric):
-    def settle(self, classes: Classes, parameters: Mapping[str, Any]) -> Mapping[str, Any]:
-        return {"weights": distances(classes, parameters["weights"])} if parameters else {}
-
-
-@Kappa.define(
-    range=(-1, 1),
-    undefined="the labels and the predictions are all one class",
-    influence=_kappa_slopes,
-)
-def kappa(confusion: Confusion, *, weights: Annotated[Any, weighting] = None) -> Any:
-    """Cohen's kappa: agreement beyond chance. With `weights`, a near miss is partly right."""
-    if weights is None:
-        return _kappa(confusion.counts)
-    observed, expected = _disagreement(confusion, weights)
-    return 1 - observed / expected
+    return observed / confusion.total, confusion.actual / confusion.total, answers / confusion.total
 
 
 @ScoredMetric.define(range=(0, 1), form="order", no_skill="constant")
@@ -227,14 +206,10 @@ def calibration_error(scored: Scored, *, bins: Annotated[int, whole] = 10) -> fl
     return float(np.abs(stated - observed).sum() / weight.sum())
 
 
-def calibration_bins(scored: Scored, bins: int) -> tuple[Array, Array, Array]:
+def calibration_bins(scored: Scored, bins: int) -> list[Array]:
     """Each bin's weight, and its weighted sums of the probability and of the outcome."""
     if bins > _MAX_BINS:
         raise InputError(f"bins={bins:,} is over the limit of {_MAX_BINS:,}. Use fewer.")
     probability, weights = scored.values[1], scored.mass.weights
     bin_of = np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], probability)
-    return (
-        np.bincount(bin_of, weights),
-        np.bincount(bin_of, weights * probability),
-        np.bincount(bin_of, weights * scored.own),
-    )
+    return [np.bincount(bin_of, weights * each) for each in (1, probability, scored.own)]

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError
@@ -83,9 +83,10 @@ class OneClassEach(Scheme):
             return None
 
         def count() -> Joint:
-            was, now = old.pick(row_output(old).predictions), new.pick(row_output(new).predictions)
-            output = row_output(new)
-            return Joint.of(output.classes.names, new.pick(output.truth), was, now, new.mass)
+            before, after = row_output(old), row_output(new)
+            keys = new.pick(after.truth), old.pick(before.predictions), new.pick(after.predictions)
+            (truth, *answers), mass = new.mass.merged(*keys, keep_groups=True)
+            return Joint(*(Confusion(after.classes.names, truth, one, mass) for one in answers))
 
         return old.cached("joint", count)
 
@@ -157,10 +158,7 @@ class MatrixStatistic(LabelStatistic):
         return self.metric(tally, **self.parameters)
 
     def gradient(self, confusion: Confusion) -> CellValues:
-        influence = self.metric.influence
-        if influence is None or (slopes := influence(confusion, **self.parameters)) is None:
-            raise NoInfluence
-        return cast(CellValues, slopes)
+        return self.metric.gradient(confusion, **self.parameters)
 
     def estimate_of(self, tally: Confusion) -> "MatrixEstimate":
         return MatrixEstimate(self, tally)
@@ -197,14 +195,16 @@ class MatrixEstimate(Estimate):
     def extreme_rows(self, sign: int, heaviest: Array) -> Sequence[ImaginedRow]:
         gradient = self.statistic.gradient(self.confusion)
         rows = _steepest_cells(self.statistic, gradient, self.confusion.total, sign, heaviest)
-        pooled = replace(self, confusion=self.confusion.pooled)
+        pooled = replace(self, confusion=Confusion.of(*astuple(self.confusion)))  # Without groups.
         return [max(rows, key=lambda row: sign * pooled.plus(row).value)]
 
     def corrected(self, row: ImaginedRow) -> ImaginedRow:
         return row._replace(outcome=row.stratum)
 
     def plus(self, row: ImaginedRow) -> Self:
-        return replace(self, confusion=self.confusion.plus(row.stratum, row.outcome, row.weight))
+        classes, truth, prediction, mass = astuple(self.confusion)
+        cells = np.append(truth, row.stratum), np.append(prediction, row.outcome)
+        return replace(self, confusion=Confusion(classes, *cells, mass.plus(row.weight)))
 
 
 class ScoredStatistic(RowMeanStatistic):

@@ -80,3 +80,9 @@ def test_senseless_costs_are_refused(worked, name, keywords, cause):
 
 def test_with_no_cost_named_every_error_costs_1(worked):
     assert mq.measure(worked("documents_old"), "expected_cost", costs={}) == pytest.approx(0.077)
+
+
+def test_costs_by_row_have_no_bound(outcomes):
+    alike = {"fn": "amount", "fp": 1, "tp": 1, "tn": 1, "confidence": 0.9}
+    for limit in ({"max": 50}, {"baseline": outcomes, "max_drop": 1}):
+        assert "no valid" in refusal(mq.assert_expected_cost, outcomes, **alike, **limit)

@@ -171,11 +171,11 @@ class Predictions(BasePredictions):
         """
         if isinstance(name := getattr(values, "name", None), str) and name:  # A named series.
             values = {name: values}
-        from ..tasks.per_item.items import items_of, named_counts
-
-        values, ratios = named_counts(values, ratios)
+        task = find_task("per_item")
+        if ratios is not None:
+            values, ratios = _with_counts(values, task.spelled_out({"ratios": ratios})["ratios"])
         made = of_arrays(
-            find_task("per_item"),
+            task,
             columns,
             values=values,
             ratios=ratios,
@@ -189,8 +189,7 @@ class Predictions(BasePredictions):
             sample_weight=sample_weight,
             groups=groups,
         )
-        # A baseline in an ordinary file is read for the same values.
-        options = {**made.source.options, "values": items_of(made.data).declared.values or False}
+        options = {**made.source.options, **task.settled(made.data)}
         return cls._of(made.viewed(made.data, name="values", options=options))
 
     @property
@@ -230,6 +229,18 @@ class Predictions(BasePredictions):
         made = cls.__new__(cls)
         made._subject = subject
         return made
+
+
+def _with_counts(values: Any, ratios: Mapping[str, Sequence[Any]]) -> tuple[Any, Any]:
+    """The same values and ratios, once any counts that came as arrays are among the values."""
+    arrays, pairs = dict[str, Any](), dict(ratios)
+    for name, pair in ratios.items():
+        if not all(isinstance(count, str | int) for count in pair):
+            pairs[name] = f"numerator of {name}", f"denominator of {name}"
+            arrays.update(zip(pairs[name], pair, strict=True))
+    if arrays and not isinstance(values, Mapping | None):
+        raise InputError("Beside ratios= of arrays, give values as a mapping from name to array.")
+    return {**(values or {}), **arrays} if arrays else values, pairs or None
 
 
 _in_use: WeakValueDictionary[Subject, Predictions] = WeakValueDictionary()

@@ -65,6 +65,12 @@ def share(value: Any, keyword: str) -> float:
     return number
 
 
+def not_negative(value: Any, keyword: str) -> float:
+    if (number := finite(value, keyword)) < 0:
+        raise InputError(f"{keyword} must be 0 or more, not {number:g}.")
+    return number
+
+
 def positive(value: Any, keyword: str) -> float:
     if not 0 < (number := finite(value, keyword)) < 1e100:
         raise InputError(f"{keyword} must be above 0 and below 1e100, not {number:g}.")

@@ -5,7 +5,7 @@ For a proportion this is exactly Clopper-Pearson; beyond that it rests on simula
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -124,6 +124,11 @@ class Moments(ValueRecord):
     @classmethod
     def of(cls, values: Array, mass: Mass) -> Self:
         """Of entries that are single rows, or that lie within one group each."""
+        if mass.is_plain and mass.groups is None:
+            mean, rows = values.mean(), np.float64(mass.size)
+            pulls = values - mean
+            squares = np.einsum("i,i", pulls, pulls)
+            return cls(mean, values.min(), values.max(), mass.size, rows, 1, rows, 0, squares)
         weights = mass.weights
         mean = np.average(values, weights=weights)
         pulls = weights * (values - mean)
@@ -140,6 +145,27 @@ class Moments(ValueRecord):
             weighted_pulls=np.einsum("i,i", weights, pulls),
             squared_pulls=np.einsum("i,i", pulls, pulls),
             is_of_groups=mass.groups is not None,
+        )
+
+    @classmethod
+    def pooled(cls, parts: Sequence[Self]) -> Self:
+        """Of all the rows of some parts, which have no groups."""
+        if len(parts) == 1:
+            return parts[0]
+        weight = sum(part.weight for part in parts)
+        mean = sum(part.mean * part.weight for part in parts) / weight
+        return cls(
+            mean=mean,
+            lowest=np.min([part.lowest for part in parts]),
+            highest=np.max([part.highest for part in parts]),
+            units=sum(part.units for part in parts),
+            weight=weight,
+            heaviest=max(part.heaviest for part in parts),
+            squared_weights=sum(part.squared_weights for part in parts),
+            weighted_pulls=sum(
+                part.weighted_pulls + (part.mean - mean) * part.squared_weights for part in parts
+            ),
+            squared_pulls=sum(part._squared_pulls_about(mean) for part in parts),
         )
 
     def variance_about(self, centre: float) -> float:

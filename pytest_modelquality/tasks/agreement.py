@@ -34,7 +34,7 @@ Columns = tuple[Array, Array]
 _ROWS_CITED = 5
 _PIECE = 1 << 16
 _NO_ANSWER = ("", "nan")
-_AGREES = Term.column("agrees").then(np.float64)
+_AGREES = Term.of(np.float64, Term.column("agrees"))
 
 
 class Agreement(Values, kw_only=True):

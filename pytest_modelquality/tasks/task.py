@@ -75,6 +75,10 @@ class Task(ABC):
         """The keywords of `read_predictions`, with any shorthand of the task's own expanded."""
         return keywords
 
+    def settled(self, data: Dataset) -> Keywords:
+        """What arrays showed by themselves, and a baseline in an ordinary file must be told."""
+        return {}
+
     def widest_blank_row(self, keywords: Keywords) -> float:
         """In a file of up to so many columns, a row of blank cells is data, and must be kept."""
         return 0

@@ -82,7 +82,7 @@ class MeanStatistic(Statistic):
     @property
     def loss(self) -> Term:
         """The term, turned so that higher is worse."""
-        return self.term.then(np.negative) if self.metric.direction > 0 else self.term
+        return -self.term if self.metric.direction > 0 else self.term
 
     @property
     def summed(self) -> Sequence[Term]:
@@ -115,13 +115,22 @@ class MeanStatistic(Statistic):
         """
         if self.metric.summarized is not MeanOf:
             raise NoInfluence
-        old, new = (side.tally(MeanOf(self.term)) for side in (sides.old, sides.new))
-        divisor = self._divisor(sides.new)
-        slope = _slope(self.metric.finish, old / divisor, new / divisor) / divisor
-        variance = sides.new.tally(MomentsOf(self.term.change)).variance_about(0) * slope * slope
+        term, slope = self.linearized(sides)
+        changes = sides.new.tally(MomentsOf(term.change))
+        # But a bias that moves every row alike moved surely.
+        centre = changes.mean if self.metric.is_best_at_zero else 0
+        variance = changes.variance_about(centre) * slope * slope
         if not math.isfinite(variance):  # It would excuse any drop.
             raise NoInfluence
         return float(variance)
+
+    def linearized(self, sides: Sides) -> tuple[Term, float]:
+        """A term, and what turns the change in its mean into that in the value."""
+        divisor, finish = self._divisor(sides.new), self.metric.finish
+        old, new = (side.tally(MeanOf(self.term)) / divisor for side in (sides.old, sides.new))
+        # Along the chord; or, if that has no length, along a short one.
+        step = new - old if abs(new - old) > 1e-9 * abs(old) else 1e-9 * abs(old) or 1.0
+        return self.term, (finish(old + step) - finish(old)) / step / divisor
 
     @np.errstate(all="ignore")
     def ready_bound(self, data: Tallies, confidence: float, sign: int) -> float:
@@ -196,9 +205,3 @@ def support(data: Tallies) -> float:
 class RowCount(Statistic):
     def read(self, data: Tallies) -> Reading:
         return Reading(float(support(data)))
-
-
-def _slope(function: Callable[[float], float], start: float, end: float) -> float:
-    """Along the chord; or, if that has no length, along a short one."""
-    step = end - start if abs(end - start) > 1e-9 * abs(start) else 1e-9 * abs(start) or 1.0
-    return (function(start + step) - function(start)) / step

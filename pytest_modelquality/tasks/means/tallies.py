@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...core.dataset import TallySpec
+from ...core.mass import Mass
 from ...core.rows import Rows
 from ...inference.bounds import Moments
 from .values import Term, Values, values_of
@@ -40,7 +41,7 @@ class CountOf(TermTally[int]):
 
     @np.errstate(all="ignore")
     def count(self, rows: Rows) -> int:
-        return sum(int(np.count_nonzero(values)) for _, values in _pieces(rows, self.term))
+        return sum(int(np.count_nonzero(values)) for values, _ in _pieces(rows, self.term))
 
 
 class Summary(TermTally[float]):
@@ -56,14 +57,14 @@ class Summary(TermTally[float]):
 
 class MeanOf(Summary):
     def summarize(self, rows: Rows) -> float:
-        totals = [_weighed(values, piece, rows).sum() for piece, values in _pieces(rows, self.term)]
+        totals = [_weighed(*piece).sum() for piece in _pieces(rows, self.term)]
         return float(np.sum(totals) / rows.tally(TotalWeight()))
 
 
 class VarianceOf(Summary):
     def summarize(self, rows: Rows) -> float:
         # Measured from one of the values, a constant has no variance at all.
-        first = next(_pieces(rows, self.term))[1][0]
+        first = next(_pieces(rows, self.term))[0][0]
         offset, variance = self._about(first, rows)
         is_centred = offset**2 <= MOST_CANCELLED * variance
         return variance if is_centred else self._about(first + offset, rows)[1]
@@ -71,9 +72,8 @@ class VarianceOf(Summary):
     def _about(self, centre: float, rows: Rows) -> tuple[float, float]:
         """The mean's distance from a centre, and the variance."""
         totals = []
-        for piece, values in _pieces(rows, self.term):
-            offsets = values - centre
-            pulls = _weighed(offsets, piece, rows)
+        for offsets, weights in _pieces(rows, self.term - centre):
+            pulls = _weighed(offsets, weights)
             totals.append((pulls.sum(), np.einsum("i,i", pulls, offsets)))
         offset, square = np.sum(totals, 0) / rows.tally(TotalWeight())
         return offset, square - offset**2
@@ -81,12 +81,12 @@ class VarianceOf(Summary):
 
 class HighestOf(Summary):
     def summarize(self, rows: Rows) -> float:
-        return float(np.max([values.max() for _, values in _pieces(rows, self.term)]))
+        return float(np.max([values.max() for values, _ in _pieces(rows, self.term)]))
 
 
 class LowestOf(Summary):
     def summarize(self, rows: Rows) -> float:
-        return float(np.min([values.min() for _, values in _pieces(rows, self.term)]))
+        return float(np.min([values.min() for values, _ in _pieces(rows, self.term)]))
 
 
 class MedianOf(Summary):
@@ -126,7 +126,10 @@ class MomentsOf(TermTally[Moments]):
 
     def count(self, rows: Rows) -> Moments:
         rows = with_weight(rows)
-        return Moments.of(each_row(rows, self.term), rows.mass)
+        if rows.mass.groups is not None:  # A group may lie in several pieces.
+            return Moments.of(each_row(rows, self.term), rows.mass)
+        pieces = _pieces(rows, self.term)
+        return Moments.pooled([Moments.of(one, Mass(len(one), weight=w)) for one, w in pieces])
 
 
 def each_row(rows: Rows, term: Term) -> Array:
@@ -147,17 +150,20 @@ def _own_values(rows: Rows) -> Values:
     return rows.cached("values", lambda: values.mapped(pick)) if rows.is_slice else values
 
 
-def _weighed(values: Array, piece: slice, rows: Rows) -> Array:
-    return values if rows.mass.weight is None else values * rows.mass.weight[piece]
+def _weighed(values: Array, weights: Array | None) -> Array:
+    return values if weights is None else values * weights
 
 
-def _pieces(rows: Rows, term: Term) -> Iterator[tuple[slice, Array]]:
+def _pieces(rows: Rows, term: Term) -> Iterator[tuple[Array, Array | None]]:
+    """A term's numbers with their weights, some rows at a time."""
+
     def cut() -> list[tuple[slice, Values]]:
         pieces = (slice(start, start + _PIECE) for start in range(0, rows.size, _PIECE))
         return [(piece, _own_values(rows).mapped(itemgetter(piece))) for piece in pieces]
 
+    weights = rows.mass.weight
     if not term.is_rowwise or rows.size <= _PIECE:
-        yield slice(None), each_row(rows, term)
+        yield each_row(rows, term), weights
         return
     for piece, values in rows.cached("pieces", cut):
-        yield piece, term.formula(values)
+        yield term.formula(values), None if weights is None else weights[piece]

@@ -3,8 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
-from operator import is_not
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
@@ -34,6 +33,7 @@ if TYPE_CHECKING:
 
 _DWARFS = 10
 _FEW_ROWS = 2
+_HANDFUL = 10
 _FEW_OF_ROWS = 0.002
 _MOST_THAT_DWARF = 0.1
 _ROWS_CITED = 5
@@ -101,18 +101,7 @@ class MeansTask(Task):
         return Rule.loss(statistic, pair.new.size)
 
     def safeguarded(self, findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
-        """A wild row must not hide a fall: it would swell the tolerance and the standard error."""
-        if review.gate.max_drop:
-            return findings
-        means = [
-            f.statistic for f in findings if f.power and isinstance(f.statistic, MeanStatistic)
-        ]
-        terms = (term for one in means if not one.metric.is_best_at_zero for term in one.summed)
-        for term in dict.fromkeys(terms):
-            tamed = [_without_wild_rows(pair, term) for pair in review.pairs]
-            if any(map(is_not, tamed, review.pairs)) and not any(f.check.failed for f in findings):
-                findings = overruled(findings, review.judge(tamed), but_for_wild_rows)
-        return findings
+        return _past_wild_rows(findings, review)
 
 
 def read_stored(file: StoredFile, own: Sequence[str]) -> tuple[dict[str, Column], Fetched]:
@@ -132,6 +121,12 @@ def _kept_column(columns: Mapping[str, Column], name: str) -> Array:
     return single_numbers(columns[_FURTHER + name], "number")
 
 
+def judged_with(review: Review, change: Callable[[Any], Values]) -> Sequence[Finding]:
+    """What the gate finds once the values are changed, with a second look past any wild rows."""
+    pairs = [with_values(pair, change) for pair in review.pairs]
+    return _past_wild_rows(review.judge(pairs), review._replace(pairs=pairs))
+
+
 def with_values(pair: Pair, change: Callable[[Any], Values]) -> Pair:
     """The pair, once the candidate's values (and the baseline's beside them) are changed."""
     return _pair_around(pair, replace(pair.new, output=change(values_of(pair.new))))
@@ -148,31 +143,58 @@ def own_row_loss(rows: Rows, statistic: MeanStatistic) -> RowLoss:
     return RowLoss(losses, tolerance, statistic.label, is_negated=is_negated)
 
 
-def _without_wild_rows(pair: Pair, term: Term) -> Pair:
-    """Without a row whose change outweighs those of all the others together; and without the few
-    that dwarf all the others, on either side, such as the same 999 in both."""
+def _past_wild_rows(findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
+    """A wild row must not hide a fall: it would swell the tolerance and the standard error."""
+    tested = [one.statistic for one in findings if one.power and not review.gate.max_drop]
+    means = [s for s in tested if isinstance(s, MeanStatistic) and not s.metric.is_best_at_zero]
+    for term in dict.fromkeys(term for one in means for term in one.summed):
+        if any(one.check.failed for one in findings):
+            break
+        runs = [[pair, *_ever_tamer(pair, term)] for pair in review.pairs]
+        for depth in range(max(map(len, runs)), 1, -1):
+            tamed = [run[:depth][-1] for run in runs]
+            findings = overruled(findings, review.judge(tamed), but_for_wild_rows)
+    return findings
+
+
+def _ever_tamer(pair: Pair, term: Term) -> Iterator[Pair]:
+    """Without a row whose change outweighs those of all the others together; and then without the
+    few that dwarf all the others, on either side, such as the same 999 in both."""
     if pair.new.size <= MIN_GROUPS:
-        return pair
+        return
     changes = pair.new.tally(MomentsOf(term.change))
     largest = max(changes.highest, -changes.lowest)
     if 2 * (largest * changes.heaviest / changes.weight) ** 2 > changes.variance_about(0):
-        few = max(_FEW_ROWS, _FEW_OF_ROWS * pair.new.size)
-        pair = _without_a_few(pair, term.change.then(abs).then(np.less, largest), few)
-    least_wild = pair.new.tally(HighestOf(term.magnitude)) / 3
-    is_tame, is_dwarfed = (term.magnitude.then(np.less, least_wild / gap) for gap in (1, _DWARFS))
-    wild = pair.new.size - pair.new.tally(CountOf(is_tame))
-    most = max(_FEW_ROWS, _MOST_THAT_DWARF * pair.new.size)
-    if wild > most or pair.new.size - pair.new.tally(CountOf(is_dwarfed)) != wild:
-        return pair
-    # Rare hits among zeros are all that there is to compare.
-    has_others = pair.new.tally(CountOf(term.magnitude)) > wild
-    return _without_a_few(pair, is_dwarfed, most) if has_others else pair
+        is_usual = abs(term.change) < largest
+        others = pair.new.size - pair.new.tally(CountOf(is_usual))
+        if 0 < others <= max(_FEW_ROWS, _FEW_OF_ROWS * pair.new.size):
+            pair = _only(pair, is_usual)
+            yield pair
+    sizes = Term.of(np.maximum, abs(term), abs(term.before))
+    remembered = cache(sizes.formula)  # They are counted several times.
+    gaps = list(_gaps(pair.new, Term(sizes.key, remembered, sizes.is_rowwise)))
+    remembered.cache_clear()
+    yield from (_only(pair, sizes < gap) for gap in gaps)
 
 
-def _without_a_few(pair: Pair, is_kept: Term, most: float) -> Pair:
-    others = pair.new.size - pair.new.tally(CountOf(is_kept))
-    if not 0 < others <= most:
-        return pair
+def _gaps(data: Dataset, sizes: Term) -> Iterator[float]:
+    """Where sizes jump tenfold, from the top. Up to a tenth of the rows may be above a gap if they
+    are of one size, or a handful of any sizes: more of those are a tail, and not wild."""
+    edge, passed = data.tally(HighestOf(sizes)) / 3, 0
+    most = max(_FEW_ROWS, _MOST_THAT_DWARF * data.size)
+    while (wild := data.size - data.tally(CountOf(sizes < edge))) <= most:
+        edge /= _DWARFS
+        if (more := data.size - data.tally(CountOf(sizes < edge))) == wild:
+            # Rare hits among zeros are all that there is to compare.
+            if not (highest := data.tally(HighestOf(sizes * (sizes < edge)))):
+                return
+            yield edge
+            edge, passed = highest / 3, wild
+        elif more > passed + _HANDFUL:
+            return
+
+
+def _only(pair: Pair, is_kept: Term) -> Pair:
     if isinstance(pair.new, Rows):
         return _pair_around(pair, pair.new.take(np.flatnonzero(each_row(pair.new, is_kept))))
     return _pair_around(pair, cast("EngineValues", pair.new).only(is_kept))
@@ -190,7 +212,7 @@ def worst_rows(data: Tallies, loss: Term, title: str, above: float = 0) -> Itera
 
 
 def moved_rows(data: Tallies, loss: Term, noun: str, where: str) -> str:
-    worse, better = (data.tally(CountOf(loss.change.then(way, 0))) for way in (np.greater, np.less))
+    worse, better = data.tally(CountOf(loss.change > 0)), data.tally(CountOf(loss.change < 0))
     same = data.size - worse - better
     worsened = f"{counted(worse, noun)}{where} got worse"
     return f"{worsened}, {better:,} better, and {same:,} did not change."

@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from ...base.arrays import Array
 from ...base.errors import InputError
@@ -48,10 +49,13 @@ class Fetched(dict[str, Numbers]):
         return self.setdefault(name, self._fetch(name))
 
 
-def numbers_in(table: Table, name: str) -> Array:
-    column = table.column(table.resolve(name, "this metric"), numeric=True)
-    refuse_durations(column)
-    return single_numbers(column, "number")
+def further_numbers(table: Table) -> Fetched:
+    def numbers(name: str) -> Array:
+        column = table.column(table.resolve(name, "this metric"), numeric=True)
+        refuse_durations(column)
+        return single_numbers(column, "number")
+
+    return Fetched(numbers)
 
 
 class Values(Output):
@@ -106,8 +110,11 @@ class Values(Output):
 
 
 @dataclass(frozen=True)
-class Term:
-    """One number for each row. Two terms with one key are the same term."""
+class Term(NDArrayOperatorsMixin):
+    """One number for each row. numpy's arithmetic on terms gives a term.
+
+    `==` alone is not by row: two terms with one key are the same term, and share their tallies.
+    """
 
     key: Hashable
     formula: Callable[[Any], Numbers] = field(compare=False)
@@ -118,48 +125,55 @@ class Term:
     def column(cls, name: str) -> "Term":
         return cls(("column", name), lambda values: values.columns[name])
 
+    @classmethod
+    def further(cls, name: str) -> "Term":
+        return cls(("further", name), lambda values: values.further[name])
+
+    @classmethod
+    def of(cls, function: Callable[..., Numbers], *operands: "Term | float") -> "Term":
+        terms = [one if isinstance(one, Term) else _constant(one) for one in operands]
+
+        def formula(values: Values) -> Numbers:
+            return function(*(term.formula(values) for term in terms))
+
+        key = function, *(term.key for term in terms)
+        return cls(key, formula, all(term.is_rowwise for term in terms))
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **_: Any) -> "Term":
+        return Term.of(ufunc, *operands)
+
     def __call__(self, values: Values) -> Numbers:
         with np.errstate(all="ignore"):
             return self.formula(values)
 
-    def then(self, function: Callable[..., Numbers], *arguments: float) -> "Term":
-        def formula(values: Values) -> Numbers:
-            return function(self.formula(values), *arguments)
+    @property
+    def as_stored(self) -> "Term":
+        return self._of_other("as stored", lambda values: values.as_stored)
 
-        return Term((self.key, function, arguments), formula, self.is_rowwise)
-
-    def combined(self, other: "Term", function: Callable[..., Numbers], *more: float) -> "Term":
-        def formula(values: Values) -> Numbers:
-            return function(self.formula(values), other.formula(values), *more)
-
-        return Term((self.key, other.key, function, more), formula)
+    @property
+    def before(self) -> "Term":
+        return self._of_other("before", lambda values: values.before)
 
     @property
     def change(self) -> "Term":
         """The candidate's number less the baseline's."""
-
-        def formula(values: Values) -> Numbers:
-            return self.formula(values) - self.formula(values.before)
-
-        return Term((self.key, "change"), formula, self.is_rowwise)
-
-    @property
-    def magnitude(self) -> "Term":
-        """The larger of the two sides' numbers, without its sign."""
-
-        def formula(values: Values) -> Numbers:
-            return np.maximum(abs(self.formula(values)), abs(self.formula(values.before)))
-
-        return Term((self.key, "magnitude"), formula, self.is_rowwise)
+        return Term.of(np.subtract, self, self.before)
 
     def assuming(self, constants: Mapping[str, float]) -> "Term":
         """As if some columns held one number in every row."""
 
-        def formula(values: Values) -> Numbers:
+        def flattened(values: Values) -> Values:
             flat = {name: values.columns[name] * 0 + one for name, one in constants.items()}
-            return self.formula(replace(values, columns={**values.columns, **flat}))
+            return replace(values, columns={**values.columns, **flat})
 
-        return Term((self.key, *constants.items()), formula, self.is_rowwise)
+        return self._of_other(tuple(constants.items()), flattened)
+
+    def _of_other(self, key: Hashable, other: Callable[[Values], Values]) -> "Term":
+        return Term((self.key, key), lambda values: self.formula(other(values)), self.is_rowwise)
+
+
+def _constant(number: float) -> Term:
+    return Term(number, lambda values: number)
 
 
 RELABELLED = Term("relabelled", lambda values: values.is_relabelled())

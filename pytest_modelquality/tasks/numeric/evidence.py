@@ -19,8 +19,7 @@ from ..means.statistic import MeanStatistic
 from ..means.tallies import CountOf, MeanOf, each_row, with_weight
 from ..means.task import moved_rows, worst_rows
 from ..means.values import Term
-from .metrics import bias, coverage, has_its_own_loss, loss_of
-from .output import ABSOLUTE_ERROR, ERROR, PREDICTION, TRUTH
+from .metrics import ABSOLUTE_ERROR, ERROR, PREDICTION, TRUTH, bias, coverage, has_its_own_loss
 
 _PARTS = 10
 _BINS = 24
@@ -34,12 +33,12 @@ def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
     if not isinstance(statistic, MeanStatistic):
         return Evidence()
     if check.value is None:
-        is_undefined = statistic.term.then(np.isfinite).then(np.invert)
+        is_undefined = ~Term.of(np.isfinite, statistic.term)
         return Evidence(footnotes=list(worst_rows(part, is_undefined, "undefined first in")))
     where = f" in {check.slice}" if check.is_in_a_slice else ""
     tables = list(_by_tenth({"": part}, statistic, where))
     if statistic.metric is coverage:
-        outside = worst_rows(part, statistic.term.then(np.equal, 0), "outside first in")
+        outside = worst_rows(part, 1 - statistic.term, "outside first in")
         return Evidence([_outside(statistic, part)], tables=tables, footnotes=list(outside))
     worst = worst_rows(part, _blame(check, statistic), "largest errors")
     return Evidence([_bias(part)], tables=tables, footnotes=list(worst))
@@ -49,17 +48,20 @@ def _blame(check: Check, statistic: MeanStatistic) -> Term:
     """Above 0 only in the rows that work against the limit."""
     if statistic.metric is bias:
         is_too_low = check.min is not None and (check.value or 0) < check.min
-        return ERROR.then(np.negative) if is_too_low else ERROR
+        return -ERROR if is_too_low else ERROR
     if statistic.metric.is_share_of_rows:  # Every miss is as bad as another, so sizes rank them.
-        hit = statistic.term
-        return Term((hit.key, "missed by"), lambda row: ABSOLUTE_ERROR(row) * (hit(row) == 0))
-    return loss_of(statistic) if statistic.metric.direction < 0 else ABSOLUTE_ERROR
+        return Term.of(np.where, statistic.term, 0, ABSOLUTE_ERROR)
+    return _loss_of(statistic) if statistic.metric.direction < 0 else ABSOLUTE_ERROR
+
+
+def _loss_of(statistic: Statistic) -> Term:
+    return statistic.loss if has_its_own_loss(statistic) else ABSOLUTE_ERROR
 
 
 def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:
     statistic = failed[0].statistic
     sides, where = sides_of(failed[0], pair, statistic)
-    moved = moved_rows(sides.new, loss_of(statistic), "row", where)
+    moved = moved_rows(sides.new, _loss_of(statistic), "row", where)
     tables = list(_by_tenth({"old ": sides.old, "new ": sides.new}, statistic, where))
     if statistic.metric is coverage:
         return Evidence([f"{moved} {_outside(statistic, sides.new)}"], tables=tables)
@@ -82,21 +84,19 @@ def draw(
 
 def _error_of(statistic: Statistic | None) -> tuple[str, Term]:
     """Intervals can fail where the absolute errors did not move, so a metric shows its own."""
-    if statistic and has_its_own_loss(statistic):
+    if has_its_own_loss(statistic):
         return statistic.metric.name, statistic.term
     return "mae", ABSOLUTE_ERROR
 
 
 def _outside(statistic: Statistic, data: Tallies) -> str:
-    lower = statistic.parameters["lower"]
-    is_below = Term(("below", lower), lambda row: TRUTH(row) < row.further[lower])
-    below = data.tally(CountOf(is_below))
-    above = data.tally(CountOf(_error_of(statistic)[1].then(np.equal, 0))) - below
+    below = data.tally(CountOf(Term.further(statistic.parameters["lower"]) > TRUTH))
+    above = data.size - data.tally(CountOf(_error_of(statistic)[1])) - below
     return f"{below:,} of {data.size:,} true values are below their interval, and {above:,} above."
 
 
 def _bias(data: Tallies) -> str:
-    high, low = (data.tally(CountOf(ERROR.then(way, 0))) for way in (np.greater, np.less))
+    high, low = data.tally(CountOf(ERROR > 0)), data.tally(CountOf(ERROR < 0))
     return (
         f"The bias (prediction less truth) is {number(data.tally(MeanOf(ERROR)))}: "
         f"{high:,} of {data.size:,} predictions are too high, and {low:,} too low."

@@ -3,23 +3,40 @@
 import math
 from collections.abc import Mapping
 from functools import partial
-from typing import Annotated, Any, TypeGuard, cast
+from typing import Annotated, Any, NamedTuple, TypeGuard
 
 import numpy as np
 
-from ...base.arguments import finite, open_share, share
+from ...base.arguments import not_negative, open_share, share
 from ...base.errors import InputError
-from ...base.wording import counted, named
-from ...core.dataset import Sides, Tallies
-from ...core.metric import Query
-from ...core.statistic import NoInfluence, Statistic
+from ...core.dataset import Tallies
+from ...core.statistic import Statistic
 from ..means.statistic import ConstantModel, MeanMetric, MeanStatistic
-from ..means.tallies import CountOf, HighestOf, MeanOf, MedianOf, MomentsOf, VarianceOf
-from ..means.values import Numbers, PerRow, Term, values_of
-from .output import ABSOLUTE_ERROR, PREDICTION, TRUTH, Errors, errors_of
+from ..means.tallies import HighestOf, MeanOf, MedianOf, VarianceOf
+from ..means.values import Numbers, PerRow, Term
+
+TRUTH, PREDICTION = Term.column("y_true"), Term.column("y_pred")
+ERROR: Term = PREDICTION - TRUTH
+ABSOLUTE_ERROR: Term = abs(ERROR)
 
 _OUTLIERS = "rare large errors decide it, and a test set may hold none of them"
 _NO_MEAN = "it is no mean"
+
+
+class Errors(NamedTuple):
+    """What a metric is given: a number for each row in each field."""
+
+    y_true: Numbers
+    y_pred: Numbers
+
+    @property
+    def signed(self) -> Numbers:
+        """The prediction less the truth."""
+        return self.y_pred - self.y_true
+
+    @property
+    def absolute(self) -> Numbers:
+        return abs(self.signed)
 
 
 class ErrorsMetric(MeanMetric):
@@ -31,12 +48,6 @@ class _NeedsAMargin(ErrorsMetric):
         if not (checked := super().check_parameters(given)):
             raise InputError(f"{self.name} needs abs=, rel= or both. {self.summary}")
         return checked
-
-
-def _margin(value: Any, keyword: str) -> float:
-    if (number := finite(value, keyword)) < 0:
-        raise InputError(f"{keyword} must be 0 or more, not {number:g}.")
-    return number
 
 
 _built_in = partial(ErrorsMetric.define, is_rowwise=True)
@@ -88,7 +99,7 @@ def mape(errors: Errors) -> Numbers:
     return abs(errors.signed / errors.y_true)
 
 
-@_share(same_rows_as=mae, divisor=MeanOf(TRUTH.then(abs)), undefined="every true value is 0")
+@_share(same_rows_as=mae, divisor=MeanOf(abs(TRUTH)), undefined="every true value is 0")
 def wape(errors: Errors) -> Numbers:
     """The sum of the absolute errors as a share of the sum of the absolute true values."""
     return errors.absolute
@@ -121,8 +132,8 @@ def pinball(errors: Errors, q: Annotated[float, share]) -> Numbers:
 @_NeedsAMargin.define(range=(0, 1), is_rowwise=True, is_share_of_rows=True)
 def within(
     errors: Errors,
-    abs: Annotated[float, _margin] = 0,
-    rel: Annotated[float, open_share, _margin] = 0,
+    abs: Annotated[float, not_negative] = 0,
+    rel: Annotated[float, open_share, not_negative] = 0,
 ) -> Numbers:
     """The share of rows whose error is at most `abs`, or at most `rel` times the true value."""
     return errors.absolute <= np.maximum(abs, rel * np.abs(errors.y_true))
@@ -140,16 +151,7 @@ def coverage(errors: Errors, lower: PerRow, upper: PerRow) -> Numbers:
     return (lower <= errors.y_true) & (errors.y_true <= upper)
 
 
-def refuse_scales_up_to_zero(name: str, data: Tallies) -> None:
-    sides = {"": Term(("further", name), lambda values: values.further[name])}
-    if values_of(data).baseline:
-        sides[" of the baseline"] = Term(("was", name), lambda both: both.as_stored.further[name])
-    for side, scale in sides.items():
-        if count := data.tally(CountOf(scale.then(np.less_equal, 0))):
-            raise InputError(
-                f"Column {named(name)}{side} is 0 or less in {counted(count, 'row')}, and mase "
-                "divides by it. Give every row a scale above 0, or leave those rows out."
-            )
+SHOWN = mae, rmse, median_ae, max_error, mape, wape, r2, bias
 
 
 class ErrorStatistic(MeanStatistic):
@@ -157,33 +159,11 @@ class ErrorStatistic(MeanStatistic):
         return ConstantModel(data, {"y_pred": data.tally(MeanOf(TRUTH))})
 
     def level(self, data: Tallies) -> float:
-        return max(data.tally(MeanOf(column.then(abs))) for column in (TRUTH, PREDICTION))
-
-    def variance_of_change(self, sides: Sides) -> float:
-        """For a bias, about the mean change: a level that moves every row alike moved surely."""
-        if not self.metric.is_best_at_zero:
-            return super().variance_of_change(sides)
-        shifts = sides.new.tally(MomentsOf(self.term.change))
-        if not math.isfinite(variance := shifts.variance_about(shifts.mean)):
-            raise NoInfluence
-        return variance
+        return max(data.tally(MeanOf(abs(column))) for column in (TRUTH, PREDICTION))
 
 
-def statistic_of(query: Query) -> MeanStatistic:
-    metric, key = cast(ErrorsMetric, query.metric), query.key()
-    term = metric.term(key, errors_of, query.parameters)
-    return ErrorStatistic(metric, query.parameters, key, query.label(), term)
-
-
-_OF_THE_ERRORS_SIZE = mae, mse, rmse, rmsle, r2, wape, median_ae, max_error
-
-
-def loss_of(statistic: Statistic) -> Term:
-    return statistic.loss if has_its_own_loss(statistic) else ABSOLUTE_ERROR
-
-
-def has_its_own_loss(statistic: Statistic) -> TypeGuard[MeanStatistic]:
+def has_its_own_loss(statistic: Statistic | None) -> TypeGuard[MeanStatistic]:
     """Whether it is a plain mean that ranks rows as the absolute error does not, as mape does."""
     if not isinstance(statistic, MeanStatistic) or statistic.metric.higher_is_better is None:
         return False
-    return statistic.metric not in _OF_THE_ERRORS_SIZE
+    return statistic.metric not in (mae, mse, rmse, rmsle, r2, wape, median_ae, max_error)

@@ -1,8 +1,7 @@
 """Regression, as the rest of the package sees it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,41 +9,48 @@ from msgspec.structs import replace
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.results import NoSkill
-from ...base.wording import listing, printable
-from ...core.dataset import Dataset
+from ...base.wording import counted, listing, named, number, printable
+from ...core.dataset import Dataset, Tallies
 from ...core.inputs import Input, Inputs, Role
 from ...core.metric import Metric, Query
-from ...core.pair import Pair
+from ...core.pair import Pair, Strata
 from ...core.rows import Rows
 from ...core.statistic import Statistic
+from ...gates.findings import Finding
 from ...gates.rules import LOSS_TOLERANCE, Rule
 from ...io.baselines import Stored, StoredFile
 from ...io.roles import ColumnMatcher, Peek, Roles, no_truth
 from ...table.column import Column
 from ...table.table import Table
 from ..means.statistic import Constants, MeanStatistic, SizeMetric
-from ..means.tallies import MeanOf, MedianOf, each_row
-from ..means.task import MeansTask, own_row_loss, read_stored
-from ..means.values import Fetched, numbers_in, refuse_durations, values_of
-from ..task import Imagined, Keywords, RowLoss, Suggestion
+from ..means.tallies import CountOf, MeanOf, MedianOf, each_row
+from ..means.task import MeansTask, judged_with, own_row_loss, read_stored
+from ..means.values import (
+    RELABELLED,
+    Numbers,
+    Term,
+    Values,
+    further_numbers,
+    refuse_durations,
+    values_of,
+)
+from ..task import Imagined, Keywords, Review, RowLoss, Suggestion, overruled
 from . import evidence
 from .metrics import (
+    ABSOLUTE_ERROR,
+    PREDICTION,
+    SHOWN,
+    TRUTH,
+    Errors,
     ErrorsMetric,
+    ErrorStatistic,
     bias,
     coverage,
     has_its_own_loss,
     mae,
-    mape,
     mase,
-    max_error,
-    median_ae,
-    r2,
-    refuse_scales_up_to_zero,
     rmse,
-    statistic_of,
-    wape,
 )
-from .output import ABSOLUTE_ERROR, PREDICTION, TRUTH, Regressor
 
 if TYPE_CHECKING:
     from ...engines.dataset import EngineDataset
@@ -53,6 +59,37 @@ if TYPE_CHECKING:
 NOUNS = {"y_true": "true value", "y_pred": "prediction"}
 
 _TOO_MANY_TO_GUESS = 30
+_ROUNDING = 1e-14  # What text of 15 digits, as spreadsheets write it, loses of a float.
+
+
+class Regressor(Values):
+    truth = ("y_true",)
+
+    def describe(self) -> str:
+        return "regression"
+
+    def is_relabelled(self) -> Numbers:
+        """Not where one side only lost digits, as a float32 or as text."""
+        now, was = self.columns["y_true"], self.as_stored.columns["y_true"]
+        differs = now != was
+        if isinstance(differs, np.ndarray) and not differs.any():
+            return differs
+        is_close = abs(now - was) <= _ROUNDING * abs(now)
+        return ~(is_close | (now.astype(np.float32) == was) | (was.astype(np.float32) == now))
+
+    def strata(self, shared: Tallies, old: Tallies) -> Sequence[Strata]:
+        """Where nearly every true value is 0, the few others are like a classifier's rare class."""
+        if shared.size == old.size and not shared.tally(CountOf(RELABELLED)):
+            return ()
+        mean = old.tally(MeanOf(TRUTH))
+        sides = mean < TRUTH, mean > TRUTH
+        had = np.array([old.tally(CountOf(side)) for side in sides])
+        stayed, left = (
+            np.array([shared.tally(CountOf(side.as_stored & rows)) for side in sides])
+            for rows in (~RELABELLED, RELABELLED)
+        )
+        titles = "The truth above its mean", "The truth below its mean"
+        return [Strata(titles.__getitem__, had, had - stayed - left, left, 0 * had, most_moved=0.5)]
 
 
 class Regression(MeansTask):
@@ -60,7 +97,7 @@ class Regression(MeansTask):
     roles = Role("y_true", "truth", is_numeric=True), Role("y_pred", "prediction", is_numeric=True)
     kinds = ErrorsMetric, SizeMetric
     advice = "Tighten the limits, or add a gate on r2."
-    usual = tuple(one.query() for one in (mae, rmse, median_ae, max_error, mape, wape, r2, bias))
+    usual = tuple(metric.query() for metric in SHOWN)
     suggestions = (
         Suggestion("mae", "The usual size of an error, in the units of the truth."),
         Suggestion("bias", "Predictions must not drift up or down as a whole."),
@@ -85,8 +122,7 @@ class Regression(MeansTask):
         if (answers := inputs.column("y_pred")) is None:
             raise InputError("y_pred is missing. Give it a value for every row.")
         columns = {role: _numbers(inputs.columns(role)[0], noun) for role, noun in NOUNS.items()}
-        further = Fetched(partial(numbers_in, inputs.table))
-        rows = Rows.of(inputs, Regressor(columns, further=further), answers.origin)
+        rows = Rows.of(inputs, Regressor(columns, further_numbers(inputs.table)), answers.origin)
         truth, predicted = columns.values()
         # In a table, a job may have written one column over the other.
         is_suspect = inputs.is_of_a_table and not inputs.trust_rows and truth[0] == predicted[0]
@@ -96,8 +132,10 @@ class Regression(MeansTask):
 
     def bind_mean(self, query: Query, data: Dataset) -> MeanStatistic:
         if query.metric is mase:
-            refuse_scales_up_to_zero(query.parameters["scale"], data)
-        return statistic_of(query)
+            _refuse_scales_up_to_zero(query.parameters["scale"], data)
+        metric, key = cast(ErrorsMetric, query.metric), query.key()
+        term = metric.term(key, lambda values: Errors(**values.columns), query.parameters)
+        return ErrorStatistic(metric, query.parameters, key, query.label(), term)
 
     def no_skill(
         self, data: Dataset, statistics: Sequence[Statistic], passes: Callable[[Imagined], bool]
@@ -123,6 +161,14 @@ class Regression(MeansTask):
     def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> Sequence[Rule]:
         queries = (metric.query() for metric in metrics or (mae, rmse, bias))
         return [self.rule(self.bind(query, pair.new)[0], pair) for query in queries]
+
+    def safeguarded(self, findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
+        """A scale is a fact about the rows, so a larger one must not excuse larger errors."""
+        findings = super().safeguarded(findings, review)
+        if findings[0].statistic.metric is not mase:
+            return findings
+        others = judged_with(review, lambda values: replace(values, further=values.before.further))
+        return overruled(findings, others, _but_for_the_scale)
 
     def row_loss(self, rows: Rows, compared: Statistic) -> RowLoss:
         if has_its_own_loss(compared) and compared.read(rows).defined:
@@ -153,6 +199,24 @@ class Regression(MeansTask):
         if not found.totals["missed"].any() and not roles.trust_rows:
             refuse_perfect(table, found.mass.rows, table.sample(sources["y_true"]))
         return EngineValues.of(found, roles, sources, Regressor)
+
+
+def _but_for_the_scale(own: Finding, other: Finding) -> Finding:
+    value = number(other.check.value)
+    note = f"the scale has changed, and with the baseline's this is {value}: {other.check.note}"
+    return own.amended(verdict="failed", improved=False, note=note.removesuffix(": "))
+
+
+def _refuse_scales_up_to_zero(name: str, data: Tallies) -> None:
+    scales = {"": Term.further(name)}
+    if values_of(data).baseline:
+        scales[" of the baseline"] = Term.further(name).as_stored
+    for side, scale in scales.items():
+        if count := data.tally(CountOf(scale <= 0)):
+            raise InputError(
+                f"Column {named(name)}{side} is 0 or less in {counted(count, 'row')}, and mase "
+                "divides by it. Give every row a scale above 0, or leave those rows out."
+            )
 
 
 def refuse_perfect(table: Table, rows: int, truth: Column) -> None:

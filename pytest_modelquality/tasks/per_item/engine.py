@@ -4,60 +4,52 @@ from collections.abc import Mapping
 from functools import partial
 
 import narwhals as nw
+from msgspec.structs import replace
 
 from ...base.errors import InputError
 from ...base.wording import named
 from ...engines.ids import check_ids, id_key
 from ...engines.table import TEXT, EngineTable, flag
-from ...io.roles import ColumnMatcher, Roles
+from ...io.roles import Roles
 from ..means.engine import EngineValues, survey_of
 from ..task import Keywords
-from .items import Declared, Gaps, Items
-from .parsing import (
-    NEGATIVE,
-    ROLES,
-    disagreement,
-    filled,
-    find_roles,
-    no_ids,
-    with_fills,
-    with_ratios_checked,
-)
+from .items import NO_IDS, Items, checked, declared_values, disagreement, filled
 
 
-def survey(table: EngineTable, matcher: ColumnMatcher, options: Keywords) -> EngineValues:
-    roles = find_roles(matcher, options)
-    given = roles.filled[ROLES[0]]
+def survey(table: EngineTable, roles: Roles, options: Keywords) -> EngineValues:
+    given = next(one for role, one in roles.filled.items() if role.keyword == "values")
     sources = dict(zip(map(str, given.keys or given.names), given.names, strict=True))
-    nouns, declared = dict.fromkeys(given.names, "value"), Declared.of(options, sources)
-    if shared := [sources[name] for name in declared.counts if sources[name] in declared.fills]:
+    nouns, values = dict.fromkeys(given.names, "value"), declared_values(options, sources)
+    fills = {value.name: value.fill for value in values if value.fill is not None}
+    counts = (sources[name] for value in values if value.is_ratio for name in value.columns)
+    if shared := [source for source in counts if source in fills]:
         raise InputError(
             f"missing= would fill column {named(shared[0])}, which a ratio sums too. Give every "
             "try its counts, and leave that value out of missing=."
         )
     texts = [name for name in nouns if table.type_of(name) in TEXT]
     table = table.with_columns({name: _truth_as_digits(table, name) for name in texts})
-    blanks, cells = {}, {}
-    for name, fill in declared.fills.items():
-        values = table.numbers(name)
-        is_blank = values.is_null() | values.is_nan().fill_null(True)
-        blanks[f"blank_{table.alias(name)}"] = flag(is_blank)
-        cells[name] = nw.when(is_blank).then(nw.lit(fill)).otherwise(values)
-    found = survey_of(table.with_columns(cells), roles, nouns, blanks)
-    blank = {name: int(found.totals[key].sum()) for name, key in zip(cells, blanks, strict=True)}
-    seen = {name: found.range_of(source, "value") for name, source in sources.items()}
-    for name, source in sources.items():
-        if name in declared.counts and seen[name][0] < 0:
-            raise table.error(f"a count in column {named(source)} is {NEGATIVE}")
-        if problem := declared.outside(name, *seen[name]):
-            raise table.error(problem)
-    gaps = Gaps(blank=blank)
+    flags, cells, declared = {}, {}, {}
+    for name, fill in fills.items():
+        numbers = table.numbers(name)
+        is_blank = numbers.is_null() | numbers.is_nan().fill_null(True)
+        flags[f"blank_{table.alias(name)}"] = flag(is_blank)
+        cells[name] = nw.when(is_blank).then(nw.lit(fill)).otherwise(numbers)
+    found = survey_of(table.with_columns(cells), roles, nouns, flags)
+    blanks = {name: int(found.totals[key].sum()) for name, key in zip(cells, flags, strict=True)}
+    for value in values:
+        for source in (sources[name] for name in value.columns):
+            for end in (ends := found.range_of(source, "value")):
+                if problem := value.objection(end, f"column {named(source)}"):
+                    raise table.error(problem)
+            declared[value.name] = replace(value, blanks=blanks.get(value.name, 0)).seeing(*ends)
+    rows, most = found.mass.rows, 1
     if roles.name("repeats"):
-        rows, (table, most) = found.mass.rows, _by_item(found.table, roles, declared.fills)
+        table, most = _by_item(found.table, roles, fills)
         found = survey_of(table, roles, nouns, {})
-        gaps = Gaps(most * found.mass.rows - rows, most, blank)
-    items = partial(Items, seen=with_fills(seen, declared), declared=declared, gaps=gaps)
-    return with_ratios_checked(EngineValues.of(found, roles, sources, items))
+    absent = most * found.mass.rows - rows
+    items = partial(Items, declared=declared, most_tries=most, absent_tries=absent)
+    return checked(EngineValues.of(found, roles, sources, items))
 
 
 def _truth_as_digits(table: EngineTable, name: str) -> nw.Expr:
@@ -70,7 +62,7 @@ def _by_item(
 ) -> tuple[EngineTable, int]:
     """One row for each item, and the most tries. A cell is blank where an item's tries disagree."""
     if not (ids := roles.names("ids")):
-        raise no_ids()
+        raise InputError(NO_IDS)
     check_ids(table, [*ids, *roles.names("repeats")])
     keys = {table.alias(name): id_key(table, name) for name in ids}
     values = {table.alias(name): table.numbers(name) for name in roles.names("values")}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import cast
+from typing import Literal, cast
 
 import numpy as np
 
@@ -15,12 +15,10 @@ from ...core.rows import Rows
 from ...core.statistic import Statistic
 from ...evidence import Evidence, sides_of
 from ...gates.findings import Finding
-from ..means.statistic import MeanStatistic
 from ..means.tallies import HighestOf, LowestOf, MeanOf, TotalWeight, each_row, with_weight
 from ..means.task import moved_rows, worst_rows
-from ..means.values import Term
-from .items import items_of
-from .statistics import RatioStatistic
+from .items import Value, items_of
+from .metrics import RatioStatistic, ValueStatistic
 
 _BANDS = 10
 _PERCENTILES = (0, 0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1)
@@ -31,37 +29,35 @@ _VALUES_DRAWN = 6
 
 def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
     check, statistic = failed[0].check, failed[0].statistic
-    if not isinstance(statistic, MeanStatistic) or check.value is None:
+    if not isinstance(statistic, ValueStatistic) or check.value is None:
         return Evidence()
-    name = str(check.cls)
     is_too_high = check.max is not None and (check.min is None or check.value > check.max)
     pull, limit = statistic.term, (check.max if is_too_high else check.min) or 0
     if isinstance(statistic, RatioStatistic):
         pull, limit = statistic.excess(limit), 0
-    blamed, limit = (pull, limit) if is_too_high else (pull.then(np.negative), -limit)
+    blamed, limit = (pull, limit) if is_too_high else (-pull, -limit)
     where = f" in {check.slice}" if check.is_in_a_slice else ""
     title = f"items that {'raise' if is_too_high else 'lower'} it most"
     return Evidence(
-        [f"Over {counted(part.size, 'item')}, {printable(name)} {_extent(statistic, part)}."],
-        tables=list(_spread(name, {"items": part}, where)),
+        [f"Over {counted(part.size, 'item')}, {printable(check.cls)} {_extent(statistic, part)}."],
+        tables=list(_spread(statistic.value, {"items": part}, where)),
         footnotes=list(worst_rows(part, blamed, title, above=limit)),
     )
 
 
 def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:
-    if not isinstance(statistic := failed[0].statistic, MeanStatistic):
+    if not isinstance(statistic := failed[0].statistic, ValueStatistic):
         return Evidence()
-    name, (sides, where) = str(statistic.key.cls), sides_of(failed[0], pair, statistic)
+    name, (sides, where) = printable(statistic.value.name), sides_of(failed[0], pair, statistic)
     loss, sums = statistic.loss, ""
     if isinstance(statistic, RatioStatistic):
         sums = f" It went from {_sums(statistic, sides.old)} to {_sums(statistic, sides.new)}."
         if failed[0].check.drop is None or not statistic.read(sides.new).defined:
-            return Evidence([f"{printable(name)} has no denominator{where}.{sums}"])
-        loss = statistic.pooled_excess(sides)[0].then(np.multiply, -statistic.metric.direction)
-    return Evidence(
-        [f"In {printable(name)}, {moved_rows(sides.new, loss, 'item', where)}{sums}"],
-        tables=list(_spread(name, {"baseline": sides.old, "candidate": sides.new}, where)),
-    )
+            return Evidence([f"{name} has no denominator{where}.{sums}"])
+        loss = statistic.linearized(sides)[0] * -statistic.metric.direction
+    tables = _spread(statistic.value, {"baseline": sides.old, "candidate": sides.new}, where)
+    moved = moved_rows(sides.new, loss, "item", where)
+    return Evidence([f"In {name}, {moved}{sums}"], tables=list(tables))
 
 
 def draw(
@@ -70,16 +66,16 @@ def draw(
     if not isinstance(data, Rows) or not with_weight(data).size:
         return Figures(key)
     blamed = {check.cls for check in failed}
-    drawable = [name for name in items_of(data).declared.names if len(_sorted(name, data))]
-    names = sorted(drawable, key=lambda name: name not in blamed)
-    return Figures(key, charts=[_chart(name, data, pair) for name in names[:_VALUES_DRAWN]])
+    drawable = [value for value in items_of(data).declared.values() if len(_sorted(value, data))]
+    drawable.sort(key=lambda value: value.name not in blamed)
+    return Figures(key, charts=[_chart(value, data, pair) for value in drawable[:_VALUES_DRAWN]])
 
 
-def _extent(statistic: MeanStatistic, part: Tallies) -> str:
+def _extent(statistic: ValueStatistic, part: Tallies) -> str:
     if isinstance(statistic, RatioStatistic):
         return f"is {_sums(statistic, part)}"
-    value = Term.column(str(statistic.key.cls))
-    lowest, highest = alike(part.tally(LowestOf(value)), part.tally(HighestOf(value)))
+    own = statistic.value.own
+    lowest, highest = alike(part.tally(LowestOf(own)), part.tally(HighestOf(own)))
     return f"runs from {lowest} to {highest}"
 
 
@@ -89,14 +85,14 @@ def _sums(statistic: RatioStatistic, part: Tallies) -> str:
     return " / ".join(amount(float(f"{one:.12g}")) for one in sums)  # So that counts stay whole.
 
 
-def _spread(name: str, sides: Mapping[str, Tallies], where: str) -> Iterator[TextTable]:
+def _spread(value: Value, sides: Mapping[str, Tallies], where: str) -> Iterator[TextTable]:
     """The items at each of a few whole values; or else in bands."""
-    each = [_sorted(name, side) for side in sides.values() if isinstance(side, Rows)]
+    each = [_sorted(value, side) for side in sides.values() if isinstance(side, Rows)]
     if not each or not len(distinct := np.unique(np.concatenate(each))):
         return
     are_grades = len(distinct) <= _BANDS + 1 and np.array_equal(distinct, distinct.round())
     if are_grades or len(distinct) == 1:
-        starts, names = distinct, [amount(value) for value in distinct]
+        starts, names = distinct, list(map(amount, distinct))
     else:
         edges = _edges(np.concatenate(each))
         starts, names = edges[:-1], [f"{low} to {high}" for low, high in pairwise(alike(*edges))]
@@ -106,7 +102,8 @@ def _spread(name: str, sides: Mapping[str, Tallies], where: str) -> Iterator[Tex
         for band, *cells in zip(names, *counts, strict=True)
         if any(cells)
     ]
-    yield TextTable(f"items by {printable(name)}{where}", [printable(name), *sides], rows)
+    name = printable(value.name)
+    yield TextTable(f"items by {name}{where}", [name, *sides], rows)
 
 
 def _edges(values: Array) -> Array:
@@ -118,12 +115,12 @@ def _edges(values: Array) -> Array:
     return np.unique(np.quantile(values, _PERCENTILES))
 
 
-def _chart(name: str, data: Rows, pair: Pair | None) -> Chart:
-    values, title = _sorted(name, data), printable(name)
-    lines = [_curve("candidate" if pair else title, values, is_baseline=False)]
-    is_compared = pair is not None and name in items_of(pair.old).declared.names
-    if pair and is_compared and len(old := _sorted(name, cast(Rows, pair.old))):
-        lines.append(_curve("baseline", old, is_baseline=True))
+def _chart(value: Value, data: Rows, pair: Pair | None) -> Chart:
+    values, title = _sorted(value, data), printable(value.name)
+    lines = [_curve("candidate" if pair else title, values, "model")]
+    was = items_of(pair.old).declared.get(value.name) if pair else None
+    if pair and was and len(old := _sorted(was, cast(Rows, pair.old))):
+        lines.append(_curve("baseline", old, "baseline"))
     description = (
         f"The items in rising order of {title}: from {number(values[0])} to {number(values[-1])}, "
         f"with {number(values[len(values) // 2])} in the middle."
@@ -138,14 +135,12 @@ def _chart(name: str, data: Rows, pair: Pair | None) -> Chart:
     )
 
 
-def _curve(name: str, values: Array, is_baseline: bool) -> Line:
+def _curve(name: str, values: Array, role: Literal["model", "baseline"]) -> Line:
     shown = np.linspace(0, len(values) - 1, min(len(values), _POINTS_DRAWN)).round().astype(np.intp)
     shares = (shown + 0.5) / len(values)
-    return Line(
-        name, shares.tolist(), values[shown].tolist(), "baseline" if is_baseline else "model"
-    )
+    return Line(name, shares.tolist(), values[shown].tolist(), role)
 
 
-def _sorted(name: str, rows: Rows) -> Array:
-    values = each_row(with_weight(rows), items_of(rows).own(name))
+def _sorted(value: Value, rows: Rows) -> Array:
+    values = each_row(with_weight(rows), value.own)
     return np.sort(values[np.isfinite(values)])

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NoReturn
 
 import numpy as np
 
-from ...base.arguments import finite
+from ...base.arguments import not_negative
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.wording import listing, printable
@@ -29,15 +29,7 @@ from ..means.values import Numbers, Values, values_of
 from ..task import Keywords
 
 _WHOLE = re.compile("0|-?[1-9][0-9]{0,99}")  # Not 007, which is a name.
-
-
-def _not_negative(value: Any, keyword: str) -> float:
-    if (number := finite(value, keyword)) < 0:
-        raise InputError(f"{keyword} must be 0 or more, not {number:g}.")
-    return number
-
-
-Tolerance = Annotated[float | None, _not_negative]
+Tolerance = Annotated[float | None, not_negative]
 
 
 class AgreementMetric(MeanMetric):

@@ -181,8 +181,13 @@ class Query(Record):
 
     @cached_property
     def _exact_parameters(self) -> str:
-        exact = {name: _in_full(value) for name, value in sorted(self.parameters.items())}
-        return blake2b(ascii(exact).encode(), digest_size=8).hexdigest() if exact else ""
+        return digest_of(self.parameters) if self.parameters else ""
+
+
+def digest_of(keywords: Mapping[str, Any]) -> str:
+    """The same for two sets of keywords only if their values are."""
+    exact = _in_full(dict(sorted(keywords.items())))
+    return blake2b(ascii(exact).encode(), digest_size=8).hexdigest()
 
 
 def _in_full(value: Any) -> object:

@@ -214,7 +214,7 @@ class Match(Record):
                 f"Without ids on both sides, rows pair by position. Give both sides ids. {RENEW}"
             )
         # The spare last place takes the rows that were not found.
-        source = np.full(size + 1, -1)
+        source = np.full(size + 1, -1, np.int32)
         source[found] = old.entries
         match = cls(old, new, source[:size], old.entries[found < 0])
         match.overlap().refuse_if_empty()

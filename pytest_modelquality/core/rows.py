@@ -145,7 +145,7 @@ class Stack(Record):
     """Many small slices of unweighted rows, end to end, so that one pass can count them all."""
 
     rows: Rows
-    slice_of: Array
+    sizes: Array
 
     @classmethod
     def of(cls, parts: Collection[object]) -> Self | None:
@@ -156,12 +156,15 @@ class Stack(Record):
         entries = [part.entries for part in slices]
         if sum(sizes := list(map(len, entries))) > _SMALL_SLICE * len(slices):
             return None
-        rows = replace(slices[0], index=np.concatenate(entries))
-        return cls(rows, np.repeat(np.arange(len(slices)), sizes))
+        return cls(replace(slices[0], index=np.concatenate(entries)), np.array(sizes))
+
+    @cached_property
+    def slice_of(self) -> Array:
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     def totals(self, values: Array) -> Array:
         """For each slice, the sum of its rows' values."""
-        return np.bincount(self.slice_of, values)
+        return np.add.reduceat(values, np.cumsum(self.sizes) - self.sizes, dtype=float)
 
 
 def single_rows(data: object) -> Rows | None:

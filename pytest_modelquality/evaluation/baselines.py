@@ -23,11 +23,10 @@ from ..io.baselines import (
     RENEW_RUNS,
     Stored,
     check_target,
+    facts_of,
     is_stored_baseline,
     read_baseline,
-    recipe_of,
     serialize,
-    stored_task,
 )
 from ..io.roles import Request
 from ..table.coding import Cells, Coded
@@ -66,7 +65,7 @@ def stored_runs(
 
 def open_stored(path: Path, name: str = "") -> Subject:
     """`name` is what to call a file that is only a copy."""
-    task = find_task(stored_task(path))
+    task = find_task(facts_of(path)["task"])
     return Subject(task, *read_baseline(path, name or shown(path), task.restore))
 
 
@@ -186,7 +185,7 @@ def refuse_mixed_runs(paths: Sequence[Path]) -> None:
     """Old and new recipes together would pass for a wide spread, which excuses any drop."""
     if absent := list(filter(is_missing, paths)):
         raise InputError(f"The run {path_name(absent[0])} does not exist. {RENEW_RUNS}")
-    if len({recipe_of(path) for path in paths if is_stored_baseline(path)}) > 1:
+    if len({facts_of(path)["recipe"] for path in paths if is_stored_baseline(path)}) > 1:
         raise InputError(
             f"The runs of this baseline, such as {path_name(paths[0])}, were not all "
             f"stored together, so they may be of different recipes. {RENEW_RUNS}"

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from types import FrameType
+from traceback import walk_stack
 from typing import ParamSpec, Self
 
 from ..base import recording
@@ -63,7 +63,5 @@ def enforce(outcome: Outcome) -> None:
 
 def _calling_line(file: Path) -> int | None:
     """The line of the test's file from which the assertion was called."""
-    frame: FrameType | None = sys._getframe()
-    while frame and frame.f_code.co_filename != str(file):
-        frame = frame.f_back
-    return frame.f_lineno if frame else None
+    stack = walk_stack(sys._getframe())
+    return next((line for frame, line in stack if frame.f_code.co_filename == str(file)), None)

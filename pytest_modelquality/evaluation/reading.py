@@ -16,6 +16,7 @@ from ..base.files import located
 from ..base.wording import named, printable, suggestion
 from ..core.dataset import Dataset
 from ..core.inputs import SHARED_ROLES, Input, Inputs, Role
+from ..core.metric import digest_of
 from ..core.rows import Rows
 from ..core.source import InputFile, Source
 from ..io.formats.files import Format, stamp
@@ -247,8 +248,8 @@ def load(source: Any, keywords: Mapping[str, Any], is_baseline: bool = False) ->
         return read(source, keywords, is_baseline)
     if (threshold := keywords.get("threshold")) is not None:
         return load(source, {**keywords, "threshold": None}, is_baseline).at_threshold(threshold)
-    given = {name: _frozen(value) for name, value in keywords.items() if value is not None}
-    key = Path(source).resolve(), is_baseline and truth is not None, *sorted(given.items())
+    given = {name: value for name, value in keywords.items() if value is not None}
+    key = Path(source).resolve(), is_baseline and truth is not None, digest_of(given)
     files = [path for one in (source, truth) if one for path in files_of(Path(one))]
     return remembered(key, files, lambda: read(source, keywords, is_baseline))
 
@@ -258,14 +259,6 @@ def remembered(key: Hashable, files: Sequence[Path], read_anew: Callable[[], Sub
     if key not in _loaded or _loaded[key][0] != stamps:
         _loaded[key] = stamps, read_anew()
     return _loaded[key][1]
-
-
-def _frozen(value: Any) -> Hashable:
-    if isinstance(value, Mapping):
-        return "mapping", *((_frozen(key), _frozen(item)) for key, item in value.items())
-    if hasattr(value, "__len__") and not isinstance(value, str | bytes):
-        return type(value).__name__, *map(_frozen, value)
-    return repr(value)
 
 
 def _inputs_of_arrays(roles: Sequence[Role], arrays: Mapping[str, Any], columns: Any) -> Inputs:

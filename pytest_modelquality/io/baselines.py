@@ -20,13 +20,13 @@ from msgspec.structs import replace
 
 from ..base.arrays import Array
 from ..base.errors import InputError
-from ..base.files import shown
+from ..base.files import path_name
 from ..base.records import Record
 from ..base.wording import printable
 from ..core.inputs import Input, Inputs
 from ..core.rows import Rows
 from ..core.source import InputFile, Source
-from ..table.coding import Coded
+from ..table.coding import Cells, Coded
 from ..table.column import Column
 from ..table.ids import Ids
 from ..table.table import Table
@@ -53,7 +53,7 @@ class Stored(NamedTuple):
 
     facts: Mapping[str, object]
     """For the first line, which leaves out those that are None. A list is of names."""
-    columns: Mapping[str, Array | Coded]
+    columns: Mapping[str, Cells]
     """Numbers, or coded text."""
 
 
@@ -99,7 +99,7 @@ class StoredFile(Record):
         return unquote(text) if self.is_escaped else text
 
     def _text(self, column: Column) -> Column:
-        if not self.is_escaped and not self.has_crlf:
+        if not (self.is_escaped or self.has_crlf) or _are_plain(column.cells):
             return column
         names = column.names()
         return replace(column, cells=Coded(names.codes, list(map(self._plain, names.values))))
@@ -109,14 +109,15 @@ def is_stored_baseline(path: Path) -> bool:
     return _first_line(path).startswith(_MARK)
 
 
-def recipe_of(path: Path) -> str:
-    """The mark that the runs of one baseline share, if they were stored together."""
-    return _facts(_first_line(path)).get("recipe", "")
+def facts_of(path: Path) -> dict[str, str]:
+    """With the `recipe`, a mark that the runs of one baseline share if they were stored at once."""
+    pairs = (fact.partition("=") for fact in _first_line(path).strip().split("; ")[1:])
+    return {"task": _FORMAT_1_TASK, "recipe": ""} | {key: value for key, _, value in pairs}
 
 
 def check_target(path: Path, is_a_run: bool = False) -> None:
     """Refuse to write where that would lose anything but an older baseline."""
-    name = printable(shown(path), 200)
+    name = path_name(path)
     if path.resolve().suffix.lower() != path.suffix.lower():
         raise InputError(
             f"{name} is a link into a cache, which is never written to. Replace the link with a "
@@ -129,7 +130,7 @@ def check_target(path: Path, is_a_run: bool = False) -> None:
                 "overwritten. Choose another path, or remove the file yourself."
             )
         _refuse_newer_format(_first_line(path), name)
-        if recipe_of(path) and not is_a_run:
+        if facts_of(path)["recipe"] and not is_a_run:
             raise InputError(
                 f"{name} is one of several runs, and never renewed alone. {RENEW_RUNS}"
             )
@@ -144,7 +145,7 @@ def serialize(task: str, rows: Rows, stored: Stored, path: Path) -> bytes:
         content = _content(task, rows, stored)
     except UnicodeEncodeError:
         raise InputError(
-            f"{printable(shown(path), 200)} cannot be written: an id or a label is not valid "
+            f"{path_name(path)} cannot be written: an id or a label is not valid "
             "Unicode, as when a file's name is in another encoding. Decode or rename it."
         ) from None
     return _gzip(content) if compression(path) == ".gz" else content
@@ -165,18 +166,18 @@ def _content(task: str, rows: Rows, stored: Stored) -> bytes:
     return f"{_MARK}{version}{about}\n".encode() + _csv(columns, rows.size)
 
 
-def _id_cells(ids: Array) -> Array | Coded:
+def _id_cells(ids: Array) -> Cells:
     """Integers, and bytes that need no escape, are written without a string for each."""
-    if ids.dtype.kind == "i":
-        return ids
-    is_plain = ids.dtype.kind == "S" and not ids.tobytes().translate(None, _PLAIN_BYTES)
-    if is_plain and b"-" not in ids.astype("S1"):
+    if ids.dtype.kind == "i" or (_are_plain(ids) and b"-" not in ids.astype("S1")):
         return ids
     return Coded(np.arange(len(ids)), Ids([ids]).texts()[0])
 
 
-def stored_task(path: Path) -> str:
-    return _facts(_first_line(path)).get("task", _FORMAT_1_TASK)
+def _are_plain(cells: Cells) -> bool:
+    """Whether they are bytes, none of which is escaped or stands for one that is."""
+    if isinstance(cells, Coded) or cells.dtype.kind != "S":
+        return False
+    return not cells.tobytes().translate(None, _PLAIN_BYTES)
 
 
 def read_baseline(
@@ -185,7 +186,7 @@ def read_baseline(
     line, file = _first_line(path), InputFile(path, stamp(path))
     _refuse_newer_format(line, printable(name, 200))
     try:
-        facts = _facts(line)
+        facts = facts_of(path)
         ids = [_id_name(at) for at in range(int(facts["ids"]))]
         with reading(name):
             if not _ends_with_a_line_end(path):
@@ -209,18 +210,13 @@ def _fact(value: object) -> str:
     return str(value)
 
 
-def _facts(line: str) -> dict[str, str]:
-    pairs = (fact.partition("=") for fact in line.strip().split("; ")[1:])
-    return {key: value for key, _, value in pairs}
-
-
-def _inert_cells(cells: Array | Coded) -> Array | Coded:
+def _inert_cells(cells: Cells) -> Cells:
     if isinstance(cells, Coded) and ("%" in "".join(cells.values) or needs_escapes(cells.values)):
         return Coded(cells.codes, list(map(inert, cells.values)))
     return cells
 
 
-def _csv(columns: Mapping[str, Array | Coded], rows: int) -> bytes:
+def _csv(columns: Mapping[str, Cells], rows: int) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)

@@ -3,9 +3,9 @@
 import os
 import re
 import subprocess
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -56,25 +56,24 @@ class Repository(ValueRecord):
 
     @property
     def is_shallow(self) -> bool:
-        return _text(_git(self.root, "rev-parse", "--is-shallow-repository")) == "true"
+        return _answer(self.root, "rev-parse", "--is-shallow-repository") == "true"
 
     def merge_base(self, ref: str) -> str:
         """The last commit that HEAD shares with a branch, tag or commit."""
         if not ref or ref.startswith("-"):
             raise InputError(f"{named(ref)} is no git ref. Name a branch, such as origin/main.")
-        commit = self._find("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
+        commit = _answer(self.root, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
         if not commit:
             remedy = _DEEPEN if self.is_shallow else "Check its spelling, or fetch it."
             raise InputError(f"git knows no commit {named(ref)}. {remedy}")
-        if not (base := self._find("merge-base", commit, "HEAD")):
+        if not (base := _answer(self.root, "merge-base", commit, "HEAD")):
             remedy = _DEEPEN if self.is_shallow else "Name the branch that this one started from."
             raise InputError(f"{named(ref)} and HEAD have no commit in common. {remedy}")
         return base
 
     def blob(self, commit: str, path: Path, how: str = "blob") -> bytes:
-        return _git(
-            self.root, "cat-file", how, f"{commit}:{path.relative_to(self.root).as_posix()}"
-        )
+        name = path.relative_to(self.root).as_posix()
+        return _git(self.root, "cat-file", how, f"{commit}:{name}")
 
     def read(self, commit: str, path: Path) -> bytes:
         """What a checkout would write: line ends are converted, and Git LFS is asked."""
@@ -106,37 +105,31 @@ class Repository(ValueRecord):
                 break
         return versions[::-1]
 
-    def _find(self, *arguments: str) -> str:
-        """The answer to a question that may have none."""
-        done = _run(self.root, *arguments)
-        return "" if done.returncode else _text(done.stdout)
-
 
 def commit_of(folder: Path) -> str:
     """What is checked out there; else what the CI service says; else nothing."""
-    answers = [os.environ.get(name, "") for name in _CI_COMMITS]
-    with suppress(InputError, OSError):
-        answers.insert(0, _text(_git(folder, "rev-parse", "HEAD")))
+    answers = _answer(folder, "rev-parse", "HEAD"), *(os.environ.get(n, "") for n in _CI_COMMITS)
     return next((answer for answer in answers if re.fullmatch("[0-9a-f]{7,64}", answer)), "")
 
 
 def _git(folder: Path, *arguments: str) -> bytes:
-    done = _run(folder, *arguments)
-    if done.returncode:
-        said = printable(" ".join(_text(done.stderr).split()), 400)
-        raise InputError(f"`git {arguments[0]}` failed in {printable(folder, 200)}: {said}")
-    return done.stdout
-
-
-def _run(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
     command = ["git", "-C", str(folder), "--literal-pathspecs", "--no-optional-locks", *arguments]
     env = {name: value for name, value in os.environ.items() if name not in _SET_FOR_HOOKS}
     try:
-        return subprocess.run(
-            command, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False
-        )
+        return subprocess.check_output(command, env=env, stdin=DEVNULL, stderr=PIPE)
     except FileNotFoundError:
         raise InputError("git is not installed, or not on the PATH. Install it.") from None
+    except subprocess.CalledProcessError as error:
+        said = printable(" ".join(_text(error.stderr).split()), 400)
+    raise InputError(f"`git {arguments[0]}` failed in {printable(folder, 200)}: {said}")
+
+
+def _answer(folder: Path, *arguments: str) -> str:
+    """To a question that may have none."""
+    try:
+        return _text(_git(folder, *arguments))
+    except (InputError, OSError):
+        return ""
 
 
 def _text(output: bytes) -> str:
@@ -168,9 +161,8 @@ class MergeBase:
         for status in fields:
             old = root / next(fields)
             new = root / next(fields) if status.startswith("R") else old
-            changes.append(
-                FileChange(None if status == "A" else old, new if new.exists() else None)
-            )
+            change = FileChange(None if status == "A" else old, new if new.exists() else None)
+            changes.append(change)
         untracked = _fields(_git(root, "ls-files", "--others", "--exclude-standard", "-z"))
         return [*changes, *(FileChange(None, root / name) for name in untracked)]
 

@@ -205,8 +205,6 @@ class Column(Record):
         cells = self.cells
         if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
             return cells.dtype.kind == "f" and bool((np.floor(cells) < cells).any())
-        if self.width is not None:
-            return False
         found = False
         try:
             distinct = code(cells[:_ROWS_JUDGED]).values

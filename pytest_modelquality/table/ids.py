@@ -1,5 +1,6 @@
 """Row ids: exact as labels are, yet checked and joined at the speed of integers."""
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 from operator import and_
@@ -181,8 +182,15 @@ def _alike(one: Array, other: Array) -> tuple[Array, Array]:
         return one, other
     if object in (one.dtype, other.dtype):
         return _as_strings(one), _as_strings(other)
-    width = max(20 if part.dtype.kind == "i" else part.itemsize for part in (one, other))
-    return one.astype(f"S{width}"), other.astype(f"S{width}")
+    width = 8 * math.ceil(max(map(_letters, (one, other))) / 8)
+    return one.astype(f"S{width}", copy=False), other.astype(f"S{width}", copy=False)
+
+
+def _letters(ids: Array) -> int:
+    """Enough to spell any of some integers or bytes."""
+    if ids.dtype.kind == "S":
+        return ids.itemsize
+    return max(len(str(ids.min(initial=0))), len(str(ids.max(initial=0))))
 
 
 def _equal(one: Array, other: Array) -> Array:

@@ -169,15 +169,19 @@ class Query(Record):
     def label(self, scope: str | None = None) -> str:
         """As reports print it: `recall[C]`, `f1[macro]`, `fbeta[1](beta=2)`."""
         brackets = "" if scope is None else f"[{whole_name(scope)}]"
+        return self.metric.name + brackets + self._shown_parameters
+
+    def key(self, cls: str | None = None, average: str | None = None) -> CheckKey:
+        return CheckKey(self.metric.name, self._exact_parameters, cls, average)
+
+    @cached_property
+    def _shown_parameters(self) -> str:
         shown = ", ".join(
             f"{name}={value:g}" if isinstance(value, float) else f"{name}={printable(value)}"
             for name, value in self.parameters.items()
             if isinstance(value, Real | str)
         )
-        return self.metric.name + brackets + (f"({shown})" if shown else "")
-
-    def key(self, cls: str | None = None, average: str | None = None) -> CheckKey:
-        return CheckKey(self.metric.name, self._exact_parameters, cls, average)
+        return f"({shown})" if shown else ""
 
     @cached_property
     def _exact_parameters(self) -> str:

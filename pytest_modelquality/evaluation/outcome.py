@@ -15,7 +15,7 @@ from ..base.results import DataSummary, NoSkill, Outcome, TextTable
 from ..core.dataset import Dataset
 from ..core.pair import Pair
 from ..evidence import slice_values
-from ..gates.findings import Finding, badness, fail_if_all_skipped, worst_first
+from ..gates.findings import Finding, fail_if_all_skipped, worst_first
 from ..gates.gate import ComparisonGate, Gate, is_agreement
 from ..gates.limits import limit_findings, passes_without_skill
 from ..gates.slices import spread
@@ -39,7 +39,7 @@ class Evaluation:
 
     search: "Search | None" = None
     slices: "Sequence[WorseSlice]" = ()
-    _missed_limits: Sequence[Finding] = ()
+    _of_limits: Sequence[Finding] = ()
     _pair: Pair | None = None
 
     def __init__(self, gate: Gate | ComparisonGate, subject: Subject, context: Context) -> None:
@@ -108,8 +108,8 @@ class Evaluation:
         if self._context.running and not gate.against:
             passes = partial(passes_without_skill, gate, statistics, parts)
             self._set(no_skill=task.no_skill(data, statistics, passes))
-        self._missed_limits = missed = [finding for finding in findings if finding.check.failed]
-        if missed:
+        self._of_limits = findings
+        if missed := [finding for finding in findings if finding.check.failed]:
             if missed[0].part is None and len(parts) > 1:
                 self._set(tables=[slice_values(missed[0].statistic, parts)])
             evidence = task.explainer.explain_limit(missed, missed[0].part or data)
@@ -122,11 +122,11 @@ class Evaluation:
 
         judge, so_far = Judge(self._gate, self.subject), self.outcome
         compared = check_against_baseline(judge, self._context)
-        checks = [*so_far.checks, *(finding.check for finding in compared.findings)]
+        findings = worst_first([*self._of_limits, *compared.findings])
         runs = [describe(run, self._context) for run in compared.runs]
         caveats = [note for note in compared.notes if isinstance(note, Caveat)]
         self._set(
-            checks=sorted(checks, key=badness),
+            checks=[finding.check for finding in findings],
             notes=[*so_far.notes, *(one for one in compared.notes if not isinstance(one, Caveat))],
             warnings=[*so_far.warnings, *caveats],
             baseline=runs[0] if runs else None,
@@ -145,14 +145,15 @@ class Evaluation:
         from ..search.searching import Search
 
         gate, (task, _, source) = self._gate, self.subject
-        worst = worst_first(findings)
+        worst = worst_first(one for one in findings if one.check.failed or one.check.accepted)
         if is_agreement(gate):
             from ..tasks.agreement import with_evidence
 
             self.outcome = with_evidence(self.outcome, worst, gate, task, pair, may_be_free_text)
             return
         self._pair, way = pair, way_to_look(source, run.source)
-        self.outcome = explained(self.outcome, task, pair, self._missed_limits, worst, way)
+        missed = [finding for finding in self._of_limits if finding.check.failed]
+        self.outcome = explained(self.outcome, task, pair, missed, worst, way)
         if isinstance(gate, ComparisonGate) and (search := Search.of(gate, task, pair, findings)):
             self.search, self.slices = search, search.worse_slices(self.subject, run)
             sentences = [one.sentence(search.named, way) for one in self.slices]

@@ -50,7 +50,7 @@ class Change(Record):
         return cls(statistic, where, old, new, reducer.applied_to(metric).higher_is_better)
 
     @classmethod
-    def over_runs(cls, changes: Sequence["Change"]) -> "Change":
+    def over_runs(cls, *changes: "Change") -> "Change":
         """A run whose own value is undefined has nothing to be worse than."""
         if len(runs := [one for one in changes if one.old.defined] or changes[:1]) == 1:
             return runs[0]

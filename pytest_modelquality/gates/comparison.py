@@ -3,13 +3,14 @@
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache, partial
 from itertools import compress, groupby
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from msgspec.structs import replace
 
 from ..base.arrays import Array
 from ..base.errors import InputError
+from ..base.records import Record
 from ..base.results import Check, CheckKey
 from ..base.wording import alike, counted, roughly
 from ..core.dataset import Sides, Tallies
@@ -35,7 +36,7 @@ Run = tuple[Sequence[Rule], Pair]
 """One of the baseline's runs beside the candidate, and what is checked of the two."""
 
 
-class Planned(NamedTuple):
+class Planned(Record):
     """A check that is measured, and not yet judged.
 
     Of thousands of small classes, most have the same numbers as an earlier one. They share its
@@ -50,8 +51,8 @@ class Planned(NamedTuple):
 
 def comparison_findings(gate: Gate | ComparisonGate, runs: Sequence[Run]) -> list[Finding]:
     steps = [_plan(gate, *run) for run in runs]
-    findings = [one for one in steps[0] if not isinstance(one, Planned)]
-    plans = [[one for one in of_a_run if isinstance(one, Planned)] for of_a_run in steps]
+    findings = [one for one in steps[0] if type(one) is Finding]
+    plans = [[one for one in of_a_run if type(one) is Planned] for of_a_run in steps]
     planned, left_out = _over_runs(plans)
     if isinstance(gate, Gate):
         findings = fail_if_all_skipped([*findings, *_judged(gate, planned)])
@@ -134,14 +135,14 @@ def _over_runs(plans: Sequence[list[Planned]]) -> tuple[list[Planned], Sequence[
     has_failed = _failed_runs(plans)
     kept, planned, mean = list(compress(plans, ~has_failed)), [], cache(Change.over_runs)
     for each in _by_check(kept):
-        statistics, tiers, rules, changes = zip(*each, strict=True)
-        if len(each) < len(kept) and tiers[0] == "overall":
+        first = each[0]
+        if len(each) < len(kept) and first.tier == "overall":
             raise InputError(
                 f"Only {len(each)} of the baseline's {len(kept)} runs have "
-                f"{statistics[0].label}, so they are not of one recipe. Store them alike."
+                f"{first.statistic.label}, so they are not of one recipe. Store them alike."
             )
-        strictest = min(rules, key=lambda rule: rule.width)
-        planned.append(Planned(statistics[0], tiers[0], strictest, mean(changes)))
+        strictest = min((one.rule for one in each), key=lambda rule: rule.width)
+        planned.append(replace(first, rule=strictest, change=mean(*(one.change for one in each))))
     return planned, np.flatnonzero(has_failed).tolist()
 
 
@@ -171,12 +172,13 @@ def _failed_runs(plans: Sequence[Sequence[Planned]]) -> Array:
 def _are_far_behind(runs: Sequence[Planned]) -> Array:
     # The worse a run is, the less the candidate drops from it.
     drops = np.array([one.change.worsening for one in runs])
-    *_, rule, middle = runs[np.argsort(drops)[len(drops) // 2]]
-    behind = middle.worsening - drops
-    return np.asarray(behind > max(_FAR * np.median(np.abs(behind)), _large_drop(rule, middle)))
+    middle = runs[np.argsort(drops)[len(drops) // 2]]
+    behind = middle.change.worsening - drops
+    return np.asarray(behind > max(_FAR * np.median(np.abs(behind)), _large_drop(middle)))
 
 
-def _large_drop(rule: Rule, change: Change) -> float:
+def _large_drop(planned: Planned) -> float:
+    rule, change = planned.rule, planned.change
     start, rows = change.old.value, change.old_rows
     if rule.is_detail:  # It has no ceiling, and a tiny class swings by chance.
         return _FAR * max(rule.tolerance.of_value(rule.base(start, rows)), change.error() or 0)
@@ -186,7 +188,7 @@ def _large_drop(rule: Rule, change: Change) -> float:
 def _judged(gate: Gate | ComparisonGate, tier: Sequence[Planned]) -> list[Finding]:
     critical = critical_z(gate.alpha, sum(one.change.defined for one in tier))
     judge = cache(partial(_judge, gate, critical))
-    return [judge(rule, change).about(statistic) for statistic, _, rule, change in tier]
+    return [judge(one.rule, one.change).about(one.statistic) for one in tier]
 
 
 def _judge(gate: Gate | ComparisonGate, critical: float, rule: Rule, change: Change) -> Finding:

@@ -79,11 +79,14 @@ def runs_left_out(findings: Iterable[Finding]) -> list[int]:
     return sorted({run for finding in findings for run in finding.runs_left_out})
 
 
-def badness(check: Check) -> tuple[int, bool, float]:
-    """A sort key that puts the worst check first."""
-    margin = -(check.drop or 0) if check.margin is None else check.margin
-    return _VERDICTS.index(check.verdict), check.value is not None, margin
-
-
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: badness(finding.check))
+    """By verdict; then the undefined first; then by how far inside its limits each is."""
+
+    def margin(finding: Finding) -> float:
+        check = finding.check
+        return -(check.drop or 0) if check.margin is None else check.margin
+
+    def rank(finding: Finding) -> int:
+        return 2 * _VERDICTS.index(finding.check.verdict) + (finding.check.value is not None)
+
+    return sorted(sorted(findings, key=margin), key=rank)

@@ -58,14 +58,14 @@ def clears(margin: float, limit: float, unit: float = 1) -> bool:
 
 def _findings(gate: Gate, statistics: Sequence[Statistic], parts: Parts) -> Iterator[Finding]:
     slicing = gate.slicing
-    at_once = [{} if slicing.reducer else read_at_once(one, parts) for one in statistics]
-    for where, part in parts.items():
-        for statistic, ready in zip(statistics, at_once, strict=True):
+    ready = {} if slicing.reducer else read_at_once(statistics, parts)
+    for at, (where, part) in enumerate(parts.items()):
+        for statistic in statistics:
             if skipped := slicing.too_small(statistic, where, part):
                 yield skipped
             elif not slicing.reducer:
-                reading = ready.get(where) or statistic.read(part)
-                ends = _bounds(gate, statistic, part, reading) if reading.defined else None
+                reading = ready[statistic][at] if statistic in ready else statistic.read(part)
+                ends = _bounds(gate, statistic, part, reading)
                 yield _judge(gate, statistic, where, reading, ends, part)
     if reducer := slicing.reducer:
         for statistic in statistics:
@@ -78,7 +78,7 @@ def _findings(gate: Gate, statistics: Sequence[Statistic], parts: Parts) -> Iter
 
 def _bounds(gate: Gate, statistic: Statistic, part: Tallies, reading: Reading) -> Ends | None:
     """Only the side that has a limit is bounded."""
-    if not gate.confidence:
+    if not (gate.confidence and reading.defined):
         return None
     low, high = reading.ends
     return (
@@ -131,10 +131,10 @@ def _judge(
     low, high = bounds or reading.ends
     if bounds or reading.best is not None:
         facts |= {"low": low, "high": high}
-    margins = [(low - gate.min, gate.min)] if gate.min is not None else []
-    margins += [(gate.max - high, gate.max)] if gate.max is not None else []
-    passed = all(clears(*one, statistic.metric.unit) for one in margins)
-    facts["margin"] = max(min(margins)[0], 0.0) if passed else min(margins)[0]
-    return Finding.of(
-        statistic, where, "passed" if passed else "failed", reading.value, part, **facts
-    )
+    above = math.inf if gate.min is None else low - gate.min
+    below = math.inf if gate.max is None else gate.max - high
+    margin, unit = min(above, below), statistic.metric.unit
+    if clears(above, gate.min or 0, unit) and clears(below, gate.max or 0, unit):
+        facts["margin"] = max(margin, 0.0)
+        return Finding.of(statistic, where, "passed", reading.value, part, **facts)
+    return Finding.of(statistic, where, "failed", reading.value, part, margin=margin, **facts)

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -185,18 +185,20 @@ class Slicing(ValueRecord):
 
     def readings(self, statistic: Statistic, parts: Parts) -> dict[Slice, Reading]:
         """The statistic in each slice that is large enough."""
-        ready = read_at_once(statistic, parts)
+        ready = read_at_once([statistic], parts).get(statistic)
         return {
-            where: ready.get(where) or statistic.read(part)
-            for where, part in parts.items()
+            where: ready[at] if ready else statistic.read(part)
+            for at, (where, part) in enumerate(parts.items())
             if not self.too_small(statistic, where, part)
         }
 
 
-def read_at_once(statistic: Statistic, parts: Parts) -> dict[Slice, Reading]:
-    """Empty unless one pass can give the statistic in every slice."""
+def read_at_once(
+    statistics: Sequence[Statistic], parts: Parts
+) -> dict[Statistic, Sequence[Reading]]:
+    """Those that one pass can give in every slice."""
     stack = Stack.of(parts.values())
-    return dict(zip(parts, statistic.read_stack(stack), strict=False)) if stack else {}
+    return {one: each for one in statistics if (each := one.read_stack(stack))} if stack else {}
 
 
 def _axes(by: Any) -> By:

@@ -30,9 +30,10 @@ def standard_error(statistic: Statistic, sides: Sides) -> float | None:
         return None
     try:
         with np.errstate(all="ignore"):
-            return math.sqrt(statistic.variance_of_change(sides))
+            error = math.sqrt(statistic.variance_of_change(sides))
     except NoInfluence:
         return None
+    return error if math.isfinite(error) else None  # Any other would excuse every drop.
 
 
 def can_test(sides: Sides) -> bool:

@@ -104,8 +104,10 @@ class Classes(Record):
 
     def find_all(self, names: Sequence[str]) -> list[int | None]:
         """The classes of one column's values."""
+        if (names := self.decoded(names)) == self.names:
+            return list(range(len(names)))
         positions = self._positions
-        return [positions[n] if n in positions else self.find(n) for n in self.decoded(names)]
+        return [positions[n] if n in positions else self.find(n) for n in names]
 
     def decoded(self, names: Sequence[str]) -> Sequence[str]:
         """Values that belong together are codes only if they all are."""

@@ -133,27 +133,28 @@ class Contributions(Record):
         each class is then corrected for its own few.
         """
         mass, width = self.mass, len(slopes.tp)
-        if mass.groups is None:
-            unit, weights = np.arange(mass.size), np.sqrt(mass.squares)
-        else:
-            unit, weights = mass.groups, mass.weights
-        common, units, classes, pulls = [], [], [], []
+        weights = np.sqrt(mass.squares) if mass.groups is None else mass.weights
+        common, own = [], []
         for move in self.moves:
-            gains, owners, moved = move.gains(slopes), unit[move.entries], weights[move.entries]
+            gains, moved = move.gains(slopes), weights[move.entries]
+            units = move.entries if mass.groups is None else mass.groups[move.entries]
             if move.classes is not None:
-                units.append(owners)
-                classes.append(move.classes)
-                pulls.append(moved * gains[move.classes])
-            elif len(owners):
-                common.append((gains, np.bincount(owners, moved, unit.max() + 1)))
-        touched, by, own = map(np.concatenate, (classes, units, pulls))
+                own.append((move.classes, units, moved * gains[move.classes]))
+            elif len(units):
+                size = mass.size if mass.groups is None else mass.groups.max() + 1
+                common.append((gains, np.bincount(units, moved, size)))
         if self.has_repeats or mass.groups is not None:
-            (touched, by), cells = combine(touched, by)
-            own = np.bincount(cells, own, len(touched))
-        usual = sum(gains[touched] * moved[by] for gains, moved in common)
-        untouched = sum(g * h * (a @ b) for (g, a), (h, b) in product(common, repeat=2))
-        corrections = np.bincount(touched, own * (2 * usual + own), width)
-        return np.asarray(np.maximum(untouched + corrections, 0))
+            classes, units, pulls = map(np.concatenate, zip(*own, strict=True))
+            (classes, units), cells = combine(classes, units)
+            own = [(classes, units, np.bincount(cells, pulls, len(classes)))]
+        total = np.zeros(width)
+        for (gains, moved), (other_gains, other_moved) in product(common, repeat=2):
+            total += gains * other_gains * np.einsum("i,i", moved, other_moved)
+        for classes, units, pulls in own:
+            total += np.bincount(classes, pulls**2, width)
+            for gains, moved in common:
+                total += 2 * gains * np.bincount(classes, pulls * moved[units], width)
+        return np.asarray(np.maximum(total, 0))
 
 
 class _Remembering(Record):

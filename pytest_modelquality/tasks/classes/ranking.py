@@ -18,7 +18,7 @@ Entries = Literal["any", "groups", "rows"]
 """What an engine must keep apart, for influences: the groups, or also every class's score."""
 
 _WORTH_THREADS = 200_000
-_CUTS_AT_ONCE = 1 << 16
+_PIECE = 1 << 16
 
 
 class Ranked(Record):
@@ -154,7 +154,14 @@ def _count_by_sorting(is_positive: Array, score: Array, mass: Mass) -> Ranking:
     """Unweighted rows need no indices, and sorting bare values is several times faster."""
 
     def in_order(rows: slice, positive: bool) -> Array:
-        values = score[rows].compress(is_positive[rows] == positive)
+        """Gathered in pieces, since `compress` first lists the places of all that it takes."""
+        scores, sides = score[rows], is_positive[rows]
+        size = np.count_nonzero(sides)
+        values, end = np.empty(size if positive else len(sides) - size, score.dtype), 0
+        for piece in _parts(len(scores), 1 + len(scores) // _PIECE):
+            some = scores[piece].compress(sides[piece] == positive)
+            values[end : end + len(some)] = some
+            end += len(some)
         values.sort()
         return values
 
@@ -168,7 +175,7 @@ def _count_by_sorting(is_positive: Array, score: Array, mass: Mass) -> Ranking:
             positive[steps], tp[steps] = edges[:-1] - edges[1:], found - edges[1:]
         fp[steps] = fp[-1]
         for values in filter(len, negatives):
-            below = np.searchsorted(values, some)
+            below = _count_below(values, some)
             fp[steps] -= below[::-1]
             if len(tied := np.flatnonzero(values.take(below, mode="clip") == some)):
                 at_most = np.searchsorted(values, some[tied], "right")
@@ -185,11 +192,20 @@ def _count_by_sorting(is_positive: Array, score: Array, mass: Mass) -> Ranking:
         cuts, starts = runs(positives)
         positive, tp, fp = counts = np.empty((3, len(cuts) + 2))
         counts[:, 0], counts[:, -1] = 0, (0, found, len(score) - found)
-        list(run(count, _parts(len(cuts), 1 + len(cuts) // _CUTS_AT_ONCE)))
+        list(run(count, _parts(len(cuts), 1 + len(cuts) // _PIECE)))
     fp_above = fp.copy() if ties else fp
     for steps, tied in ties:
         fp_above[steps] -= tied
     return Ranking(positive, tp, fp, fp_above, Ranked(is_positive, score, mass, cuts))
+
+
+def _count_below(values: Array, cuts: Array) -> Array:
+    """Both are sorted. Unless the cuts are few, a stable sort merges them faster than a search."""
+    start, stop = values.searchsorted(cuts[[0, -1]]) if len(cuts) else (0, 0)
+    if stop - start >= 4 * len(cuts):
+        return values.searchsorted(cuts)
+    merged = np.concatenate([cuts, values[start:stop]]).argsort(kind="stable")
+    return np.flatnonzero(merged < len(cuts)) - np.arange(-start, len(cuts) - start)
 
 
 def _parts(size: int, count: int) -> list[slice]:

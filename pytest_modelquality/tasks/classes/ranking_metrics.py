@@ -96,15 +96,15 @@ def auc(
 
 def auc_by_slice(entries: Ranked, stack: Stack) -> Array:
     """NaN where a slice has no positive or no negative."""
-    is_positive = entries.is_positive
-    scores, ranks = np.unique(entries.score, return_inverse=True)
-    # In this order, a row outranks those of its own slice as before, and all of earlier slices.
-    keys = stack.slice_of * len(scores) + ranks
+    is_positive, steps = entries.is_positive, 2 * np.arange(len(entries.cuts) + 2)
+    # In this order, a row follows those that outscore it in its slice, and all of earlier slices.
+    keys = np.concatenate([steps, steps, steps - 1])[entries.cells]
+    keys += stack.slice_of * (2 * len(steps))
     others, found = np.sort(keys[~is_positive]), keys[is_positive]
     positives, negatives = stack.totals(is_positive), stack.totals(~is_positive)
-    above = np.cumsum(negatives)[stack.slice_of[is_positive]] * 2
-    above -= others.searchsorted(found) + others.searchsorted(found, "right")
-    lost = np.bincount(stack.slice_of[is_positive], above, len(positives))
+    slice_of, earlier = stack.slice_of[is_positive], np.cumsum(negatives) - negatives
+    above = others.searchsorted(found) + others.searchsorted(found, "right") - 2 * earlier[slice_of]
+    lost = np.bincount(slice_of, above, len(positives))
     with np.errstate(invalid="ignore"):
         return np.asarray(1 - lost / (2 * positives * negatives))
 

@@ -25,7 +25,6 @@ from ...core.statistic import (
     Reading,
     Statistic,
 )
-from ...inference.bounds import Moments
 from .classes import Classes
 from .count_metrics import bias
 from .counts import ClassTally, Counts, PairedTally
@@ -340,11 +339,6 @@ class LevelStatistic(ClassifierStatistic):
         if (forecast := self.forecast(data)).at_most is not None:
             raise NoInfluence
         return MeanEstimate(bias(forecast), forecast.mass, self.metric.range, 1)
-
-    def variance_of_change(self, sides: Sides) -> float:
-        old, new = self.estimate(sides.old), self.estimate(sides.new)
-        shifts = Moments.of(new.values - old.values, new.mass)
-        return shifts.variance_about(shifts.mean)
 
     def described(self, *sides: Tallies) -> str:
         """Of one model; or of the baseline and the candidate."""

@@ -12,7 +12,7 @@ from pytest_modelquality.tasks.classes import ranking
 @pytest.mark.parametrize("digits", [1, 3, 12])
 def test_a_ranking_made_on_threads_and_in_pieces_equals_scikit_learns(share, digits, monkeypatch):
     monkeypatch.setattr(ranking, "_WORTH_THREADS", 0)
-    monkeypatch.setattr(ranking, "_CUTS_AT_ONCE", 50)
+    monkeypatch.setattr(ranking, "_PIECE", 50)
     random = np.random.default_rng(digits)
     y = random.random(3000) < share
     score = ((random.random(3000) + 0.3 * y) / 1.3).round(digits)

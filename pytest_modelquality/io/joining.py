@@ -8,13 +8,13 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.wording import counted, named, printable, quoted
+from ..core.inputs import refuse_no_rows
 from ..table.column import Column
 from ..table.ids import Ids
 from ..table.naming import header_key
 from ..table.row_order import IdPairs, IdPairsInMemory, refuse_other_order
 from ..table.table import Table
 from .formats.conll import refuse_other_tokens
-from .formats.files import no_rows
 from .roles import ROLE_OF, TRUTH_SUFFIX, ColumnMatcher, Request, no_truth
 
 
@@ -25,7 +25,7 @@ class Join:
         self.predictions, self.labels = predictions, labels
         theirs = ColumnMatcher(labels, request.only("y_true", "ids"))
         mine = ColumnMatcher(predictions, request.only("y_pred", "ids"))
-        self.ids = mine.id_columns(), theirs.id_columns()
+        self.ids = mine.names("ids"), theirs.names("ids")
         if bool(self.ids[0]) != bool(self.ids[1]):
             has, lacks = (predictions, labels) if self.ids[0] else (labels, predictions)
             raise InputError(
@@ -34,8 +34,8 @@ class Join:
                 "if they really are in the same order."
             )
         rest = [name for name in labels.names if name not in self.ids[1]]
-        if not (truths := theirs.named["y_true"]):
-            truths = [usual] if (usual := theirs.one("y_true")) else rest
+        if not (truths := theirs.names("y_true")):
+            truths = rest
             if len(truths) != 1:
                 raise no_truth(labels)
         self.truths = {
@@ -53,10 +53,10 @@ class Join:
         """Each column that comes from the labels, and its name there."""
         self.own_labels = mine.candidates("y_true") if mine.is_sought("y_pred") else []
         given, joined = request.given.get("y_true"), list(self.truths)
+        y_true: object = joined if len(joined) > 1 else joined[0]
         if isinstance(given, Mapping):
-            self.request = request.naming(y_true=dict(zip(given, joined, strict=False)))
-        else:
-            self.request = request.naming(y_true=joined if len(joined) > 1 else joined[0])
+            y_true = dict(zip(given, joined, strict=False))
+        self.request = Request(request.roles, {**request.given, "y_true": y_true})
 
     def refuse_moved_keys(self, pairs: IdPairs) -> None:
         """Neither the labels nor the ids themselves can speak for or against the ids."""
@@ -117,13 +117,10 @@ class JoinedTable(Table):
                 refuse_other_order(join.predictions, join.labels, ignoring=[*join.truths.values()])
                 refuse_other_tokens(join.predictions, join.labels)
             return None
-        columns = [
-            [table.column(name) for name in names]
-            for table, names in zip((join.predictions, join.labels), join.ids, strict=True)
-        ]
-        for first, *_ in columns:
-            if not len(first):
-                raise no_rows(first.origin.name, is_empty=False)
+        tables = join.predictions, join.labels
+        columns = [list(map(tables[side].column, join.ids[side])) for side in (0, 1)]
+        for table, (first, *_) in zip(tables, columns, strict=True):
+            refuse_no_rows(len(first), table)
         mine, theirs = map(Ids.unique, columns)
         order = mine.find_in(theirs)
         unused = np.full(len(theirs), not self._labels_may_be_more)
@@ -133,5 +130,5 @@ class JoinedTable(Table):
                 row = int(np.argmax(missing))
                 place = columns[side][0].origin.at(row)
                 raise join.unmatched(int(missing.sum()), ids.name(row), side == 0, place)
-        join.refuse_moved_keys(IdPairsInMemory((join.predictions, join.labels), (mine, theirs)))
+        join.refuse_moved_keys(IdPairsInMemory(tables, (mine, theirs)))
         return order

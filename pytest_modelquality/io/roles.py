@@ -46,9 +46,6 @@ class Request(Record):
     def only(self, *keywords: str) -> "Request":
         return Request(self.roles, {k: v for k, v in self.given.items() if k in keywords})
 
-    def naming(self, **columns: Any) -> "Request":
-        return Request(self.roles, {**self.given, **columns})
-
     def columns(self, role: Role) -> list[Any]:
         """The columns that were named for a role."""
         given = self.given.get(role.keyword, False)
@@ -159,19 +156,16 @@ class ColumnMatcher:
             raise self.ambiguous(role, names)
         return names[0] if names else None
 
-    def one(self, role: str) -> str | None:
-        return self.only(role, self.candidates(role))
-
     def fill(self, role: str) -> Filled | None:
         """The columns that were named, or else the one that has a usual name."""
         if self.is_sought(role):
-            return found_column(self.one(role))
+            return found_column(self.only(role, self.candidates(role)))
         given = self.request.given[role]
         keys = list(given) if isinstance(given, Mapping) else None
         return Filled(self.named[role], keys) if self.named[role] else None
 
-    def id_columns(self) -> list[str]:
-        return list(filled.names) if (filled := self.fill("ids")) else []
+    def names(self, role: str) -> Sequence[str]:
+        return filled.names if (filled := self.fill(role)) else ()
 
     def roles(self, **own: Filled | None) -> Roles:
         """A task's own roles, with the ids, the weights and the groups."""

@@ -20,8 +20,8 @@ from .formats.files import (
     COMPRESSIONS,
     Format,
     compression,
+    empty_file,
     extension,
-    no_rows,
     open_bytes,
     reading,
 )
@@ -63,7 +63,7 @@ def files_of(source: Path) -> list[Path]:
     """A name that exists is never taken for a pattern, whatever brackets it has."""
     if os.path.isfile(source):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
         return [source]
-    base = existing_part(source)
+    base = _existing_part(source)
     with reading(shown(source)):
         files = _find_shards(source, base)
     files = [path for path in files if not _is_empty_part(path)] or files
@@ -97,7 +97,7 @@ def open_file(path: Path, written: Format) -> Table:
 
 
 def partitions_of(source: Path, files: Sequence[Path]) -> list[dict[str, str]]:
-    base = existing_part(source)
+    base = _existing_part(source)
     return [_partition(path.relative_to(base)) for path in files]
 
 
@@ -106,7 +106,7 @@ def reader_for(path: Path, written: Format) -> Callable[[Path, str, Format], Tab
     with reading(name), path.open("rb") as stream:
         start = stream.read(len(_LFS_POINTER))
     if not start:
-        raise no_rows(name, is_empty=True)
+        raise empty_file(name)
     if start == _LFS_POINTER:
         raise InputError(
             f"{printable(name, 200)} is a Git LFS pointer, not the file. Run `git lfs pull`; "
@@ -136,7 +136,7 @@ def _is_empty_part(path: Path) -> bool:
         return not stream.read(1)
 
 
-def existing_part(source: Path) -> Path:
+def _existing_part(source: Path) -> Path:
     return next(folder for folder in (source, *source.parents) if os.path.isdir(folder))  # noqa: PTH112
 
 

@@ -21,8 +21,7 @@ from ..table.naming import as_number, canonical
 from ..table.table import Table
 from .roles import TRUTH_SUFFIX, Roles
 
-UNLESS_DATA = "Remove it; or, if it is data, pass trust_rows=True."
-
+_UNLESS_DATA = "Remove it; or, if it is data, pass trust_rows=True."
 _TOTAL = re.compile(r"(?:grand )?totals?\b\W*(?P<rest>.*)", re.IGNORECASE | re.DOTALL)
 _FEWEST_SUMMED = 6
 _FAR = 3
@@ -89,8 +88,8 @@ def _place_of_sum(values: Array, rows: Array | None) -> int | None:
         is_beyond = abs(values) > size
         return int(is_beyond.sum() if rows is None else rows[is_beyond].sum())
 
-    with np.errstate(all="ignore"):
-        total = values.sum(dtype=float) if rows is None else values @ rows
+    with np.errstate(all="ignore"):  # Unlike @, einsum starts no threads.
+        total = values.sum(dtype=float) if rows is None else np.einsum("i,i", values, rows)
     if holds_its_sum(float(values.min()), float(values.max()), float(total), beyond):
         return int(abs(values).argmax())
     return None
@@ -104,7 +103,7 @@ def _refuse_last_row(table: Table, truth: str, declared: Collection[str]) -> Non
     column = table.column(truth)
     place = column.origin.at(len(column) - 1)
     if is_fence:
-        raise InputError(f"{place}: this is a code fence, not a row. {UNLESS_DATA}")
+        raise InputError(f"{place}: this is a code fence, not a row. {_UNLESS_DATA}")
     above = (map(canonical, table.column(name).array[:-1]) for name in (table.names[0], truth))
     # "Total Energies" may be a customer, and a "total" that other rows have is a slice or a class.
     is_name = any(first in cells for cells in above)
@@ -139,7 +138,7 @@ def _is_close(value: float, total: float) -> bool:
 
 
 def _totals(place: str, sign: str) -> InputError:
-    return InputError(f"{place}: {sign}, so it looks like a row of totals. {UNLESS_DATA}")
+    return InputError(f"{place}: {sign}, so it looks like a row of totals. {_UNLESS_DATA}")
 
 
 def _refuse_table_of_lines(lines: Column, declared: Collection[str]) -> None:
@@ -191,5 +190,5 @@ def _refuse_units(table: Table, truth: str, declared: Collection[str]) -> None:
             raise labels.error(
                 0,
                 f"{sample.title} has text here and numbers below, so this looks like a row of "
-                f"units or a second header. {UNLESS_DATA}",
+                f"units or a second header. {_UNLESS_DATA}",
             )

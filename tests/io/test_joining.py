@@ -102,4 +102,4 @@ def test_the_named_index_of_a_series_can_be_the_ids(project):
 )
 def test_a_side_with_no_rows_is_refused(project, source, truth):
     paths = project.write("p.csv", source), project.write("y.csv", truth)
-    assert "a header and no rows" in refusal(mq.read_predictions, paths[0], truth=paths[1])
+    assert "has no rows, at most a header" in refusal(mq.read_predictions, paths[0], truth=paths[1])

@@ -19,7 +19,7 @@ from ...table.coding import objects
 from ...table.column import Column, RowLocator
 from ...table.lists import SPAN_TAG, are_span_tags
 from ...table.table import SAMPLE_ROWS, ColumnTable, Table
-from .files import Format, no_rows, open_text
+from .files import Format, empty_file, open_text
 
 _DOCUMENT = "-DOCSTART-"
 _BOUNDARIES = (_DOCUMENT, "-X-")
@@ -74,7 +74,7 @@ def read_conll(path: Path, name: str, written: Format) -> Table:
             before.append(intern(fields[width - 2]))
             last.append(intern(fields[-1]))
     if not last:
-        raise no_rows(name, is_empty=True)
+        raise empty_file(name)
     origin = RowLocator(name, "line", 1, np.array(lines))
     columns = [
         Column(role, objects([tags[a:b] for a, b in pairwise([*starts, len(tags)])]), origin)

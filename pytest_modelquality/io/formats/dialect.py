@@ -14,7 +14,7 @@ from ...base.errors import InputError
 from ...base.wording import counted
 from ...table.column import RowLocator
 from ...table.table import SAMPLE_ROWS
-from .files import Format, first_lines, no_rows, open_text, refuse_nul_bytes
+from .files import Format, empty_file, first_lines, open_text, refuse_nul_bytes
 from .grid import MAX_TITLE_ROWS, Grid, NumberedRow, data_records, find_header, known_names
 
 _LEAST_RECORDS = 100
@@ -47,7 +47,7 @@ def read_head(path: Path, name: str, written: Format) -> tuple[Grid, bool, bool]
         wanted = None if is_whole else max(min(len(lines), SAMPLE_ROWS), _LEAST_RECORDS)
         records = list(islice(reader.records(chain(lines, stream)), wanted))
     if (at := find_header(records, written)) is None:
-        raise no_rows(name, is_empty=True)
+        raise empty_file(name)
     rows = reader.rows(records[at + 1 :], records[at][1])
     return Grid(records[at], rows, origin, written), is_whole, is_small
 

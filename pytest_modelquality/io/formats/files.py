@@ -9,7 +9,7 @@ from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeVar
 from zipfile import BadZipFile, ZipFile
@@ -150,9 +150,9 @@ def reading(name: str, *others: type[Exception]) -> Iterator[None]:
         ) from None
 
 
-def no_rows(name: str, is_empty: bool) -> InputError:
-    what = "is empty: it has no header and no rows" if is_empty else "has a header and no rows"
-    return InputError(f"{printable(name, 200)} {what}. Check the step that writes it.")
+def empty_file(name: str) -> InputError:
+    problem = "is empty: it has no header and no rows. Check the step that writes it."
+    return InputError(f"{printable(name, 200)} {problem}")
 
 
 class LargeFile(StoredTable):
@@ -199,16 +199,15 @@ class LargeFile(StoredTable):
 
 def extension(path: Path) -> str:
     """The extension that gives the format: ".csv" for p.csv.gz, and for a p.zip that holds one."""
-    if compression(path) == ".zip":
-        try:
-            with ZipFile(path) as archive:
-                inner = {Path(name).suffix.lower() for name in _members(archive)}
-            if len(inner) == 1 and "" not in inner:
-                return inner.pop()
-        except (OSError, ValueError, NotImplementedError, BadZipFile):
-            pass  # Reading it will say what is wrong.
-        return path.with_suffix("").suffix.lower() or ".csv"
-    return (path.with_suffix("") if compression(path) else path).suffix.lower()
+    own = (path.with_suffix("") if compression(path) else path).suffix.lower()
+    if compression(path) != ".zip":
+        return own
+    # Reading the archive will say what is wrong with it.
+    with suppress(OSError, ValueError, NotImplementedError, BadZipFile), ZipFile(path) as archive:
+        inner = {Path(name).suffix.lower() for name in _members(archive)}
+        if len(inner) == 1 and "" not in inner:
+            return inner.pop()
+    return own or ".csv"
 
 
 def compression(path: Path) -> str:
@@ -227,7 +226,13 @@ def open_bytes(path: Path) -> Any:
             codec = "bz2" if ending == ".bz2" else "zstd"
             return io.BufferedReader(pa.input_stream(str(path), codec))
         case ".zip":
-            return _open_member(path)
+            with ZipFile(path) as archive:
+                if len(names := _members(archive)) == 1:
+                    return archive.open(names[0])
+            raise InputError(
+                f"{printable(shown(path), 200)} holds {counted(len(names), 'file')}, and an "
+                "archive must hold one. Unpack it, and name the file or the folder."
+            )
     return path.open("rb")
 
 
@@ -235,18 +240,8 @@ def open_seekable(path: Path) -> IO[bytes]:
     """A binary format. It has its own compression, which a name like p.parquet.gz only records."""
     if compression(path) != ".zip":
         return path.open("rb")
-    with _open_member(path) as stream:
+    with open_bytes(path) as stream:
         return io.BytesIO(stream.read())
-
-
-def _open_member(path: Path) -> IO[bytes]:
-    with ZipFile(path) as archive:
-        if len(names := _members(archive)) != 1:
-            raise InputError(
-                f"{printable(shown(path), 200)} holds {counted(len(names), 'file')}, and an "
-                "archive must hold one. Unpack it, and name the file or the folder."
-            )
-        return archive.open(names[0])
 
 
 def _members(archive: ZipFile) -> list[str]:

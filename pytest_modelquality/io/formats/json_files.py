@@ -30,7 +30,7 @@ def read_json(path: Path, name: str, written: Format) -> Table:
             text, origin = stream.read(), RowLocator(name, "record", 1)
         table = _large_array(text, origin, written) or _table_of(text, origin)
     if not table.names:
-        raise files.no_rows(name, is_empty=True)
+        raise files.empty_file(name)
     return table
 
 

@@ -14,7 +14,7 @@ from ...table.naming import as_number, header_key
 from ...table.table import SAMPLE_ROWS, ColumnTable, Table
 from ..roles import ROLE_OF
 from .dialect import read_head, separator
-from .files import Format, no_rows, open_text, refuse_nul_bytes
+from .files import Format, empty_file, open_text, refuse_nul_bytes
 from .grid import known_names
 
 _LINE_END = re.compile(r"\r{0,2}\n|\r")
@@ -40,7 +40,7 @@ def read_lines(path: Path, name: str, written: Format) -> Table:
             return read_delimited(path, name, written)
         lines = _LINE_END.split((first + stream.read()).rstrip())
     if lines == [""]:
-        raise no_rows(name, is_empty=True)
+        raise empty_file(name)
     skipped = int(_starts_with_header(lines))
     origin = RowLocator(name, "line", 1 + skipped)
     refuse_nul_bytes(lines[-1], origin.place(len(lines)))

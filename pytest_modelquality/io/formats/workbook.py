@@ -14,7 +14,7 @@ from ...base.errors import InputError, import_extra
 from ...base.wording import listing, printable, quoted
 from ...table.column import FailedCell, RowLocator
 from ...table.table import Table
-from .files import Format, no_rows, open_seekable
+from .files import Format, empty_file, open_seekable
 from .grid import Grid, NumberedRow, data_records, find_header, known_names
 
 
@@ -86,7 +86,7 @@ def _the_table(
     found = {title: find_header(records, written) for title, records in sheets.items()}
     headers = [(title, at) for title, at in found.items() if at is not None]
     if not headers:
-        raise no_rows(name, is_empty=True)
+        raise empty_file(name)
     known = [(title, at) for title, at in headers if known_names(sheets[title][at][1], written)]
     if len(known) > 1:
         titles = listing([title for title, _ in known])

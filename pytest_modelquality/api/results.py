@@ -59,10 +59,6 @@ class Result(ABC):
         return self._digest().html()
 
 
-def check_record(check: Check) -> dict[str, Any]:
-    return check_fields(check) | {"passed": not check.failed and check.verdict != "skipped"}
-
-
 def frame(columns_or_records: dict[str, Any] | Iterable[dict[str, Any]]) -> "pd.DataFrame":
     import pandas as pd
 
@@ -93,7 +89,7 @@ class Comparison(Result):
     @cached_property
     def checks(self) -> "pd.DataFrame":
         """The checks, worst first, with the JSON report's columns."""
-        return frame(map(check_record, self._evaluation.outcome.checks))
+        return frame(map(check_fields, self._evaluation.outcome.checks))
 
     @cached_property
     def broken(self) -> "pd.DataFrame":
@@ -197,7 +193,7 @@ class CheckResult(Result):
     def checks(self) -> "pd.DataFrame":
         """Each gate's name as `test`, and its checks with the JSON report's columns."""
         return frame(
-            {"test": gate.name, **check_record(check)}
+            {"test": gate.name, **check_fields(check)}
             for gate, outcome in self._checked.items()
             for check in outcome.checks
         )

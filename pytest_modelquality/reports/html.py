@@ -5,14 +5,13 @@ from functools import cache
 from typing import Any
 
 from ..base.errors import import_extra
-from ..base.records import ValueRecord
-from ..base.results import Chart, Check, Figures, Matrix, Run, TextTable
+from ..base.results import Check, Figures, Run
 from ..base.wording import amount, counted, number, printable
 from . import phrases, plots
 from .failure import verdict_lines
 from .grids import RIGHT_TO_LEFT, headings
 from .json_report import inputs, versions
-from .outline import Detail, Outline, Section, outline
+from .outline import Detail, Outline, Section
 from .phrases import abridged, baseline_name
 
 _DATA_SETS = 6
@@ -21,67 +20,37 @@ _SLICES = 20
 _SIGNS = {"->": "→", ">= ": "≥\N{NO-BREAK SPACE}", "<= ": "≤\N{NO-BREAK SPACE}"}
 
 
-class Slices(ValueRecord):
-    """One metric in each of a gate's slices, worst first."""
+class Pictures:
+    """Those that are shown of a data set, of all that its gates had drawn."""
 
-    checks: Sequence[Check]
-    rest: str
-
-
-class Pictures(ValueRecord):
-    baseline: str = ""
-    """Which of several they compare with."""
-    matrices: Sequence[Matrix] = ()
-    tables: Sequence[TextTable] = ()
-    charts: Sequence[Chart] = ()
-    slices: Sequence[Slices] = ()
-    left_out: Sequence[str] = ()
-
-
-def _pictures(run: Run, report: Outline) -> Iterator[Pictures]:
-    """For each section of the report: those that are shown, of all that its gates had drawn."""
-    for position, section in enumerate(report.sections):
-        if position < _DATA_SETS:
-            figures = [one for one in run.figures if one.key == section.data.key]
-            yield _chosen(section, figures, report)
-        else:
-            yield Pictures(left_out=[f"Only the first {_DATA_SETS} data sets have pictures."])
-
-
-def _chosen(section: Section, figures: Sequence[Figures], report: Outline) -> Pictures:
-    main, *others = sorted(figures, key=_urgency, reverse=True) or [Figures(section.data.key)]
-    charts = {chart.title: chart for chart in main.charts}
-    for other in others:
-        if other.baseline in (None, main.baseline):
-            charts |= {chart.title: chart for chart in other.charts if chart.title not in charts}
-    slices = list(_slices(section))
-    left_out = []
-    if excess := len(list(charts)[_CHARTS:]) + len(slices[_CHARTS:]):
-        left_out.append(f"Not shown: {counted(excess, 'more chart')}.")
-    baselines = _baselines(section)
-    baseline = baselines.pop(main.baseline.key, "") if main.baseline else ""
-    if baselines and main.baseline:
-        left_out.append(f"Not drawn: the comparison with {'; '.join(baselines.values())}.")
-    explained = [outcome for *_, outcome in report.failures if outcome.data == section.data]
-    told = [_content(matrix) for outcome in explained for matrix in outcome.matrices]
-    tabulated = [table for outcome in explained for table in outcome.tables]
-    return Pictures(
-        baseline if baselines else "",
-        [matrix for matrix in main.matrices if _content(matrix) not in told],
-        [table for table in main.tables if table not in tabulated],
-        list(charts.values())[:_CHARTS],
-        slices[:_CHARTS],
-        left_out,
-    )
+    def __init__(self, section: Section, run: Run, report: Outline) -> None:
+        figures = [one for one in run.figures if one.key == section.data.key]
+        main, *others = sorted(figures, key=_urgency, reverse=True) or [Figures(section.data.key)]
+        charts = {chart.title: chart for chart in main.charts}
+        for other in others:
+            if other.baseline in (None, main.baseline):
+                charts |= {one.title: one for one in other.charts if one.title not in charts}
+        slices = list(_slices(section))
+        self.charts, self.slices, self.left_out = [*charts.values()][:_CHARTS], slices[:_CHARTS], []
+        if excess := len(charts) - len(self.charts) + len(slices) - len(self.slices):
+            self.left_out.append(f"Not shown: {counted(excess, 'more chart')}.")
+        baselines, self.baseline = _baselines(section), ""
+        """Which of several they compare with."""
+        if main.baseline and baselines.keys() - {main.baseline.key}:
+            self.baseline = baselines.pop(main.baseline.key, "")
+            self.left_out.append(f"Not drawn: the comparison with {'; '.join(baselines.values())}.")
+        told = [gate.outcome for _, gate in report.failures if gate.outcome.data == section.data]
+        drawn = [(matrix.classes, matrix.cells) for outcome in told for matrix in outcome.matrices]
+        self.matrices = [one for one in main.matrices if (one.classes, one.cells) not in drawn]
+        self.tables = [one for one in main.tables if all(one not in o.tables for o in told)]
 
 
 def _baselines(section: Section) -> dict[str, str]:
     """Each by its name, and by a test that names it, the failing ones first."""
     names: dict[str, str] = {}
-    for entry, outcome in section.gates:
-        if outcome.baseline:
-            name = f"{baseline_name(outcome)} ({section.tests[entry.test]})"
-            names.setdefault(outcome.baseline.key, name)
+    for gate in section.gates:
+        if baseline := gate.outcome.baseline:
+            names.setdefault(baseline.key, f"{baseline_name(gate.outcome)} ({gate.name})")
     return names
 
 
@@ -92,16 +61,13 @@ def _urgency(figures: Figures) -> tuple[bool, bool, bool, int]:
     return is_compared and failures > 0, failures > 1, is_compared, failures
 
 
-def _content(matrix: Matrix) -> object:
-    return matrix.classes, matrix.cells
-
-
-def _slices(section: Section) -> Iterator[Slices]:
-    for _, outcome in section.gates:
-        sliced = [check for check in outcome.checks if check.is_in_a_slice]
+def _slices(section: Section) -> Iterator[tuple[Sequence[Check], str]]:
+    """One metric in each of a gate's slices, worst first; and a line about the rest."""
+    for gate in section.gates:
+        sliced = [check for check in gate.outcome.checks if check.is_in_a_slice]
         alike = [check for check in sliced if check.label == sliced[0].label]
         if len(alike) > 1 and any(check.value is not None for check in alike):
-            yield Slices(*abridged(alike, _SLICES))
+            yield abridged(alike, _SLICES)
 
 
 def require_libraries() -> Any:
@@ -113,22 +79,14 @@ def html_report(run: Run, heading: str | None = None, opening: Figures | None = 
 
     Its `opening` pictures belong to no gate, and come before all else.
     """
-    report = outline(run, Detail.PAGE)
-    template = _templates().get_template("page.html.jinja")
-    page: str = template.render(
-        run=run,
-        heading=heading,
-        opening=opening,
-        report=report,
-        sections=list(zip(report.sections, _pictures(run, report), strict=True)),
-        inputs=inputs(run),
-        versions=versions(),
-    )
-    return page
+    report = Outline(run, Detail.PAGE)
+    pictures = [Pictures(section, run, report) for section in report.sections[:_DATA_SETS]]
+    page = {"run": run, "heading": heading, "opening": opening, "report": report}
+    return str(_template().render(page, pictures=pictures, inputs=inputs(run), versions=versions()))
 
 
 @cache
-def _templates() -> Any:
+def _template() -> Any:
     jinja = require_libraries()
     environment = jinja.Environment(
         loader=jinja.PackageLoader(__package__),
@@ -137,30 +95,19 @@ def _templates() -> Any:
         lstrip_blocks=True,
         undefined=jinja.StrictUndefined,
     )
-    environment.filters |= {
-        "amount": amount,
-        "number": number,
-        "printable": printable,
-        "signed": phrases.signed,
-        "signs": _signs,
-        "prose": _prose,
-    }
-    environment.globals |= {
-        "phrases": phrases,
-        "plots": plots,
-        "headings": headings,
-        "verdict_lines": verdict_lines,
-    }
-    return environment
+    filters = amount, number, printable, phrases.signed, signs, prose, headings, verdict_lines
+    environment.filters |= {function.__name__: function for function in filters}
+    environment.globals |= {"phrases": phrases, "plots": plots}
+    return environment.get_template("page.html.jinja")
 
 
-def _signs(figures: str) -> str:
+def signs(figures: str) -> str:
     for typed, sign in _SIGNS.items():
         figures = figures.replace(typed, sign)
     return figures
 
 
-def _prose(text: str) -> Any:
+def prose(text: str) -> Any:
     """Escaped, with each name that is written from the right kept apart from what is around it."""
     from markupsafe import Markup, escape
 

@@ -2,7 +2,6 @@
 
 import json
 import platform
-from collections.abc import Iterator
 from contextlib import suppress
 from importlib import metadata
 from typing import Any
@@ -10,27 +9,34 @@ from typing import Any
 from msgspec.structs import asdict
 
 from ..base.results import Check, Run
-from .phrases import by_data_set, finds, warnings
+from .outline import Detail, Outline
+from .phrases import finds
 
 FORMAT = 1
 _LIBRARIES = ("pytest-modelquality", "pytest", "numpy", "pandas", "scipy", "narwhals")
 
 
 def json_report(run: Run) -> str:
-    groups = by_data_set(run)
-    place = {data.key: position for position, (data, _) in enumerate(groups)}
-    checks: list[dict[str, Any]] = []
+    outline = Outline(run, Detail.EVERY)
+    place = {key: position for position, key in enumerate(outline.data_sets)}
+    data = [section.data for section in outline.data_sets.values()]
+    checks, evidence = [], []
     for entry in run.entries:
-        for check in entry.outcome.checks if entry.outcome else ():
-            where = {"test": entry.test, "file": entry.file, "line": entry.line}
-            state = {
-                "passed": not check.failed and check.verdict != "skipped",
+        if one := entry.outcome:
+            gate = {
+                "test": entry.test,
+                "file": entry.file,
+                "line": entry.line,
                 "test_outcome": entry.test_outcome,
                 "test_reason": entry.reason,
                 "expected_to_fail": entry.expects_failure,
-                "data": place[entry.outcome.data.key] if entry.outcome else None,
+                "data": place[one.data.key],
             }
-            checks.append(where | check_fields(check) | state)
+            checks += [gate | check_fields(check) for check in one.checks]
+            text = [*one.explanation, *one.footnotes]
+            tables = [{"title": t.title, "header": t.header, "rows": t.rows} for t in one.tables]
+            if text or tables:
+                evidence.append({"test": entry.test, "text": text, "tables": tables})
     report = {
         "format": FORMAT,
         "passed": run.verdict == "passed",
@@ -43,30 +49,22 @@ def json_report(run: Run) -> str:
         "concessions": [asdict(concession) for concession in run.concessions],
         "finds": [{"test": entry.test, "text": text} for entry, text in finds(run)],
         "checks": checks,
-        "evidence": list(_evidence(run)),
+        "evidence": evidence,
         "skipped": [{"test": entry.test, "reason": entry.reason} for entry in run.skipped],
         "errors": [{"test": e.test, "message": e.error} for e in run.entries if e.outcome is None],
         "problems": run.problems,
-        "warnings": list(warnings(run)),
-        "data": [{"name": d.name, "rows": d.rows, "columns": d.columns} for d, _ in groups],
+        "warnings": outline.warnings,
+        "data": [{"name": d.name, "rows": d.rows, "columns": d.columns} for d in data],
         "inputs": [{"path": path, "sha256": digest} for path, digest in inputs(run).items()],
         "versions": versions(),
     }
     return json.dumps(report, allow_nan=False) + "\n"
 
 
-def _evidence(run: Run) -> Iterator[dict[str, Any]]:
-    for entry in run.entries:
-        if (one := entry.outcome) and (one.explanation or one.footnotes or one.tables):
-            text = [*one.explanation, *one.footnotes]
-            tables = [{"title": t.title, "header": t.header, "rows": t.rows} for t in one.tables]
-            yield {"test": entry.test, "text": text, "tables": tables}
-
-
 def check_fields(check: Check) -> dict[str, Any]:
     fields = {"metric": check.metric, "cls": check.cls, **asdict(check)}
     del fields["key"], fields["harm"], fields["is_untested"]
-    return fields
+    return fields | {"passed": not check.failed and check.verdict != "skipped"}
 
 
 def inputs(run: Run) -> dict[str, str]:

@@ -1,12 +1,12 @@
 """The Markdown report, which is also GitHub's job summary."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..base.results import Run
 from .failure import failure_text
 from .grids import isolated
-from .outline import Detail, Listing, Model, Section, outline
+from .outline import Detail, Outline, Section
 
 _FEW_MODELS = 3
 _CUT = "\n\nThe rest does not fit here; `--modelquality-json` has every check.\n"
@@ -35,20 +35,21 @@ def escape(text: str) -> str:
 
 
 def _blocks(run: Run) -> Iterator[str]:
-    report = outline(run, Detail.PAGE)
+    report = Outline(run, Detail.PAGE)
     opening = [report.totals, escape(run.cause), escape(report.closest)]
     yield "\n\n".join([f"## Model quality: {run.headline}", *filter(None, opening)])
-    yield from _models(report.models)
-    yield from _list("What this change allows itself", report.concessions)
-    yield from _list("What is wrong with the run", run.problems)
-    yield from _list("Not checked", report.unchecked)
-    yield from _list("Where the model got worse", report.finds)
-    for test, model, _, outcome in report.failures:
-        yield f"\n### Failed: {escape(test)} on {escape(model)}\n\n{_fenced(failure_text(outcome))}"
+    if report.models:
+        yield "\n| Verdict | Model | Gates |\n|---|---|---|"
+    for verdict, name, summary in report.models:
+        stressed = verdict if verdict == "passed" else f"**{verdict.upper()}**"
+        yield _row([stressed, escape(name), escape(summary)])
+    yield from _lists({"What this change allows itself": [*report.concessions], **report.faults})
+    for model, gate in report.failures:
+        heading = f"### Failed: {escape(gate.name)} on {escape(model)}"
+        yield f"\n{heading}\n\n{_fenced(failure_text(gate.outcome))}"
     if report.further_failures:
         yield f"\n{report.further_failures}"
-    yield from _list("Skipped gates", report.skipped)
-    yield from _list("Notes", [*report.warnings, *run.notes])
+    yield from _lists(report.remarks)
     folded: list[str] = []
     for section in report.sections:
         if section.blocks or len(report.models) <= _FEW_MODELS:
@@ -61,39 +62,28 @@ def _blocks(run: Run) -> Iterator[str]:
         yield f"\nRun at {escape(report.stamp)}."
 
 
-def _models(models: Sequence[Model]) -> Iterator[str]:
-    if models:
-        yield "\n| Verdict | Model | Gates |\n|---|---|---|"
-    for verdict, name, summary in models:
-        stressed = verdict if verdict == "passed" else f"**{verdict.upper()}**"
-        yield _row([stressed, escape(name), escape(summary)])
-
-
 def _checks(section: Section) -> Iterator[str]:
     yield f"\n### Checks on {escape(section.title)}\n"
     if section.data.columns:
         yield f"{escape(section.data.columns)}\n"
     yield "| Check | Value | Limit | Margin | Verdict | Test |\n|---|--:|---|--:|---|---|"
     for gate in section.listings:
-        yield from _rows(gate)
+        for row in gate.rows:
+            check, *figures, verdict = map(escape, row.cells)
+            if row.note:
+                check += f"<br>{escape(row.note)}"
+            if row.check.failed and gate.entry.blocks:
+                verdict = f"**{verdict}**"
+            yield _row([check, *figures, verdict, escape(row.test)])
     for gate in section.listings:
-        yield from (f"\n{escape(gate.test)}: {escape(note)}" for note in gate.notes)
+        yield from (f"\n{escape(gate.rows[0].test)}: {escape(note)}" for note in gate.notes)
 
 
-def _list(title: str, lines: Sequence[str]) -> Iterator[str]:
-    if lines:
-        yield f"\n### {title}\n"
-        yield from (f"- {escape(line)}" for line in lines)
-
-
-def _rows(gate: Listing) -> Iterator[str]:
-    for row in gate.rows:
-        check, *figures, verdict = map(escape, row.cells)
-        if row.note:
-            check += f"<br>{escape(row.note)}"
-        if row.check.failed and gate.entry.blocks:
-            verdict = f"**{verdict}**"
-        yield _row([check, *figures, verdict, escape(gate.test) if row is gate.rows[0] else ""])
+def _lists(lists: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    for title, lines in lists.items():
+        if lines:
+            yield f"\n### {title}\n"
+            yield from (f"- {escape(line)}" for line in lines)
 
 
 def _row(values: Iterable[str]) -> str:

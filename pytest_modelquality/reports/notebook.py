@@ -1,6 +1,6 @@
 """A result that someone holds in a shell or a notebook: a few lines and some tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 
 from ..base.records import ValueRecord
@@ -21,7 +21,7 @@ class Digest(ValueRecord):
         return "\n".join([self.heading, *self.lines, *tables])
 
     def html(self) -> str:
-        lines = "".join(map(_paragraph, [f"<b>{_text(self.heading)}</b>", *map(_text, self.lines)]))
+        lines = _each("p", [f"<b>{_text(self.heading)}</b>", *map(_text, self.lines)])
         # The classes tell Jupyter that dollar signs in here are no formulas.
         opening = '<div class="tex2jax_ignore mathjax_ignore">'
         return f"{opening}{lines}{''.join(map(_table, self.tables))}</div>"
@@ -35,16 +35,13 @@ def checks_table(checks: Sequence[Check], title: str = "checks") -> TextTable:
 
 
 def _table(table: TextTable) -> str:
-    rows = [_row("th", table.header), *(_row("td", row) for row in table.rows)]
-    return f"{_paragraph(_text(table.title))}<table>{''.join(rows)}</table>"
+    rows = (_each("td", map(_text, row)) for row in table.rows)
+    header = _each("th", map(_text, table.header))
+    return f"<p>{_text(table.title)}</p><table>{_each('tr', [header, *rows])}</table>"
 
 
-def _row(tag: str, texts: Sequence[str]) -> str:
-    return f"<tr>{''.join(f'<{tag}>{_text(text)}</{tag}>' for text in texts)}</tr>"
-
-
-def _paragraph(markup: str) -> str:
-    return f"<p>{markup}</p>"
+def _each(tag: str, markups: Iterable[str]) -> str:
+    return "".join(f"<{tag}>{markup}</{tag}>" for markup in markups)
 
 
 def _text(text: str) -> str:

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..base.results import Check, DataSummary, Entry, Matrix, NoSkill, Outcome, Run
+from ..base.results import Check, DataSummary, Entry, Matrix, Outcome, Run
 from ..base.wording import amount, counted, decimals_for, digits_to_separate, number, printable
 
-COUNTS = ("support", "disjoint")
+_COUNTS = ("support", "disjoint")
 
 
 class Cells(NamedTuple):
@@ -25,7 +25,7 @@ def digits_for(check: Check) -> int:
     """Enough decimals that a failing number never looks equal to its limit."""
     limits = [limit for limit in (check.min, check.max, check.max_drop) if limit is not None]
     numbers = [check.value, *limits]
-    if check.metric in COUNTS and all(n is None or n == round(n) for n in numbers):
+    if check.metric in _COUNTS and all(n is None or n == round(n) for n in numbers):
         return 0
     digits = decimals_for(*numbers, check.baseline)
     for limit in (check.min, check.max):  # A limit of 0.9995 must not print as 1.000.
@@ -54,10 +54,8 @@ def headline(check: Check) -> str:
     note = f"; {check.note}" if check.note else ""
     if check.drop is None:
         return f"{subject} = {_value(check, digits)}, needs {_limit(check, digits)}{note}"
-    allowed = (
-        "" if check.max_drop is None else f", over the {number(check.max_drop, digits)} allowed"
-    )
-    return f"{subject} {_change(check, digits)}{allowed}{note}"
+    over = "" if check.max_drop is None else f", over the {number(check.max_drop, digits)} allowed"
+    return f"{subject} {_change(check, digits)}{over}{note}"
 
 
 def _change(check: Check, digits: int) -> str:
@@ -84,11 +82,12 @@ def cells(check: Check, entry: Entry | None = None) -> Cells:
     if check.tolerance is not None:
         tolerance = number(check.tolerance, max(digits, decimals_for(check.tolerance, check.value)))
         limit = f"{_harm(check)} <= {tolerance}{'' if check.is_untested else ' or noise'}"
-    margin = _signed_number(margin_of(check), digits)
-    return Cells(check.title, value, limit, margin, _verdict(check, entry))
+    margin = _margin(check)
+    room = "" if margin is None else ("-" if margin < 0 else "+") + number(abs(margin), digits)
+    return Cells(check.title, value, limit, room, _verdict(check, entry))
 
 
-def margin_of(check: Check) -> float | None:
+def _margin(check: Check) -> float | None:
     """For a drop that is tested, how far inside its tolerance it is."""
     if check.margin is not None or check.tolerance is None or check.drop is None:
         return check.margin
@@ -97,6 +96,20 @@ def margin_of(check: Check) -> float | None:
     if check.failed:
         return margin if margin < 0 else None
     return margin if check.verdict == "inconclusive" else max(margin, 0.0)
+
+
+def headroom(check: Check) -> float:
+    """The margin as a share of the number, so that an error in dollars compares with a recall."""
+    margin = _margin(check)
+    has_held = check.tolerance is not None and (check.drop or 0) <= 0
+    if margin is None or check.value is None or has_held or check.metric in _COUNTS:
+        return math.inf
+    return margin / ((abs(check.value) + abs(margin)) or 1)
+
+
+def in_short(check: Check) -> str:
+    row = cells(check)
+    return f"{row.check} at {row.value}" + (f" ({row.limit})" if row.limit else "")
 
 
 def abridged(checks: Sequence[Check], limit: int) -> tuple[Sequence[Check], str]:
@@ -129,83 +142,16 @@ def baseline_name(outcome: Outcome) -> str:
     return "a baseline in memory" if name == outcome.data.name else name
 
 
-def short_name(entry: Entry) -> str:
-    return printable(entry.test.partition("::")[2] or entry.test, 80)
-
-
 def gate_names(entries: Iterable[Entry]) -> dict[str, str]:
     """By test. Gates of several files need their files, since each may have a `macro_f1`."""
-    by_test = {entry.test: entry for entry in entries}
-    is_one_file = len({entry.file for entry in by_test.values()}) == 1
-    return {
-        test: short_name(entry) if is_one_file else printable(test, 200)
-        for test, entry in by_test.items()
-    }
-
-
-def by_data_set(run: Run) -> list[tuple[DataSummary, list[tuple[Entry, Outcome]]]]:
-    groups: dict[str, tuple[DataSummary, list[tuple[Entry, Outcome]]]] = {}
-    for entry in run.entries:
-        if outcome := entry.outcome:
-            groups.setdefault(outcome.data.key, (outcome.data, []))[1].append((entry, outcome))
-    return list(groups.values())
-
-
-def owners(run: Run) -> dict[str, str]:
-    """A data set in memory has no name of its own, so it gets " of " the first test to gate it."""
-    firsts = [(data, gates[0][0]) for data, gates in by_data_set(run)]
-    uses, seen = Counter(data.name for data, _ in firsts), Counter[tuple[str, str]]()
-    tests, by_key = gate_names(entry for _, entry in firsts), {}
-    for data, entry in firsts:
-        is_nameless = not data.source and len(firsts) > 1 and not entry.test.startswith(data.name)
-        whose = f" of {tests[entry.test]}" if is_nameless or uses[data.name] > 1 else ""
-        seen[data.name, whose] += 1
-        count = seen[data.name, whose]
-        by_key[data.key] = whose if count == 1 else f"{whose}, no. {count}"
-    return by_key
+    files = {entry.test: entry.file for entry in entries}
+    if len(set(files.values())) > 1:
+        return {test: printable(test, 200) for test in files}
+    return {test: printable(test.partition("::")[2] or test, 80) for test in files}
 
 
 def finds(run: Run) -> list[tuple[Entry, str]]:
     return [(entry, find) for entry, outcome in run.judged for find in outcome.finds]
-
-
-def totals(run: Run) -> str:
-    verdicts = Counter(
-        "failed as expected" if check.failed and entry.expects_failure else check.verdict
-        for entry in run.entries
-        if entry.outcome
-        for check in entry.outcome.checks
-    )
-    text = counted(verdicts.total(), "check")
-    if verdicts:
-        text += ": " + ", ".join(f"{n:,} {verdict}" for verdict, n in sorted(verdicts.items()))
-    if errors := sum(entry.outcome is None for entry in run.entries):
-        text += f"; {counted(errors, 'gate')} could not be checked"
-    if run.skipped:
-        text += f"; {counted(len(run.skipped), 'gate')} skipped"
-    return text
-
-
-def warnings(run: Run) -> Iterator[str]:
-    whose = owners(run)
-    names = {one.data.key: one.data.name + whose[one.data.key] for one in run.outcomes}
-    each = (f"{names[one.data.key]}: {text}." for one in run.outcomes for text in one.warnings)
-    yield from dict.fromkeys(each)
-    yield from _no_skill_warnings(run, names)
-
-
-def _no_skill_warnings(run: Run, names: dict[str, str]) -> Iterator[str]:
-    """The accuracy paradox: gates that a useless model would clear."""
-    families: dict[str, tuple[DataSummary, list[NoSkill]]] = {}
-    for _, outcome in run.judged:
-        if outcome.no_skill is not None:
-            families.setdefault(outcome.data.family, (outcome.data, []))[1].append(outcome.no_skill)
-    for data, gates in families.values():
-        choosy = [gate for gate in gates if not gate.passes_any] or gates[:1]
-        passing = [model for model in choosy[0].models if all(model in g.models for g in choosy)]
-        if passing:
-            warning = f"A no-skill model ({passing[0]}) would pass every gate on {names[data.key]}."
-            yield f"{warning} {choosy[0].advice}"
 
 
 def signed(value: float) -> str:
@@ -216,12 +162,6 @@ def _verdict(check: Check, entry: Entry | None) -> str:
     if check.failed:
         return "failed (expected)" if entry and entry.expects_failure else "FAILED"
     return "improved" if check.improved and check.verdict == "passed" else check.verdict
-
-
-def _signed_number(value: float | None, digits: int) -> str:
-    if value is None:
-        return ""
-    return f"{'-' if value < 0 else '+'}{number(abs(value), digits)}"
 
 
 def _value(check: Check, digits: int) -> str:
@@ -249,6 +189,5 @@ def _level(check: Check) -> str:
 
 def _limit(check: Check, digits: int) -> str:
     limits = {">=": check.min, "<=": check.max, f"{_harm(check)} <=": check.max_drop}
-    return " and ".join(
-        f"{sign} {number(n, digits)}" for sign, n in limits.items() if n is not None
-    )
+    stated = (f"{sign} {number(n, digits)}" for sign, n in limits.items() if n is not None)
+    return " and ".join(stated)

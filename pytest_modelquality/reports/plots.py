@@ -4,7 +4,7 @@ import math
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 from msgspec.structs import replace
 
@@ -52,9 +52,6 @@ class Ruler(ValueRecord):
         step = _step(high - low)
         first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
         return cls(first * step, last * step, step)
-
-    def between(self, start: float, end: float) -> Self:
-        return replace(self, start=start, end=end)
 
     def __call__(self, value: float) -> float:
         low, at, high = map(self._stretched, (self.low, value, self.high))
@@ -104,52 +101,39 @@ def _powers_of_ten(least: float) -> list[float]:
     return [0, *(sign * size for size in sizes for sign in (-1, 1))]
 
 
-class Trace(NamedTuple):
-    line: Line
-    colour: int
-    path: str
-    marks: str
-    bubbles: Sequence[tuple[float, float, float]]
-    """The centre and the radius of each."""
+class Plot:
+    def __init__(self, chart: Chart) -> None:
+        xs, ys = ([v for line in chart.lines for v in getattr(line, axis)] for axis in "xy")
+        x_names, y_names = _axis_names(chart.x_names), _axis_names(chart.y_names)
+        longest = _LETTER_WIDTH * max(map(width, x_names.values()), default=0)
+        self.is_upright = (longest + _LETTER_WIDTH) * len(x_names) > _ROOM_FOR_NAMES
+        """Whether the names under the x axis are turned, to fit."""
+        self.height = _HEIGHT + round(longest) if self.is_upright else _HEIGHT
+        y = Ruler(-0.5, len(chart.y_names) - 0.5) if y_names else Ruler.covering(ys)
+        if chart.is_of_sizes:
+            y = PowersOfTen.covering(ys) if PowersOfTen.suit(ys) else Ruler.covering([0, *ys])
+        self.y, self.y_ticks = replace(y, start=_HEIGHT - 40, end=8), y_names or y.ticks()
+        left = 26 + _LETTER_WIDTH * max(map(len, self.y_ticks.values()))
+        x = Ruler(-0.5, len(chart.x_names) - 0.5) if x_names else Ruler.covering(xs)
+        self.x, self.x_ticks = replace(x, start=left, end=WIDTH - 16), x_names or x.ticks()
+        self.description = chart.description or _described(chart)
+        # A baseline's line has the colour of the candidate's line that it stands beside.
+        drawn, self.traces = Counter[str](), []
+        for line in chart.lines:
+            self.traces.append(Trace(line, drawn[line.role] % len(SHAPES), chart, self.x, self.y))
+            drawn[line.role] += 1
 
 
-class Plot(ValueRecord):
-    x: Ruler
-    y: Ruler
-    x_ticks: dict[float, str]
-    y_ticks: dict[float, str]
-    is_upright: bool
-    """Whether the names under the x axis are turned, to fit."""
-    height: int
-    traces: Sequence[Trace]
-    description: str
-
-
-def plot(chart: Chart) -> Plot:
-    xs, ys = ([v for line in chart.lines for v in getattr(line, axis)] for axis in "xy")
-    x_names, y_names = _axis_names(chart.x_names), _axis_names(chart.y_names)
-    longest = _LETTER_WIDTH * max(map(width, x_names.values()), default=0)
-    is_upright = (longest + _LETTER_WIDTH) * len(x_names) > _ROOM_FOR_NAMES
-    depth = round(longest) if is_upright else 0
-    y = Ruler(-0.5, len(chart.y_names) - 0.5) if y_names else Ruler.covering(ys)
-    if chart.is_of_sizes:
-        y = PowersOfTen.covering(ys) if PowersOfTen.suit(ys) else Ruler.covering([0, *ys])
-    y, y_ticks = y.between(_HEIGHT - 40, 8), y_names or y.ticks()
-    left = 26 + _LETTER_WIDTH * max(map(len, y_ticks.values()))
-    x = Ruler(-0.5, len(chart.x_names) - 0.5) if x_names else Ruler.covering(xs)
-    x = x.between(left, WIDTH - 16)
-    # A baseline's line has the colour of the candidate's line that it stands beside.
-    drawn, traces = Counter[str](), []
-    for line in chart.lines:
-        colour = drawn[line.role] % len(SHAPES)
+class Trace:
+    def __init__(self, line: Line, colour: int, chart: Chart, x: Ruler, y: Ruler) -> None:
+        self.line, self.colour = line, colour
         points = [f"{x(a):g} {y(b):g}" for a, b in _points(line)]
-        path = "M" + "L".join(points) if points and not line.is_scatter else ""
-        marks = "".join(f"M{at}{SHAPES[colour]}" for at in _marked(points, line, chart, colour))
-        traces.append(Trace(line, colour, path, marks, _bubbles(line, x, y)))
-        drawn[line.role] += 1
-    description = chart.description or _described(chart)
-    x_ticks = x_names or x.ticks()
-    return Plot(x, y, x_ticks, y_ticks, is_upright, _HEIGHT + depth, traces, description)
+        self.path = "M" + "L".join(points) if points and not line.is_scatter else ""
+        self.marks = "".join(f"M{p}{SHAPES[colour]}" for p in _marked(points, line, chart, colour))
+        # Areas go with the counts, but a single row stays large enough to see.
+        most = max(line.counts, default=1)
+        radii = (max(_MOST_RADIUS * math.sqrt(n / most), _LEAST_RADIUS) for n in line.counts)
+        self.bubbles = [(x(a), y(b), r) for r, a, b in zip(radii, line.x, line.y, strict=False)]
 
 
 def _marked(points: list[str], line: Line, chart: Chart, colour: int) -> list[str]:
@@ -186,13 +170,6 @@ def _axis_names(names: Sequence[str]) -> dict[float, str]:
 
 def _points(line: Line) -> list[tuple[float, float]]:
     return [(x, y) for x, y in zip(line.x, line.y, strict=True) if math.isfinite(x + y)]
-
-
-def _bubbles(line: Line, x: Ruler, y: Ruler) -> list[tuple[float, float, float]]:
-    """Areas go with the counts, but a single row stays large enough to see."""
-    most = max(line.counts, default=1)
-    radii = (max(_MOST_RADIUS * math.sqrt(count / most), _LEAST_RADIUS) for count in line.counts)
-    return [(x(a), y(b), round(r, 1)) for r, a, b in zip(radii, line.x, line.y, strict=False)]
 
 
 def _described(chart: Chart) -> str:

@@ -6,7 +6,8 @@ from typing import Literal
 from ..base.results import Run
 from ..base.wording import printable
 from .grids import aligned
-from .outline import Detail, Listing, Model, Section, outline, stands_out
+from .outline import Detail, Listing, Outline, Section, stands_out
+from .phrases import Cells
 
 Style = Literal["", "bold", "green", "red", "yellow"]
 Lines = Iterator[tuple[str, Style]]
@@ -17,7 +18,7 @@ _CHECK_STYLES: dict[str, Style] = {"failed": "red", "inconclusive": "yellow"}
 
 def summary_lines(run: Run, verbosity: int = 0) -> Lines:
     detail = Detail.FAILURES if verbosity < 0 else Detail.EVERY if verbosity else Detail.BRIEF
-    report = outline(run, detail)
+    report = Outline(run, detail)
     yield from _each("", report.concessions, "yellow")
     yield from _tables(section for section in report.sections if not section.blocks)
     yield from _each("skipped ", report.skipped, "yellow")
@@ -25,7 +26,9 @@ def summary_lines(run: Run, verbosity: int = 0) -> Lines:
     yield from _tables(section for section in report.sections if section.blocks)
     yield from _each("worse in ", report.finds, "yellow")
     yield from _each("not checked in ", report.unchecked, "red")
-    yield from _models(report.models[::-1])
+    models = report.models[::-1]
+    for model, line in zip(models, aligned(models, left=(0, 1, 2)), strict=True):
+        yield line, "" if model.verdict == "passed" else "red"
     yield report.totals, ""
     if report.closest:
         yield report.closest, ""
@@ -42,11 +45,6 @@ def _each(opening: str, lines: Iterable[str], style: Style) -> Lines:
     return ((opening + line, style) for line in lines)
 
 
-def _models(models: Sequence[Model]) -> Lines:
-    for model, line in zip(models, aligned(models, left=(0, 1, 2)), strict=True):
-        yield line, "" if model.verdict == "passed" else "red"
-
-
 def _tables(sections: Iterable[Section]) -> Lines:
     for section in sections:
         yield section.title, "bold"
@@ -61,9 +59,7 @@ def _gravity(gate: Listing) -> tuple[bool, bool]:
 
 
 def _table(gates: Sequence[Listing]) -> Lines:
-    grid = [["check", "value", "limit", "margin", "verdict", "test"]]
-    for gate in gates:
-        grid += [[*row.cells, gate.test if row is gate.rows[0] else ""] for row in gate.rows]
+    grid = [[*Cells._fields, "test"], *([*row.cells, row.test] for g in gates for row in g.rows)]
     lines = iter(aligned(grid, left=(0, 2, 4, 5)))
     yield next(lines), ""
     for gate in gates:

@@ -8,7 +8,7 @@ from pytest_modelquality.base.results import Concession, Entry
 from pytest_modelquality.reports import github
 from pytest_modelquality.reports.files import KINDS, ReportFile
 from pytest_modelquality.reports.json_report import json_report
-from pytest_modelquality.reports.outline import Detail, outline
+from pytest_modelquality.reports.outline import Detail, Outline
 
 CONCESSION = Concession("loosened gate", "gates.yaml", 4, "min 0.7 to 0.5")
 
@@ -85,7 +85,7 @@ def test_drops_are_cut_within_their_kind_and_edits_of_gates_never():
     run = run_of(
         gate("a"), concessions=[Concession(k, "g", n, "text") for n, k in enumerate(kinds)]
     )
-    lines = [line.partition(":")[0] for line in outline(run, Detail.FAILURES).concessions]
+    lines = [line.partition(":")[0] for line in Outline(run, Detail.FAILURES).concessions]
     assert lines == [*kinds[:45], "and 5 more, which -v and --modelquality-json list", kinds[-1]]
 
 
@@ -113,7 +113,7 @@ def test_many_models_get_a_line_each_and_their_names_in_the_headings():
 
 
 def test_the_closest_of_many_models_is_named():
-    assert outline(run_of(*models(failing=[])), Detail.PAGE).closest.endswith("m0/gates.yaml::f1.")
+    assert Outline(run_of(*models(failing=[])), Detail.PAGE).closest.endswith("m0/gates.yaml::f1.")
 
 
 @pytest.mark.parametrize("ending", ["passed", "xfailed"])

@@ -7,7 +7,8 @@ from records import check
 
 import pytest_modelquality as mq
 from pytest_modelquality.base.results import Entry, Run
-from pytest_modelquality.reports.phrases import cells, totals
+from pytest_modelquality.reports.outline import Detail, Outline
+from pytest_modelquality.reports.phrases import cells
 
 
 def test_gates_that_a_model_without_skill_would_pass_are_called_out(project):
@@ -35,7 +36,8 @@ def test_gates_that_a_model_without_skill_would_pass_are_called_out(project):
 
 def test_the_totals_count_unchecked_gates():
     entries = [Entry(f"test_{n}", "a.py", n, error="bad input") for n in range(3)]
-    assert totals(Run(entries)) == "0 checks; 3 gates could not be checked"
+    totals = Outline(Run(entries), Detail.BRIEF).totals
+    assert totals == "0 checks; 3 gates could not be checked"
 
 
 @pytest.mark.parametrize(("value", "limit", "row"), [

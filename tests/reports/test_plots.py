@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from records import check
 
 from pytest_modelquality.base.results import Chart, Line
-from pytest_modelquality.reports.plots import SHAPES, Ruler, bound_of, plot, slice_scale
+from pytest_modelquality.reports.plots import SHAPES, Plot, Ruler, bound_of, slice_scale
 
 
 @pytest.mark.parametrize(("values", "labels"), [
@@ -29,7 +29,7 @@ def test_any_numbers_get_an_axis_with_distinct_labels(values):
 
 def test_a_scatter_is_dots_and_leaves_out_what_is_undefined():
     line = Line("rows", [0, math.nan, 10], [0, 1, 10], is_scatter=True)
-    drawn = plot(Chart("", "true", "predicted", [line]))
+    drawn = Plot(Chart("", "true", "predicted", [line]))
     (trace,), x, y = drawn.traces, drawn.x, drawn.y
     assert trace.path == ""
     assert trace.marks == f"M{x.start:g} {y.start}{SHAPES[0]}M{x.end} {y.end}{SHAPES[0]}"
@@ -45,12 +45,12 @@ def test_a_slices_bound_goes_towards_its_limit_and_is_on_the_scale():
 @pytest.mark.parametrize(("count", "is_upright"), [(3, False), (12, True)])
 def test_names_on_an_axis_turn_when_they_would_overlap(count, is_upright):
     names = [f"label {n}" for n in range(count)]
-    drawn = plot(Chart("", "label", "f1", [Line("f1", [0], [1])], x_names=names))
+    drawn = Plot(Chart("", "label", "f1", [Line("f1", [0], [1])], x_names=names))
     assert (set(drawn.x_ticks.values()), drawn.is_upright) == (set(names), is_upright)
 
 
 def sizes(*values):
-    return plot(Chart("", "x", "y", [Line("y", range(len(values)), values)], is_of_sizes=True))
+    return Plot(Chart("", "x", "y", [Line("y", range(len(values)), values)], is_of_sizes=True))
 
 
 @pytest.mark.parametrize(("values", "labels"), [
@@ -71,7 +71,7 @@ def test_any_sizes_can_be_drawn(values):
 
 def test_curves_differ_in_shape_as_well_as_colour():
     lines = [Line(name, range(30), range(30)) for name in "abc"]
-    traces = plot(Chart("", "x", "y", lines)).traces
+    traces = Plot(Chart("", "x", "y", lines)).traces
     assert [trace.marks.count(shape) for trace, shape in zip(traces, SHAPES, strict=False)] == [
         3
     ] * 3

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, Protocol, Self, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 from msgspec.structs import replace
@@ -20,9 +20,12 @@ from ..classes.output import HasClasses, no_predictions, no_scores
 from ..classes.scores import ScoreLayout, Scores, argmax
 
 
-class Classifier(HasClasses):
-    @abstractmethod
-    def at_threshold(self, threshold: float) -> Self: ...
+class Classifier(HasClasses, kw_only=True):
+    threshold: float | None = None
+    given_cutoff: float | None = None
+    """The threshold that once made the given predictions, as a baseline remembers it."""
+    two_left: Sequence[int] = ()
+    """In a view that has only two of the classes: those two."""
 
     @abstractmethod
     def reweighted(self, data: Any, factors: Array) -> Dataset:
@@ -31,9 +34,10 @@ class Classifier(HasClasses):
     @property
     def cutoff(self) -> float | None:
         """The threshold that makes the predictions, if one does."""
-        if self.has_answers or self.threshold is not None:
-            return cast(float | None, self.threshold)
-        return self.layout.default_cutoff if self.has_scores else None
+        if self.threshold is not None:
+            return self.threshold
+        is_of_scores = self.has_scores and not self.has_answers
+        return self.layout.default_cutoff if is_of_scores else self.given_cutoff
 
     def describe(self) -> str:
         return f"classes {name_list(self.classes.names, 5)}"
@@ -55,12 +59,7 @@ class RowOutput(Classifier):
     given: Array | None = None
     """The predictions that came with the data."""
     source: HasScores | None = None
-    threshold: float | None = None
-    given_cutoff: float | None = None
-    """The threshold that once made the given predictions, as a baseline remembers it."""
     is_reweighted: bool = False
-    two_left: Sequence[int] = ()
-    """In a view that has only two of the classes: those two."""
 
     @property
     def has_scores(self) -> bool:
@@ -73,10 +72,6 @@ class RowOutput(Classifier):
     @property
     def layout(self) -> ScoreLayout:
         return self.scores.layout
-
-    @property
-    def cutoff(self) -> float | None:
-        return self.given_cutoff if self.has_answers and self.threshold is None else super().cutoff
 
     @property
     def scores(self) -> Scores:
@@ -93,12 +88,15 @@ class RowOutput(Classifier):
             return self.given
         if self.source is None:
             raise no_predictions(self.table)
-        if len(self.scores.values) > 1:
-            self.scores.layout.need_score_for(np.flatnonzero(np.bincount(self.truth)))
-        return _decide(self.scores, self.threshold)
-
-    def at_threshold(self, threshold: float) -> Self:
-        return replace(self, threshold=threshold)
+        scores, layout = self.scores, self.layout
+        if len(scores.values) > 1:
+            layout.need_score_for(np.flatnonzero(np.bincount(self.truth)))
+        if (rule := layout.rule(self.threshold)) is None:
+            return narrow(np.array(layout.owners), len(layout.classes))[argmax(scores.values)]
+        (cls, cutoff), (first, second) = rule, layout.contenders
+        reached = scores.reach(layout.owners.index(cls), cutoff)
+        is_second = reached if cls == second else ~reached
+        return np.where(is_second, second, first) if layout.two_left else is_second.view(np.int8)
 
     def reweighted(self, data: Rows, factors: Array) -> Rows:
         mass = data.all_mass.scaled(factors[self.truth])
@@ -124,15 +122,3 @@ def classifier(data: Tallies) -> Classifier:
 
 def row_output(rows: Rows) -> RowOutput:
     return cast(RowOutput, rows.output)
-
-
-def _decide(scores: Scores, threshold: float | None) -> Array:
-    """The predicted class of every entry."""
-    layout = scores.layout
-    if (rule := layout.rule(threshold)) is None:
-        return narrow(np.array(layout.owners), len(layout.classes))[argmax(scores.values)]
-    cls, threshold = rule
-    reached = scores.reach(layout.owners.index(cls), threshold)
-    first, second = layout.contenders
-    is_second = reached if cls == second else ~reached
-    return np.where(is_second, second, first) if layout.two_left else is_second.view(np.int8)

@@ -1,11 +1,12 @@
 """Raw columns, or a confusion matrix, become classes and scores. Every source comes this way."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ...base.arrays import Array, combine
+from ...base.arrays import combine
 from ...base.errors import InputError
 from ...base.wording import named, printable
 from ...core.inputs import Input, Inputs
@@ -19,7 +20,7 @@ from ..classes.binding import bind
 from ..classes.classes import Classes, Options
 from .labels import Labels, identify_classes, refuse_stray_classes, starts_with_a_class, unwrapped
 from .output import RowOutput
-from .score_source import ScoreSource
+from .score_source import ConfidenceSource, ScoreSource
 
 # Two items of two classes are no pattern yet.
 _FEWEST_ROWS = 6
@@ -29,9 +30,12 @@ def parse(inputs: Inputs, options: Options) -> Rows:
     mass = Mass(inputs.size)
     output, source = encode(inputs, options, mass)
     if not options.is_stored and not inputs.trust_rows:
-        _refuse_long_table(inputs, output, mass)
+        keys = {one.name: one for role in ("ids", "groups") for one in inputs.columns(role)}
+        used = {one.name for given in inputs.by_role.values() for one in given.columns}
+        others = (name for name in inputs.table.names if name not in used)
+        refuse_long_table(output, mass, [*keys, *others], partial(_is_item, output, keys))
     if source and not source.given.found:
-        source.validate()
+        _ = source.values  # What is wrong with scores that were named cannot wait.
     given = filter(None, map(inputs.columns, ("y_pred", "y_score", "y_confidence", "y_true")))
     return Rows.of(inputs, output, next(given)[0].origin)
 
@@ -44,73 +48,52 @@ def encode(inputs: Inputs, options: Options, mass: Mass) -> tuple[RowOutput, Sco
     scores, confidence = inputs.by_role.get("y_score"), inputs.by_role.get("y_confidence")
     if scores and confidence:
         raise InputError("Give y_score or y_confidence, not both.")
-    truth, predicted = Labels.of(inputs.columns("y_true")[0], "label", known=options.declared), None
+    declared = options.declared
+    truth, predicted = Labels.of(inputs.columns("y_true")[0], "label", known=declared), None
     if (answers := inputs.column("y_pred")) is not None:
-        known = {*options.declared, *truth.values}
-        answers = unwrapped(answers, known)
-        if not starts_with_a_class(answers, known):
-            _refuse_matrix(answers, options)
-        predicted = Labels.of(answers, "prediction", options.allow_invalid, known)
-    if options.classes is None and not inputs.trust_rows:
+        predicted = _predictions(answers, {*declared, *truth.values}, options.allow_invalid)
+    if not declared and not inputs.trust_rows:
         refuse_stray_classes(truth, predicted, mass)
     with_a_say = None if options.allow_invalid else predicted
-    classes = seen = identify_classes(truth, with_a_say, options.classes, mass.rows)
-    owners = _bind_or_defer(scores, seen) if scores else [None]
-    if not classes.declared:
-        classes = _completed(classes, owners, options, has_one_score=scores is not None)
+    seen = identify_classes(truth, with_a_say, options.classes, mass.rows)
+    classes = _completed(seen, scores, options.pos_label)
     if options.pos_label is not None:
         classes = classes.with_pos_label(options.pos_label)
     prediction = predicted.encode(classes, options.allow_invalid) if predicted else None
     labels, source = truth.encode(classes), None
     if given := scores or confidence:
-        source = ScoreSource(
-            given, classes, options, seen, labels, prediction, mass, owners, scores is None
-        )
+        kind = ScoreSource if scores else ConfidenceSource
+        source = kind(given, classes, options, seen, labels, prediction, mass)
     return RowOutput(inputs.table, classes, labels, prediction, source), source
 
 
-def _refuse_long_table(inputs: Inputs, output: RowOutput, mass: Mass) -> None:
-    keys = {one.name: one for role in ("ids", "groups") for one in inputs.columns(role)}
-    used = {one.name for given in inputs.by_role.values() for one in given.columns}
-
-    def is_item(name: str, width: int) -> bool:
-        column = keys[name] if name in keys else inputs.table.column(name)
-        return is_item_column(column, output, width)
-
-    others = (name for name in inputs.table.names if name not in used)
-    refuse_long_table(output, mass, [*keys, *others], is_item)
-
-
-def _refuse_matrix(prediction: Column, options: Options) -> None:
-    is_text = isinstance(next(iter(prediction.take(np.arange(1)).array)), str | bytes)
-    if prediction.width is not None and not (is_text and options.allow_invalid):
-        raise InputError(
-            f"{prediction.subject} has {prediction.width} "
-            "values in a row, and a prediction is one class. Pass scores as y_score=; "
-            'or, for several labels in a row, task="multilabel".'
-        )
+def _predictions(answers: Column, known: set[str], allow_invalid: bool) -> Labels:
+    answers = unwrapped(answers, known)
+    if answers.width is not None and not starts_with_a_class(answers, known):
+        is_text = isinstance(answers.head(1).array[0], str | bytes)
+        if not (is_text and allow_invalid):
+            raise InputError(
+                f"{answers.subject} has {answers.width} values in a row, and a prediction is one "
+                "class. Pass scores as y_score=; or, for several labels in a row, "
+                'task="multilabel".'
+            )
+    return Labels.of(answers, "prediction", allow_invalid, known)
 
 
-def _bind_or_defer(scores: Input, classes: Classes) -> Sequence[str | None] | InputError:
-    try:
-        return bind(scores, classes)
-    except InputError as error:
-        return error.with_traceback(None)
-
-
-def _completed(
-    classes: Classes,
-    owners: Sequence[str | None] | InputError,
-    options: Options,
-    has_one_score: bool,
-) -> Classes:
+def _completed(classes: Classes, scores: Input | None, pos_label: object) -> Classes:
     """Add the classes that no row has, but that scores or the positive label speak of."""
-    if isinstance(owners, InputError):
+    try:
+        owners = bind(scores, classes) if scores else []
+    except InputError:
+        if scores and scores.found:  # It is raised again if a gate needs them.
+            return classes
+        raise
+    if classes.declared:
         return classes
-    classes = classes.including(owner for owner in owners if owner)
-    if len(classes) == 1 and options.pos_label is not None:
-        classes = classes.including([canonical(options.pos_label)])
-    if len(classes) == 1 and has_one_score:
+    classes = classes.including(filter(None, owners))
+    if len(classes) == 1 and pos_label is not None:
+        classes = classes.including([canonical(pos_label)])
+    if len(classes) == 1 and scores:
         classes = classes.including([f"not {classes.names[0]}"])
     return classes
 
@@ -121,7 +104,10 @@ def refuse_long_table(
     """`is_item`: whether each value of a column has one label, and each of K predictions once."""
     if not names or output.given is None or mass.rows < _FEWEST_ROWS:
         return
-    if not (width := _even_width(output.truth, output.given, mass)):
+    # Each true class's rows would be spread evenly over the predicted classes.
+    (truth, _), cells = Mass(mass.size, mass.count).merged(output.truth, output.given)
+    width, rows = int(np.count_nonzero(truth == truth[0])), np.bincount(truth, cells.counts)
+    if width == 1 or not np.array_equal(cells.counts * width, rows[truth]):
         return
     for name in names:
         if is_item(name, width):
@@ -133,7 +119,8 @@ def refuse_long_table(
             )
 
 
-def is_item_column(column: Column, output: RowOutput, width: int) -> bool:
+def _is_item(output: RowOutput, keys: Mapping[str, Column], name: str, width: int) -> bool:
+    column = keys[name] if name in keys else output.table.column(name)
     try:
         items = column.names().codes
     except InputError:  # Lists and dicts name no item.
@@ -144,14 +131,6 @@ def is_item_column(column: Column, output: RowOutput, width: int) -> bool:
         len(np.unique(combine(items, classes)[1])) for classes in (output.truth, output.predictions)
     )
     return labels * width == answers == len(items)
-
-
-def _even_width(truth: Array, predictions: Array, mass: Mass) -> int:
-    """How many classes are predicted, if each true class's rows are spread evenly; else 0."""
-    (truth, _), cells = Mass(mass.size, mass.count).merged(truth, predictions)
-    width = int(np.count_nonzero(truth == truth[0]))
-    is_even = np.array_equal(cells.counts * width, np.bincount(truth, cells.counts)[truth])
-    return width if is_even and width > 1 else 0
 
 
 def rows_of_confusion(matrix: Any, classes: Any, pos_label: Any) -> Rows:

@@ -1,7 +1,7 @@
 """From a single-label classifier's score columns, as they came, to scores that can be used."""
 
-from collections.abc import Sequence
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ from ...base.records import Record
 from ...base.wording import listing, printable
 from ...core.inputs import Input
 from ...core.mass import Mass
-from ..classes.binding import in_class_order, named_owners
+from ..classes.binding import bind, in_class_order, named_owners
 from ..classes.classes import Classes, Options
 from ..classes.scores import IF_PERCENT, ScoreFacts, ScoreLayout, Scores, judge, score_values
 from .confusion import INVALID
@@ -33,8 +33,8 @@ class ScoreSource(Record):
     truth: Array
     prediction: Array | None
     mass: Mass
-    owners: Sequence[str | None] | InputError
-    is_confidence: bool = False
+
+    noun: ClassVar[str] = "score"
 
     @property
     def title(self) -> str:
@@ -43,27 +43,20 @@ class ScoreSource(Record):
 
     @cached_property
     def values(self) -> Array:
-        return score_values(self.given, self.title, "confidence" if self.is_confidence else "score")
+        return score_values(self.given, self.title, self.noun)
 
     @cached_property
     def scores(self) -> Scores:
-        values = self.values
-        layout = self.judge(ScoreFacts.of(values))
-        if not self.is_confidence:
-            order = in_class_order(self.positions, self.classes)
-            in_order = order == sorted(order)
-            return Scores(layout, np.ascontiguousarray(values if in_order else values[order]))
-        if layout.owners:
-            values = np.where(self.prediction == layout.owners[0], values, 1 - values)
-        return Scores(layout, values)
+        values, layout = self.values, self.judge(ScoreFacts.of(self.values))
+        order = in_class_order(self.positions, self.classes)
+        in_order = order == sorted(order)
+        return Scores(layout, np.ascontiguousarray(values if in_order else values[order]))
 
     @cached_property
     def positions(self) -> list[int]:
         """The class of each column."""
-        if isinstance(self.owners, InputError):
-            raise self.owners
-        if self.owners[0] is not None:
-            return [self.classes.index(owner, self.title) for owner in self.owners]
+        if (owners := bind(self.given, self.seen))[0] is not None:
+            return [self.classes.index(owner, self.title) for owner in owners]
         if self.classes.positive is not None:
             return [self.classes.positive]
         raise InputError(
@@ -72,14 +65,7 @@ class ScoreSource(Record):
             "class; or y_score=False to leave it out."
         )
 
-    def validate(self) -> None:
-        """Raise now if the values are unusable, or if their columns cannot be told apart."""
-        if self.values.size and isinstance(self.owners, InputError):
-            raise self.owners
-
     def judge(self, facts: ScoreFacts) -> ScoreLayout:
-        if self.is_confidence:
-            return self._confidence_layout(facts)
         owners = sorted(self.positions)
         layout = judge(self.title, self.classes, owners, facts, self.options, self.mass.rows)
         if named_owners(self.given, self.seen) is None:
@@ -129,7 +115,20 @@ class ScoreSource(Record):
         # Of two classes, a rare one may well never reach a half.
         return width > 2 or (rows >= _ROWS_OF_TWO_BEYOND_CHANCE and shares[0] < _CLEAR_MAJORITY)
 
-    def _confidence_layout(self, facts: ScoreFacts) -> ScoreLayout:
+
+class ConfidenceSource(ScoreSource):
+    """The probability of the predicted class. Of two classes, that gives one's score."""
+
+    noun = "confidence"
+
+    @cached_property
+    def scores(self) -> Scores:
+        values, layout = self.values, self.judge(ScoreFacts.of(self.values))
+        if layout.owners:
+            values = np.where(self.prediction == layout.owners[0], values, 1 - values)
+        return Scores(layout, values)
+
+    def judge(self, facts: ScoreFacts) -> ScoreLayout:
         prediction = self.prediction
         if prediction is None or (prediction == INVALID).any():
             problem = "confidence in the predicted class needs a valid y_pred in every row."

@@ -19,9 +19,11 @@ from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.source import Source
 from ...core.statistic import Statistic
-from ...gates.findings import Finding
 from ...gates.rules import Rule
+from ...io.baselines import Stored, StoredFile
 from ...io.roles import ColumnMatcher, Peek, Roles
+from ...table.coding import Coded
+from ..classes.baselines import stored, stored_inputs
 from ..classes.classes import Options
 from ..classes.count_metrics import balanced_accuracy, bias, macro_f1, recall, support
 from ..classes.kinds import ClassifierMetric, RankingMetric
@@ -31,7 +33,6 @@ from ..classes.ranking_metrics import auc, average_precision
 from ..classes.statistic import ClassifierStatistic
 from ..classes.task import LOSS_TOLERANCE, SQUARED_ERROR_TOLERANCE, ClassifierTask, concerned_rows
 from ..task import Imagined, Keywords, RowLoss, Starter, Suggestion
-from . import baselines
 from .costs import CostMetric
 from .metrics import accuracy, brier, calibration_error, invalid_rate, kappa, log_loss, mcc
 from .output import classifier, row_output
@@ -40,7 +41,6 @@ from .prevalence import class_factors
 from .roles import OPTIONS, ROLES, RoleSearch
 from .statistics import ONE_CLASS_EACH, STATISTICS, ScoredStatistic, statistics_of
 from .tallies import ConstantClassifier, LabelsOf, RankingOf, ScoredOf
-from .thresholds import TunedThreshold
 
 if TYPE_CHECKING:
     from ...engines.dataset import EngineDataset
@@ -71,9 +71,9 @@ class SingleLabel(ClassifierTask):
     def at_threshold(self, data: Dataset, threshold: Any) -> Dataset:
         output, cutoff = classifier(data), finite(threshold, "threshold")
         output.layout.check_threshold(cutoff)
-        if isinstance(threshold, TunedThreshold):
+        if hasattr(threshold, "refuse_own_rows"):  # It came from `choose_threshold`.
             threshold.refuse_own_rows(data)
-        return replace(data, output=output.at_threshold(cutoff))
+        return replace(data, output=replace(output, threshold=cutoff))
 
     def at_prevalence(self, data: Dataset, prevalence: Any) -> Dataset:
         return classifier(data).reweighted(data, class_factors(data, prevalence))
@@ -82,7 +82,7 @@ class SingleLabel(ClassifierTask):
         return rows_of_confusion(matrix, classes, pos_label)
 
     def narrowed(self, data: Dataset) -> Dataset:
-        output: Any = classifier(data)  # In memory or in an engine, it has a field two_left.
+        output = classifier(data)
         if not output.has_scores or len(output.classes) <= 2:
             return data
         left = np.flatnonzero(data.tally(LabelsOf()).rows).tolist()
@@ -98,6 +98,29 @@ class SingleLabel(ClassifierTask):
         for cls in tried:
             name = printable(gated.classes.names[cls])
             yield f"always predicting {name}", partial(ConstantClassifier, prediction=cls)
+
+    def store(self, rows: Rows) -> Stored:
+        output, cutoff = row_output(rows), None
+        names = [*output.classes.names, ""]  # An invalid prediction, coded -1, is left blank.
+        labels = {"y_true": Coded(rows.pick(output.truth), names)}
+        if output.has_predictions or not output.has_scores:
+            labels["y_pred"], cutoff = Coded(rows.pick(output.predictions), names), output.cutoff
+        scores = output.scores if output.has_scores else None
+        return stored(rows, output.classes, labels, cutoff, scores)
+
+    def restore(self, file: StoredFile) -> Rows:
+        facts: Keywords = file.facts
+        scores = [name for name in file.names if name.startswith("score_") or name == "confidence"]
+        classes, kind = file.name_list("classes"), facts.get("score_type")
+        options = Options(classes, score_type=kind, allow_invalid=True, is_stored=True)
+        rows = parse(stored_inputs(file, scores), options)
+        cutoff = float(facts["threshold"]) if "threshold" in facts else None
+        return replace(rows, output=replace(row_output(rows), given_cutoff=cutoff))
+
+    def align(self, old: Rows, new: Rows) -> Pair:
+        from .pairing import align
+
+        return align(old, new)
 
     def score_metrics(self, pair: Pair) -> list[ClassifierMetric]:
         old, new = classifier(pair.old), classifier(pair.new)
@@ -119,10 +142,6 @@ class SingleLabel(ClassifierTask):
         if isinstance(metric, RankingMetric) and _has_one_ranking(pair):
             return [self.rule_for(metric.query(), pair)]
         return super().rules_of(metric, pair, is_named)
-
-    def unseen(self, pair: Pair, query: Query | None) -> Iterator[Finding]:
-        if pair.overlap.added:
-            yield from super().unseen(pair, query)
 
     def cutoffs_of(self, data: Dataset) -> Sequence[float]:
         cutoff = classifier(data).cutoff
@@ -169,10 +188,6 @@ class SingleLabel(ClassifierTask):
         if output.has_predictions:
             return truth, names[chosen.pick(output.predictions)]
         return truth, chosen.pick(output.scores.values[0])
-
-    store = staticmethod(baselines.store)
-    restore = staticmethod(baselines.restore)
-    align = staticmethod(baselines.align)
 
     @property
     def explainer(self) -> "MatrixExplainer":

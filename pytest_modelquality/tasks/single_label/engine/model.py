@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, cast
 
 import narwhals as nw
 import numpy as np
@@ -43,11 +43,8 @@ class Model(Classifier):
     """In a comparison, those of both sides."""
     translation: Array | None = None
     """Where each of its own is among them, if it may be elsewhere."""
-    threshold: float | None = None
     factors: Array | None = None
     """What each true class's weights are multiplied by."""
-    two_left: Sequence[int] = ()
-    """In a view that has only two of the classes: those two."""
 
     @property
     def has_scores(self) -> bool:
@@ -60,9 +57,6 @@ class Model(Classifier):
     @property
     def predicts_by_column(self) -> bool:
         return self.has_answers and self.threshold is None
-
-    def at_threshold(self, threshold: float) -> Self:
-        return replace(self, threshold=threshold)
 
     def reweighted(self, data: Dataset, factors: Array) -> Dataset:
         factors = factors if self.factors is None else self.factors * factors

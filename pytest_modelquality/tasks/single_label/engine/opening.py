@@ -43,10 +43,8 @@ def survey(given: EngineTable, matcher: ColumnMatcher, options: Keywords) -> Eng
         used = {*roles.names("y_true"), *roles.names("y_pred"), *roles.numbers}
         others = [name for name in given.names if name not in used]
         refuse_long_table(own, counted.mass, others, partial(_is_item, given, roles))
-    if source and not source.given.found:
-        for problem in (facts, source.owners):
-            if isinstance(problem, InputError):
-                raise problem
+    if source and not source.given.found and isinstance(facts, InputError):
+        raise facts
     model = Model(counted.table, roles, counted, own, scores, facts, own.classes)
     data = EngineClassifier(model.table, model, roles, counted, Scope(model.table.frame), model)
     return data.remembering(data.classified(counted))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Array
+from ..base.arrays import Array, distinct
 from ..base.errors import InputError
 from ..base.records import Record
 from ..base.wording import printable, quoted
@@ -101,9 +101,9 @@ def refuse_shuffled_indexes(arguments: Mapping[str, Any]) -> None:
         if len(index) != len(other) or index.equals(other):
             continue
         # In a panel, each date is there once for every series.
-        distinct = index_levels(index.unique()), index_levels(other.unique())
+        levels = index_levels(index.unique()), index_levels(other.unique())
         is_named = index.name is not None and index.name == other.name
-        if index.isin(other).all() or _is_out_of_step(*distinct, is_named):
+        if index.isin(other).all() or _is_out_of_step(*levels, is_named):
             raise InputError(
                 f"{one} and {another} have the same index values in another order, or offset, so "
                 f"pairing them by position may mix rows up. Align them, with {one}, {another} = "
@@ -315,41 +315,29 @@ def _is_copy(one: Column, other: Column) -> bool:
 
 
 def _have_same_values(one: Column, other: Column) -> bool:
-    """As often as each other, and with no blank."""
-    if (mine := _in_order(one)) is not None and (theirs := _in_order(other)) is not None:
-        if not np.array_equal(mine, theirs, equal_nan=True):
-            return False
-        if not np.isnan(mine).any():
-            return True
-    counts = _counts(one)
-    return "" not in counts and counts == _counts(other)
-
-
-def _in_order(column: Column) -> Array | None:
-    """The numbers, if every cell is one. Sorting them is far quicker than spelling them."""
-    if column.head(SAMPLE_ROWS).floats() is None or (numbers := column.floats()) is None:
-        return None
-    return np.sort(numbers)
+    return np.array_equal(_in_order(one), _in_order(other))
 
 
 def _repeats(one: Column, other: Column) -> bool:
     """Whether this could be a part of a key: its values repeat, and the two sides share some."""
     if _is_measured(one) and not _is_copy(one, other):
         return False
-    numbers = _in_order(one)
-    if (numbers is not None and (numbers[1:] > numbers[:-1]).all()) or _distinct([one]):
+    if np.isnan(mine := _in_order(one)).any() or len(values := distinct(mine)) == len(mine):
         return False
-    counts = _counts(one)
-    return "" not in counts and not counts.keys().isdisjoint(_counts(other))
+    return bool(np.isin(values, _in_order(other)).any())
 
 
-def _counts(column: Column) -> dict[str, int]:
-    """Lists and mappings count as blanks, since neither is part of a key."""
+def _in_order(column: Column) -> Array:
+    """A number for each value, sorted. That of a blank or a list is NaN, which equals nothing."""
+    # Sorting numbers is far quicker than spelling them. But among texts, "NA" is no blank.
+    numbers = None if column.head(SAMPLE_ROWS).floats() is None else column.floats()
+    if numbers is not None and (column.array.dtype.kind == "f" or not np.isnan(numbers).any()):
+        return np.sort(numbers)
     try:
         names = column.names()
     except InputError:
-        return {"": len(column)}
-    return dict(zip(names.values, np.bincount(names.codes).tolist(), strict=True))
+        return np.full(len(column), np.nan)
+    return np.sort(np.array([hash(name) if name else np.nan for name in names.values])[names.codes])
 
 
 def _distinct(key: Sequence[Column]) -> Ids | None:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from ..base.arrays import Array
 from ..base.errors import InputError
@@ -55,23 +55,27 @@ class TallySpec(ValueRecord, Generic[T]):
         return tally
 
 
-class Tallies(Protocol):
+class Tallies(Record):
     """All that a statistic sees: a data set, a slice of one, or an imagined model on its rows."""
 
     @property
+    @abstractmethod
     def output(self) -> Output: ...
 
     @property
+    @abstractmethod
     def size(self) -> int:
         """The number of rows."""
 
     @property
+    @abstractmethod
     def is_slice(self) -> bool: ...
 
+    @abstractmethod
     def tally(self, spec: TallySpec[T]) -> T: ...
 
 
-class ImaginedModel(Record):
+class ImaginedModel(Tallies):
     """A model that nobody trained, on the real rows."""
 
     real: Tallies
@@ -88,11 +92,8 @@ class ImaginedModel(Record):
     def is_slice(self) -> bool:
         return self.real.is_slice
 
-    @abstractmethod
-    def tally(self, spec: TallySpec[T]) -> T: ...
 
-
-class Dataset(Record):
+class Dataset(Tallies):
     table: Table
     """The columns that slices and costs may name."""
     output: Output
@@ -112,17 +113,6 @@ class Dataset(Record):
     def whole(self) -> Self:
         """With the rows that `where` hid, if they are at hand."""
         return self
-
-    @property
-    @abstractmethod
-    def size(self) -> int: ...
-
-    @property
-    @abstractmethod
-    def is_slice(self) -> bool: ...
-
-    @abstractmethod
-    def tally(self, spec: TallySpec[T]) -> T: ...
 
     @abstractmethod
     def split(self, by: By) -> Mapping[SliceKey, Tallies]: ...

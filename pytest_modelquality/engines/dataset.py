@@ -199,7 +199,7 @@ class EngineDataset(Dataset):
         return IdJoin((self.table, table), (mine, theirs), ids)
 
 
-class _Part(Record):
+class _Part(Tallies):
     """One slice. The count behind it covers all the slices."""
 
     data: EngineDataset

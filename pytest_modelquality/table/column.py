@@ -4,7 +4,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -61,15 +60,12 @@ class RowLocator(Record):
         return not self._resolve(0)[0].first
 
     def numbered(self, runs: Sequence[Sequence[int]]) -> "RowLocator":
-        """For rows that have these numbers. Those that just count up take no memory."""
-        starts = accumulate(map(len, runs), initial=self.first)
-        if all(
-            len(run) == 0 or (run[0], run[-1]) == (start, start + len(run) - 1)
-            for run, start in zip(runs, starts, strict=False)
-        ):
+        """For rows that have these rising numbers. Those that just count up take no memory."""
+        runs, rows = list(filter(len, runs)), sum(map(len, runs))
+        if not runs or (runs[0][0], runs[-1][-1]) == (self.first, self.first + rows - 1):
             return replace(self, numbers=None)
         parts = [np.arange(run.start, run.stop) if isinstance(run, range) else run for run in runs]
-        return replace(self, numbers=np.concatenate([part for part in parts if len(part)]))
+        return replace(self, numbers=np.concatenate(parts))
 
     def take(self, index: Array) -> "RowLocator":
         numbers = index + self.first if self.numbers is None else self.numbers[index]

@@ -229,7 +229,7 @@ class Match(Record):
 
     def moved(self, values: Array) -> Array:
         """One of the baseline's arrays laid out as the candidate's, so one index serves both."""
-        return values if self.source is None else values.take(self.source, axis=-1)
+        return values if self.source is None else values[..., self.source]
 
     def overlap(
         self,

@@ -18,7 +18,7 @@ from ..base.wording import counted, printable
 from ..evaluation.baselines import is_missing
 from ..evaluation.context import Context
 from ..evaluation.outcome import Evaluation
-from ..gate_files.parsing import FileGate, GateFile, predictions_of, read_gate_file
+from ..gate_files.parsing import FileGate, GateFile, read_gate_file
 from ..gates.gate import ComparisonGate, runs_of
 from ..io.formats.files import reading
 from ..io.sources import is_path
@@ -140,14 +140,14 @@ def check(
         subject = unwrap(preds)
     else:
         with file.source.blamed():
-            subject = predictions_of(file, location.parent, preds)
+            subject = file.predictions(preds)
     context = Context(location.parent)
-    gates = file.gates if baseline is None else _against_champion(file, location.parent, baseline)
+    gates = file.gates if baseline is None else _against_champion(file, baseline)
     checked = {gate: gate.evaluate(subject, context) for gate in gates}
     return CheckResult(location.name, checked)
 
 
-def _against_champion(file: GateFile, folder: Path, champion: Any) -> Iterator[FileGate]:
+def _against_champion(file: GateFile, champion: Any) -> Iterator[FileGate]:
     if not any(gate.gate.against for gate in file.gates):
         raise file.root.error(
             "no gate has a baseline, so baseline= would be compared with nothing. Add one, as "
@@ -159,11 +159,7 @@ def _against_champion(file: GateFile, folder: Path, champion: Any) -> Iterator[F
             if is_missing(path := located(run, Context.current().folder).absolute()):
                 raise InputError(f"The baseline {path_name(path)} does not exist. Check the path.")
             return path
-        return (
-            run
-            if isinstance(run, Predictions)
-            else Predictions._of(predictions_of(file, folder, run))
-        )
+        return run if isinstance(run, Predictions) else Predictions._of(file.predictions(run))
 
     runs = list(map(opened, runs_of(champion)))
     for gate in file.gates:

@@ -4,7 +4,6 @@ import math
 import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,15 +18,8 @@ from ..core.rows import single_rows
 from ..evaluation.against_baseline import Judge, pair_of
 from ..evaluation.baselines import stored_runs
 from ..evaluation.reading import read
-from ..gate_files.earning import (
-    CONFIDENCE,
-    LEAST_ROWS,
-    ROW_COUNT,
-    constants_as_good,
-    earned_limit,
-    guarding_sides,
-    metric_of,
-)
+from ..gate_files.document import flow
+from ..gate_files.earning import CONFIDENCE, LEAST_ROWS, ROW_COUNT, Earning, earned_limit
 from ..gate_files.parsing import COMPARISON
 from ..gates.gate import LEAST_RUNS, ComparisonGate, Gate
 from ..gates.slices import Slicing
@@ -37,21 +29,21 @@ from ..tasks.subject import Subject
 from ..tasks.task import Starter, Suggestion
 from .renew import refuse_unlike_runs
 
+GATE_FILE = Path("modelquality.yaml")
+_SIZE = Suggestion(ROW_COUNT, "A cut-short file must not pass.")
 _MOST_SCANNED = 10
 _FEW_RIGHT_ROWS = 2
 
 
-def init(
-    files: Sequence[str], options: Mapping[str, Any], target: Path, scan: Any, wants_baseline: bool
-) -> None:
+def init(files: Sequence[str], scan: Any, no_baseline: bool, **options: Any) -> None:
     """Several files are runs of one recipe, and the gates will read the first."""
     names = _baseline_names(len(files))
-    baselines = [target.parent / name for name in names] if wants_baseline else []
-    if taken := [
-        path for path in (target, target.with_suffix(".yml"), *baselines) if path.exists()
-    ]:
+    baselines = [] if no_baseline else list(map(Path, names))
+    if taken := next(
+        filter(Path.exists, [GATE_FILE, GATE_FILE.with_suffix(".yml"), *baselines]), None
+    ):
         raise InputError(
-            f"{taken[0]} exists, and is never overwritten. Edit it, or move it away first."
+            f"{taken} exists, and is never overwritten. Edit it, or move it away first."
         )
     read_file = partial(read, opened={})
     first, *others = (read_file(file, options) for file in files)
@@ -60,32 +52,34 @@ def init(
     runs = [read_file(file, {**options, **starter.pinned}) for file in files]
     if others:
         _check_runs(runs, ComparisonGate.of(names, metrics=starter.compared or None))
-    gates = [line for suggestion in starter.gates for line in _gate(suggestion, runs)]
+    gates = [line for suggestion in (_SIZE, *starter.gates) for line in _gate(suggestion, runs)]
     if all(f"metric: {ROW_COUNT}," in line for line in filter(_is_gate, gates)):
         raise InputError(
             f"{printable(files[0])} has too few right answers to set any limit: it is no better "
             "than a constant. See `modelquality show`."
         )
-    is_stored = wants_baseline and single_rows(first.data) is not None
+    is_stored = not no_baseline and single_rows(first.data) is not None
     warnings = list(_lack_of_skill(starter.skills, runs[0]))
     lines = [
         *_introduction(len(runs)),
         "predictions:",
         *_comment("Pinned, so that a renamed column or a stray value is an error.", "  "),
-        *(f"  {key}: {_yaml(value)}" for key, value in _pinned(files[0], first, starter).items()),
+        *(
+            f"  {key}: {flow(value, _scalar)}"
+            for key, value in _pinned(files[0], first, starter).items()
+        ),
         "",
         "gates:",
-        *_size_gate(first),
         *gates,
         *(line for remark in (*starter.remarks, *warnings) for line in _paragraph(remark)),
         *_comparison(first, starter, names, scan, is_stored),
     ]
-    contents = {target: ("\n".join(lines) + "\n").encode()}
+    contents = {GATE_FILE: ("\n".join(lines) + "\n").encode()}
     if is_stored:
         contents |= stored_runs(runs, baselines)
     with installing(contents):
         count = sum(map(_is_gate, lines))
-        print(f"Wrote {target} with {counted(count, 'gate')}. Run them with: pytest")
+        print(f"Wrote {GATE_FILE} with {counted(count, 'gate')}. Run them with: pytest")
     if is_stored:
         holds, all_of_them = ("holds", "both") if len(names) == 1 else ("hold", "them all")
         print(
@@ -147,41 +141,27 @@ def _pinned(file: str, subject: Subject, starter: Starter) -> dict[str, Any]:
     return pinned | {key: shown(Path(pinned[key])) for key in ("path", "truth") if key in pinned}
 
 
-def _gate_of(suggestion: Suggestion, subject: Subject) -> Gate:
-    return Gate(
-        find_metric(suggestion.metric, subject.task.name).query(**suggestion.keywords), Slicing()
-    )
+def _earning(suggestion: Suggestion, subject: Subject) -> Earning:
+    query = find_metric(suggestion.metric, subject.task.name).query(**suggestion.keywords)
+    return Earning(Gate(query, Slicing()), subject)
 
 
-def _size_gate(subject: Subject) -> list[str]:
-    task, data, _ = subject
-    (statistic,) = task.statistics(find_metric(ROW_COUNT, task.name).query(), data)
-    size = statistic.read(data).value
-    at_first = counted(size, task.counted_in)
-    return [
-        *_comment(f"A cut-short file must not pass. At first: {at_first}.", "  "),
-        f"  - {{metric: {ROW_COUNT}, min: {math.ceil(size * LEAST_ROWS)}}}",
-    ]
-
-
-def _gate(suggestion: Suggestion, runs: Sequence[Subject]) -> list[str]:
-    gate = _gate_of(suggestion, runs[0])
-    metric, sides = metric_of(gate, runs[0]), guarding_sides(gate, runs[0])
-    readings = [
-        (statistic.label, statistic.read(data))
-        for task, data, _ in runs
-        for statistic in task.statistics(gate.query, data)
-    ]
+def _gate(suggestion: Suggestion, subjects: Sequence[Subject]) -> list[str]:
+    runs = [_earning(suggestion, subject) for subject in subjects]
+    metric, sides = runs[0].metric, runs[0].sides
+    readings = [(one.label, one.read(run.subject.data)) for run in runs for one in run.statistics]
     for label, reading in readings:
         if not reading.defined or (len(sides) == 1 and reading.value == metric.worst):
             return _paragraph(f"No gate on {label}, which was {number(reading.value)} at first.")
     try:
-        earned = {side: earned_limit(gate, side, *runs) for side in sides}
+        earned = {side: earned_limit(runs, side) for side in sides}
     except InputError:
         return _paragraph(f"No gate on {metric.name}: these rows give it no confidence bound.")
+    if metric.name == "recall":  # Another seed may well miss a row or two.
+        rows = min(one.rests_on(subjects[0].data)[0] for one in runs[0].statistics)
+        if float(earned["min"]) * rows <= _FEW_RIGHT_ROWS:
+            return _paragraph(f"No gate on {readings[0][0]}, which finds too few rows for a limit.")
     reason = suggestion.reason
-    if _asks_for_next_to_nothing(gate, earned.get("min"), runs[0]):
-        return _paragraph(f"No gate on {readings[0][0]}, which finds too few rows for a limit.")
     if metric.is_best_at_zero:
         reach = max(map(abs, earned.values()))
         earned = {"min": -reach, "max": reach}
@@ -191,21 +171,11 @@ def _gate(suggestion: Suggestion, runs: Sequence[Subject]) -> list[str]:
     values = sorted(reading.value for _, reading in readings)
     span = " to ".join(dict.fromkeys(number(end, decimals) for end in (values[0], values[-1])))
     keys = {"metric": suggestion.metric, **suggestion.keywords, **limits}
-    return [*_paragraph(f"{reason} At first: {span}."), f"  - {_yaml(keys)}"]
-
-
-def _asks_for_next_to_nothing(gate: Gate, least: Decimal | None, subject: Subject) -> bool:
-    """Whether a class's recall would need only a row or two, which another seed may well miss."""
-    if gate.query.metric.name != "recall" or least is None:
-        return False
-    statistics = subject.task.statistics(gate.query, subject.data)
-    return (
-        float(least) * min(one.rests_on(subject.data)[0] for one in statistics) <= _FEW_RIGHT_ROWS
-    )
+    return [*_paragraph(f"{reason} At first: {span}."), f"  - {flow(keys, _scalar)}"]
 
 
 def _lack_of_skill(skills: Sequence[Suggestion], subject: Subject) -> Iterator[str]:
-    constants = [constants_as_good(_gate_of(skill, subject), subject) for skill in skills]
+    constants = [_earning(skill, subject).constants_as_good() for skill in skills]
     if constants and all(constants):
         metrics = " or ".join(dict.fromkeys(skill.metric for skill in skills))
         yield (
@@ -228,17 +198,15 @@ def _comparison(
             " A slice of the `scan` columns that got worse blocks too, and reports give its value: "
             "remove any column that is private, or that the model itself writes."
         )
-    if not single_rows(subject.data):
-        keys["baseline"] = "the-accepted-predictions"
-        advice = "To compare with an accepted model too, uncomment this and name its file."
-        return [*_paragraph(advice), f"  # - {_yaml(keys)}"]
     renewing = f"`modelquality renew FILE...` accepts {len(baselines)} new runs at once."
     storing = "`pytest --modelquality-update` accepts a model." if len(baselines) == 1 else renewing
+    if not single_rows(subject.data):
+        keys["baseline"], storing = "the-accepted-predictions", "Name its file as the baseline."
     if is_stored:
-        advice = f"No worse than the accepted model. {storing}"
-        return [*_paragraph(advice + scanning), f"  - {_yaml(keys)}"]
-    advice = f"To compare with an accepted model too, uncomment this. {storing}"
-    return [*_paragraph(advice + scanning), f"  # - {_yaml(keys)}"]
+        lead, dash = "No worse than the accepted model.", "-"
+    else:
+        lead, dash = "To compare with an accepted model too, uncomment this.", "# -"
+    return [*_paragraph(f"{lead} {storing}{scanning}"), f"  {dash} {flow(keys, _scalar)}"]
 
 
 def _columns_to_scan(subject: Subject, starter: Starter, scan: Any) -> list[str]:
@@ -268,11 +236,7 @@ def _comment(text: str, indent: str = "") -> list[str]:
     return textwrap.wrap(text, 100, initial_indent=f"{indent}# ", subsequent_indent=f"{indent}# ")
 
 
-def _yaml(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_yaml(key)}: {_yaml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_yaml, value))}]"
+def _scalar(value: Any) -> str:
     if not isinstance(value, str):
         return str(value).lower()
     if re.fullmatch(r"-?\w[\w./-]*", value) and value.lower() != "false":

@@ -1,5 +1,6 @@
 """`modelquality renew`: new runs in place of all the runs of a baseline."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
@@ -8,12 +9,9 @@ from ..base.errors import InputError
 from ..base.files import installing, located, path_name
 from ..base.results import Check, CheckKey
 from ..base.wording import counted, number, printable
-from ..evaluation.against_baseline import pair_of
+from ..evaluation.against_baseline import Judge, pair_of
 from ..evaluation.baselines import load_baseline, refuse_repeated_runs, stored_runs
-from ..evaluation.context import Context
-from ..evaluation.outcome import evaluate
-from ..gate_files.parsing import FileGate, predictions_of, read_gate_file
-from ..gates.rules import Allowance
+from ..gate_files.parsing import FileGate, read_gate_file
 from ..tasks.subject import Subject
 
 
@@ -24,7 +22,7 @@ def renew(path: Path, files: Sequence[str]) -> None:
             f"No gate of {path_name(path)} has a list of runs as its baseline. "
             "`pytest --modelquality-update` renews a single one."
         )
-    runs = [predictions_of(file, path.parent, name) for name in files]
+    runs = [file.predictions(name) for name in files]
     refuse_unlike_runs(runs)
     contents: dict[Path, bytes] = {}
     for gate in gates:
@@ -43,8 +41,7 @@ def renew(path: Path, files: Sequence[str]) -> None:
 
 def paths_of_runs(gate: FileGate, folder: Path) -> list[Path]:
     """Empty, unless the gate's baseline has several runs."""
-    runs = gate.gate.against.runs if gate.gate.against else ()
-    return [located(run, folder) for run in runs] if len(runs) > 1 else []
+    return [located(run, folder) for run in gate.runs] if len(gate.runs) > 1 else []
 
 
 def refuse_unlike_runs(runs: Sequence[Subject]) -> None:
@@ -61,22 +58,22 @@ def refuse_unlike_runs(runs: Sequence[Subject]) -> None:
 
 def _old_against_new(gate: FileGate, runs: Sequence[Subject], folder: Path) -> Iterator[str]:
     """The means of the overall metrics, and of whatever would have failed."""
+    by_key: dict[CheckKey, list[Check]] = defaultdict(list)
     try:
-        old = load_baseline(paths_of_runs(gate, folder)[0], runs[0])
-        overlap = pair_of(old, gate.view_of(runs[0])).overlap
-        if overlap.changes() and overlap.is_telling:
-            yield f"{gate.name}: {overlap.changes()}; compared on the shared rows"
-            removed, relabelled = Allowance(overlap.removed), Allowance(overlap.relabelled)
-            gate = gate.against(allow_removed=removed, allow_relabelled=relabelled)
-        outcomes = [evaluate(gate.gate, gate.view_of(run), Context(folder)) for run in runs]
+        for new in map(gate.view_of, runs):
+            judge = Judge(gate.gate, new)
+            pairs = [pair_of(load_baseline(old, new), new) for old in paths_of_runs(gate, folder)]
+            untold = [pair for pair in pairs if not pair.overlap.is_telling]
+            if objection := next(judge.objections(untold), None):
+                raise objection
+            for check in (finding.check for finding in judge.judge(pairs).findings):
+                if check.baseline is not None and check.value is not None:
+                    by_key[check.key].append(check)
     except InputError as error:
         yield f"{gate.name}: the old runs could not be compared: {printable(error, 1000)}"
         return
-    by_key: dict[CheckKey, list[Check]] = {}
-    for outcome in outcomes:
-        for check in outcome.checks:
-            if check.baseline is not None and check.value is not None:
-                by_key.setdefault(check.key, []).append(check)
+    if changes := pairs[0].overlap.changes():
+        yield f"{gate.name}: {changes}; compared on the shared rows"
     has_overall = any(key.cls is None for key in by_key)
     for key, checks in by_key.items():
         failures = sum(check.failed for check in checks)

@@ -1,15 +1,15 @@
 """`modelquality show`: what is in a file. It reports, and never gates."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from ..base.errors import InputError
-from ..base.files import located
 from ..base.recording import Recording, Settings
-from ..base.results import HARMS, Entry, Matrix, Outcome, Run
-from ..base.wording import blanked, number, printable
+from ..base.results import HARMS, Check, Entry, Matrix, Outcome, Run
+from ..base.wording import blanked, number
+from ..core.metric import Query
 from ..evaluation.context import Context
 from ..evaluation.outcome import Evaluation, describe, evaluate
 from ..evaluation.reading import read
@@ -19,7 +19,7 @@ from ..reports.failure import failure_text
 from ..reports.files import ReportFile
 from ..reports.free_text import without_free_text
 from ..reports.grids import aligned, matrix_lines, table_lines
-from ..reports.html import html_report, require_libraries
+from ..reports.html import html_report
 from ..reports.phrases import cells, data_title
 from ..tasks import UNLABELLED
 from ..tasks.agreement import exact_gate
@@ -30,28 +30,24 @@ _USUAL_TERMINAL = 100, 24
 
 
 def show(
-    file: str,
-    options: Mapping[str, Any],
-    baseline: str | None,
-    html: str | None,
-    broken: bool,
-    allowed: Mapping[str, Any],
+    file: str, baseline: str | None, broken: bool, page: ReportFile | None = None, **options: Any
 ) -> None:
+    allowed = {key: options.pop(key) for key in ("allow_removed", "allow_relabelled")}
     if any(allowed.values()) and not baseline:
         raise InputError(
             "--allow-removed and --allow-relabelled are about a baseline. Add --baseline."
         )
     if broken and not baseline:
         raise InputError("--broken prints rows that a baseline did better on. Add --baseline.")
-    page = ReportFile("html", located(html)) if html else None
-    if page:
-        page.claim()
-        require_libraries()
     running = Recording(Path(file), Settings(digests=bool(page), figures=bool(page)))
     context = Context(Path.cwd(), running)
     task, data, _ = subject = read(file, options)
-    outcome, problems = measured(subject, options, context)
+    checks, problems = measured(subject, task.usual_queries(data, options))
+    if not checks:
+        raise problems[0]
     # The outcome's notes are for the page, which may not quote a cell. The user's terminal may.
+    notes = [f"not measured: {problem.for_reports}" for problem in problems]
+    outcome = Outcome(describe(subject, context), checks, notes=notes)
     lines = [*_lines(subject, outcome), *(f"not measured: {problem}" for problem in problems)]
     compared = None
     if baseline and task.name == UNLABELLED:
@@ -77,30 +73,20 @@ def show(
         figures = running.figures or [task.explainer.draw(outcome.data.key, data, None, None, ())]
         run = Run(entries, figures=figures)
         page.write(html_report(without_free_text(run, run.outcomes), heading))
-        print(f"\nWrote {printable(html, 200)}")
 
 
-def measured(
-    subject: Subject, options: Mapping[str, Any], context: Context
-) -> tuple[Outcome, list[InputError]]:
-    """Every usual metric that the file allows, and why it does not allow the others."""
+def measured(subject: Subject, queries: Iterable[Query]) -> tuple[list[Check], list[InputError]]:
+    """What the file allows to be measured, and why it does not allow the rest."""
     task, data, _ = subject
     checks, problems = [], dict[str, InputError]()
-    for query in task.usual_queries(data, options):
+    for query in queries:
         try:
-            (statistic,) = task.statistics(query, data)
-            value, note, _ = statistic.read(data)
+            for one in task.statistics(query, data):
+                (value, note, _), harm = one.read(data), HARMS[one.metric.higher_is_better]
+                checks.append(Finding.of(one, WHOLE, "measured", value, note=note, harm=harm).check)
         except InputError as error:
             problems.setdefault(error.for_reports, error)
-        else:
-            harm = HARMS[statistic.metric.higher_is_better]
-            checks.append(
-                Finding.of(statistic, WHOLE, "measured", value, note=note, harm=harm).check
-            )
-    if not checks:
-        raise next(iter(problems.values()))
-    notes = [f"not measured: {problem}" for problem in problems]
-    return Outcome(describe(subject, context), checks, notes=notes), list(problems.values())
+    return checks, list(problems.values())
 
 
 def _lines(subject: Subject, outcome: Outcome) -> Iterator[str]:
@@ -111,10 +97,8 @@ def _lines(subject: Subject, outcome: Outcome) -> Iterator[str]:
 
 
 def _comparison_lines(outcome: Outcome) -> Iterator[str]:
-    yield (
-        "\nAgainst the baseline, assert_no_regression would "
-        f"{'fail' if outcome.failed else 'pass'}:"
-    )
+    verdict = "fail" if outcome.failed else "pass"
+    yield f"\nAgainst the baseline, assert_no_regression would {verdict}:"
     if outcome.failed:
         yield failure_text(outcome)
     else:

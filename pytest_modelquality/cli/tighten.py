@@ -15,10 +15,10 @@ from ..evaluation.baselines import load_baseline
 from ..evaluation.context import Context
 from ..gate_files import values
 from ..gate_files.document import Node, Span, rewritten, uses
-from ..gate_files.earning import Side, earned_limit, guarding_sides
-from ..gate_files.parsing import FileGate, predictions_of, read_gate_file
+from ..gate_files.earning import Earning, Side, earned_limit
+from ..gate_files.parsing import FileGate, read_gate_file
 from ..gates.gate import Gate, is_agreement
-from ..reports.failure import failure_text
+from ..reports.failure import verdict_lines
 from ..tasks.subject import Subject
 from .renew import paths_of_runs
 
@@ -45,15 +45,13 @@ def tighten(path: Path, predictions: str | None) -> int:
     """Returns the exit status: 1 if a gate fails."""
     name = path_name(path)
     before, file = path.read_bytes(), read_gate_file(path)
-    if predictions is None and file.path is None:
-        raise file.source.error("no predictions are named. Pass --predictions PATH.")
     with file.source.blamed():
-        preds, context = predictions_of(file, path.parent, predictions), Context(path.parent)
+        preds = file.predictions(predictions)
     gates = [gate for gate in file.gates if gate.xfail is None]
-    outcomes = {gate.node: gate.evaluate(preds, context) for gate in gates}
-    if failed := {node: outcome for node, outcome in outcomes.items() if outcome.failed}:
-        for node, outcome in failed.items():
-            print(f"{node.file}:{node.line}: {failure_text(outcome).splitlines()[0]}")
+    outcomes = [(gate.node.line, gate.evaluate(preds, Context(path.parent))) for gate in gates]
+    if failed := [(line, outcome) for line, outcome in outcomes if outcome.failed]:
+        for line, outcome in failed:
+            print(f"{name}:{line}: {verdict_lines(outcome)[0]}")
         print(f"{name} is unchanged: no limit moves while a gate fails.")
         return 1
     paths = dict.fromkeys(run for gate in gates for run in paths_of_runs(gate, path.parent))
@@ -78,13 +76,13 @@ def _move(gate: FileGate, preds: Subject, runs: Sequence[Subject]) -> Iterator[T
     if not isinstance(gate.gate, Gate) or is_agreement(gate.gate):
         return
     keys, subject = values.mapping(gate.node, "a gate"), gate.view_of(preds)
-    side, *others = guarding_sides(gate.gate, subject)
+    side, *others = Earning(gate.gate, subject).sides
     if others or side not in keys:
         return
     try:
         # One lucky seed must not set a limit that the accepted runs would miss.
         accepted = [subject._replace(data=pair_of(run, subject).old) for run in runs]
-        limit = earned_limit(gate.gate, side, subject, *accepted)
+        limit = earned_limit([Earning(gate.gate, run) for run in (subject, *accepted)], side)
     except InputError:
         print(f"{gate.node.file}:{gate.node.line}: {gate.name} stays: it has no confidence bound")
     else:

@@ -6,9 +6,10 @@ and lets a repeated key win silently.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -35,13 +36,20 @@ class GateFileError(InputError):
 class Node(Record):
     file: str
     line: int
-    value: "str | list[Node] | dict[str, Node]"
+    value: "str | list[Node] | dict[str, Node]" = ""
     is_quoted: bool = False
     key_line: int = 0
     span: Span = ()
 
+    @property
+    def plain(self) -> Any:
+        """Its text, or its list or mapping of text."""
+        if isinstance(self.value, dict):
+            return {key: item.plain for key, item in self.value.items()}
+        return self.value if isinstance(self.value, str) else [item.plain for item in self.value]
+
     def error(self, problem: str) -> GateFileError:
-        return _error(self.file, self.key_line or self.line, problem)
+        return GateFileError(f"{self.file}:{self.key_line or self.line}: {problem}")
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -55,22 +63,20 @@ class Node(Record):
 
 
 def read_document(path: Path) -> Node:
-    file = path_name(path)
+    top = Node(path_name(path), 1)
     if path.stat().st_size > MAX_BYTES:
-        raise _error(file, 1, "a gate file may be 1 MB at most. Split it into several.")
+        raise top.error("a gate file may be 1 MB at most. Split it into several.")
     try:
         text = path.read_text("utf-8-sig")
-        _check_limits(text, file)
+        _check_limits(text, top.file)
         root = yaml.compose(text, _LOADER)
     except UnicodeError:
-        raise _error(file, 1, "the file is not UTF-8 text. Save it as UTF-8.") from None
+        raise top.error("the file is not UTF-8 text. Save it as UTF-8.") from None
     except yaml.YAMLError as error:
-        raise _syntax_error(error, text, file) from None
+        raise _syntax_error(error, text, top.file) from None
     if root is None:
-        raise _error(
-            file, 1, "the file is empty, so it would gate nothing. Add `gates:`, or remove it."
-        )
-    return _convert(root, file)
+        raise top.error("the file is empty, so it would gate nothing. Add `gates:`, or remove it.")
+    return _convert(root, top.file)
 
 
 def node_of(value: object, file: str, line: int) -> Node:
@@ -86,34 +92,28 @@ def node_of(value: object, file: str, line: int) -> Node:
 
 def _check_limits(text: str, file: str) -> None:
     """Measure the depth, and the size with aliases expanded, before anything is built."""
-    size, anchors = 0, dict[str, tuple[int, int]]()
+    size, anchors = 0, dict[str | None, tuple[int, int]]()
     opened: list[tuple[str | None, int, int]] = []  # The anchor, start and depth of each.
     for event in yaml.parse(text, _LOADER):
-        line, reach = getattr(event.start_mark, "line", 0) + 1, 0
+        here, reach = Node(file, getattr(event.start_mark, "line", 0) + 1), 0
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, size, 1))
             size += 1
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, start, reach = opened.pop()
-            anchors[anchor or ""] = size - start, reach
+            anchors[anchor] = size - start, reach
         elif isinstance(event, yaml.ScalarEvent):
             size += len(event.value) + 1
-            anchors[event.anchor or ""] = len(event.value) + 1, 0
+            anchors[event.anchor] = len(event.value) + 1, 0
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors or any(event.anchor == name for name, _, _ in opened):
-                raise _error(
-                    file,
-                    line,
-                    f"the alias {named(event.anchor)} must come after all of its anchor.",
-                )
+                raise here.error(f"the alias {named(event.anchor)} must follow all of its anchor.")
             more, reach = anchors[event.anchor]
             size += more
         if len(opened) + reach > MAX_DEPTH:
-            raise _error(file, line, _TOO_DEEP)
+            raise here.error(_TOO_DEEP)
         if size > MAX_BYTES:
-            raise _error(
-                file, line, "the aliases expand to over 1 MB, which is the limit. Use fewer."
-            )
+            raise here.error("the aliases expand to over 1 MB, which is the limit. Use fewer.")
         if opened:
             opened[-1] = (*opened[-1][:2], max(opened[-1][2], reach + 1))
 
@@ -146,7 +146,7 @@ def _convert(node: yaml.Node, file: str, key_line: int = 0) -> Node:
 
 def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> GateFileError:
     if "nesting depth" in str(error):  # The parser looks ahead, and may meet its own limit first.
-        return _error(file, 1, _TOO_DEEP)
+        return Node(file, 1).error(_TOO_DEEP)
     lines = text.split("\n")
     mark = getattr(error, "problem_mark", None)
     line = min(mark.line + 1, len(text.rstrip().split("\n"))) if mark else 1
@@ -161,11 +161,17 @@ def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> GateFileError:
         "Check the indentation, and quote any text that holds : # , or brackets.",
     )
     problem = printable(getattr(error, "problem", None) or getattr(error, "reason", ""), 200)
-    return _error(file, line, f"not valid YAML ({problem}). {hint}")
+    return Node(file, line).error(f"not valid YAML ({problem}). {hint}")
 
 
-def _error(file: str, line: int, problem: str) -> GateFileError:
-    return GateFileError(f"{file}:{line}: {problem}")
+def flow(value: Any, scalar: Callable[[Any], str] = str) -> str:
+    """As YAML on one line."""
+    if isinstance(value, Mapping):
+        pairs = (f"{scalar(key)}: {flow(item, scalar)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(flow(item, scalar) for item in value)}]"
+    return scalar(value)
 
 
 def uses(root: Node) -> Counter[Span]:

@@ -1,8 +1,8 @@
 """A gate file's keys, which are the Python keywords, as gates."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -76,12 +76,16 @@ class FileGate(Record):
     views: Mapping[str, Any]
     xfail: str | None
 
+    @property
+    def runs(self) -> Sequence[Any]:
+        """Those of its baseline, if it has one."""
+        return self.gate.against.runs if self.gate.against else ()
+
     def against(self, **changes: Any) -> "FileGate":
         """With some fields of its `Against` changed, if it has a baseline."""
         if self.gate.against is None:
             return self
-        against = replace(self.gate.against, **changes)
-        return replace(self, gate=replace(self.gate, against=against))
+        return replace(self, gate=replace(self.gate, against=replace(self.gate.against, **changes)))
 
     def view_of(self, subject: Subject) -> Subject:
         for view, argument in self.views.items():
@@ -94,6 +98,7 @@ class FileGate(Record):
 
 
 class GateFile(Record):
+    folder: Path
     root: Node
     source: Node
     path: str | None
@@ -101,50 +106,48 @@ class GateFile(Record):
     options: Mapping[str, Any]
     gates: Sequence[FileGate]
 
-    def loaded(self, load: Callable[[Mapping[str, Any]], Subject]) -> Subject:
-        """With its options. If agreement is all that it gates, there need be no labels."""
+    def predictions(self, source: Any = None) -> Subject:
+        """Its own, or others that are read with its options. Agreement alone needs no labels."""
+        if is_path(source):
+            source = located(source, Context.current().folder)
+        elif source is None and self.path is not None:
+            source = located(self.path, self.folder)
+        elif source is None:
+            raise self.source.error(
+                "no predictions are named. Add `predictions:`, or pass them to check(), or as "
+                "--predictions PATH."
+            )
+        options = dict(self.options)
+        if "truth" in options:
+            options["truth"] = located(options["truth"], self.folder)
         try:
-            return load(self.options)
+            return load(source, options)
         except InputError as error:
             if NO_LABELS not in str(error) or not all(is_agreement(g.gate) for g in self.gates):
                 raise
-            return load({**self.options, "task": UNLABELLED})
+            return load(source, {**options, "task": UNLABELLED})
 
 
 def read_gate_file(path: Path, task: str | None = None) -> GateFile:
     """`task` is that of predictions which will stand in for the file's own."""
-    return gate_file_of(read_document(path), task)
+    return gate_file_of(read_document(path), path.parent, task)
 
 
-def gate_file_of(root: Node, task: str | None = None) -> GateFile:
+def gate_file_of(root: Node, folder: Path, task: str | None = None) -> GateFile:
     top = values.mapping(root, "a gate file", ("predictions", "gates"))
     listed = top.get("gates", root)
     if not isinstance(listed.value, list) or not listed.value:
         raise listed.error("`gates:` must be a list of one or more gates, each starting with `- `.")
-    source, options = top.get("predictions"), {}
-    if source and isinstance(source.value, str):
-        options = {"path": values.text(source, "predictions")}
-    elif source:
-        options = _source_options(source)
+    options = _source_options(top["predictions"]) if "predictions" in top else {}
     task = find_task(task or options.get("task")).name
     gates = _sharing_columns(_named_apart([_gate(node, task) for node in listed.value]))
-    return GateFile(root, source or root, options.pop("path", None), options, gates)
-
-
-def predictions_of(file: GateFile, folder: Path, source: Any) -> Subject:
-    if source is None:
-        if file.path is None:
-            raise file.source.error(
-                "no predictions are named. Pass them to check(), or add `predictions:`."
-            )
-        source = located(file.path, folder)
-    elif is_path(source):
-        source = located(source, Context.current().folder)
-    truth = {"truth": located(file.options["truth"], folder)} if "truth" in file.options else {}
-    return file.loaded(lambda options: load(source, {**options, **truth}))
+    source, path = top.get("predictions", root), options.pop("path", None)
+    return GateFile(folder, root, source, path, options, gates)
 
 
 def _source_options(node: Node) -> dict[str, Any]:
+    if isinstance(node.value, str):
+        return {"path": values.text(node, "predictions")}
     keys = values.mapping(node, "predictions")
     with keys.get("task", node).blamed():
         task = find_task(values.text(keys["task"], "task") if "task" in keys else None)
@@ -208,15 +211,11 @@ def test_name(given: Mapping[str, Any]) -> str:
 
 def _sharing_columns(gates: Sequence[FileGate]) -> list[FileGate]:
     """Gates that name one baseline must store it alike, so each keeps what any of them reads."""
-    every = [against for one in gates if (against := one.gate.against)]
-
-    def shared(one: FileGate) -> FileGate:
-        if not (own := one.gate.against):
-            return one
-        columns = own.columns.union(*(other.columns for other in every if other.runs == own.runs))
-        return replace(one, gate=replace(one.gate, against=replace(own, columns=columns)))
-
-    return list(map(shared, gates))
+    columns: dict[str, frozenset[str]] = defaultdict(frozenset)
+    for one in gates:
+        if one.gate.against:
+            columns[repr(one.runs)] |= one.gate.against.columns
+    return [one.against(columns=columns[repr(one.runs)]) for one in gates]
 
 
 def _named_apart(gates: Sequence[FileGate]) -> list[FileGate]:

@@ -17,7 +17,7 @@ from ..base.files import install, located
 from ..base.wording import counted, printable
 from ..core.source import InputFile
 from ..evaluation.context import Context, enforce
-from ..gate_files.parsing import GateFile, predictions_of
+from ..gate_files.parsing import GateFile
 from ..io.formats.files import stamp
 from ..io.formats.json_records import RecordTable
 from ..table.column import RowLocator
@@ -142,7 +142,7 @@ class Results:
             path = located(folder, self._config.invocation_params.dir) / name.replace("/", ".")
             install(lines.encode(), path)
             about = {"path": str(path), "files": [InputFile(path, stamp(path))]}
-        subject = predictions_of(self.file, Path(self.suite.path).parent, table)
+        subject = self.file.predictions(table)
         return subject.viewed(subject.data, **about)
 
 

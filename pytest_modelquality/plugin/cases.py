@@ -46,8 +46,9 @@ class Suite(NamedTuple):
     has_own_metrics: bool = False
 
     def gate_file(self) -> GateFile:
+        path = Path(self.path)
         return gate_file_of(
-            node_of(json.loads(self.markers), path_name(Path(self.path)), self.line)
+            node_of(json.loads(self.markers), path_name(path), self.line), path.parent
         )
 
     def gates(self, config: pytest.Config) -> dict[str, FileGate]:
@@ -62,7 +63,7 @@ class Suite(NamedTuple):
             return None
         try:
             for one in self.gates(config).values():
-                for run in one.gate.against.runs if one.gate.against else ():
+                for run in one.runs:
                     with one.node.blamed():
                         refuse_missing(located(run, Path(self.path).parent))
         except InputError as error:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,10 +48,12 @@ class GateItem(pytest.Item):
 
     def runtest(self) -> None:
         from ..evaluation.context import Context, enforce
-        from .loading import load_configured
+        from .loading import configured_path
 
         with self._file.source.blamed():
-            preds = self._file.loaded(partial(load_configured, self.config, self._file.path))
+            preds = self._file.predictions(
+                None if self._file.path else configured_path(self.config)
+            )
         enforce(self._gate.evaluate(preds, Context.current()))
 
     def reportinfo(self) -> tuple[Path, int, str]:

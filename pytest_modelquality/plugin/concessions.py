@@ -1,6 +1,7 @@
 """What a change has allowed itself since the merge base: renewed baselines and easier gates."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import get_args
@@ -11,7 +12,7 @@ from ..base.errors import InputError
 from ..base.files import path_name
 from ..base.results import Check, Concession, ConcessionKind, Entry, Outcome
 from ..base.wording import digits_to_separate, number
-from ..gate_files.loosening import WrittenFile, loosenings
+from ..gate_files.loosening import WrittenFile, WrittenGate, loosenings
 from ..io.baselines import is_stored_baseline
 from ..io.git import FileChange, MergeBase
 from ..io.sources import files_of
@@ -46,7 +47,6 @@ def _concessions(session: Session) -> list[Concession]:
         and not (change.new and change.new.resolve() in renewed)
     ]
     gate_files = list(filter(is_near, [*base.changes, *_linked_gate_files(base)]))
-    edits = _of_gate_files(gate_files, base, ran={(entry.file, entry.line) for entry in entries})
     found = [
         *(one for entry in entries for one in _accepted_drops(entry)),
         *(_renewal(path, outcomes) for path, outcomes in renewed.items()),
@@ -58,7 +58,7 @@ def _concessions(session: Session) -> list[Concession]:
     distinct: dict[tuple[str, str, str], Concession] = {}
     for one in found:
         distinct.setdefault((one.kind, one.file, one.text), one)
-    ordered = [*edits, *distinct.values()]
+    ordered = [*_of_gate_files(gate_files, base, entries), *distinct.values()]
     kinds = get_args(ConcessionKind)
     return sorted(ordered, key=lambda one: (not one.edits_a_gate, kinds.index(one.kind)))
 
@@ -171,30 +171,30 @@ def _linked_gate_files(base: MergeBase) -> Iterator[FileChange]:
 
 
 def _of_gate_files(
-    changes: Sequence[FileChange], base: MergeBase, ran: Collection[tuple[str, int]]
+    changes: Sequence[FileChange], base: MergeBase, entries: Sequence[Entry]
 ) -> Iterator[Concession]:
+    ran = {(entry.file, entry.line) for entry in entries}
+
+    def has_run(gate: WrittenGate) -> bool:
+        return (report_path(gate.file), gate.line) in ran
+
     renamed = {old: new for old, new in base.changes if old and new}
-    today: dict[Path | None, WrittenFile] = {}
-    broken = set()
-    for _, path in changes:
-        if path and is_gate_file(path):
-            try:
-                lines = {line for file, line in ran if file == report_path(path)}
-                today[path] = replace(WrittenFile.read(path, path), lines_run=lines)
-            except InputError:
-                broken.add(path)
+    today: dict[Path | None, WrittenFile | None]
+    today = {new: _read(new, new, {}) for _, new in changes if new and is_gate_file(new)}
     for old, new in changes:
         if not (old and is_gate_file(old)) or base.is_new(old):
             continue
-        copy = base.copy_of(base.followed(old))
-        try:
-            was = WrittenFile.read(copy, old)
-        except InputError:  # It could not be collected, so it gated nothing.
-            continue
-        if new in broken:
+        if not (was := _read(base.copy_of(base.followed(old)), old, renamed)):
+            continue  # It could not be collected, so it gated nothing.
+        if new in today and not today[new]:
             yield Concession("removed gate", report_path(new), 1, "all: the file cannot be read")
             continue
-        others = [file for path, file in today.items() if path != new]
-        for one in loosenings(was, today.get(new), others, renamed):
-            kind: ConcessionKind = "removed gate" if one.is_removed else "loosened gate"
-            yield Concession(kind, report_path(one.file), one.line, one.text)
+        others = [file for path, file in today.items() if file and path != new]
+        for one in loosenings(was, today.get(new), others, has_run):
+            yield replace(one, file=report_path(Path(one.file)))
+
+
+def _read(copy: Path, path: Path, renamed: Mapping[Path, Path]) -> WrittenFile | None:
+    with suppress(InputError):
+        return WrittenFile.read(copy, path, renamed)
+    return None

@@ -27,15 +27,12 @@ def load_marked(item: pytest.Item) -> Subject:
     sources = [*arguments, *(options.pop(name) for name in ("path", "source") if name in options)]
     if len(sources) > 1:
         raise InputError("The predictions marker takes one path. Give everything else as keywords.")
-    return load_configured(item.config, sources[0] if sources else None, options)
+    source = sources[0] if sources else None
+    return load_for_test(configured_path(item.config) if source is None else source, options)
 
 
-def load_configured(config: pytest.Config, source: Any, options: Mapping[str, Any]) -> Subject:
-    """The source, if there is one; else the command line's, else the ini file's."""
-    return load_for_test(_configured_path(config) if source is None else source, options)
-
-
-def _configured_path(config: pytest.Config) -> Path:
+def configured_path(config: pytest.Config) -> Path:
+    """The command line's, else the ini file's."""
     if flag := config.option.modelquality_predictions:
         return located(flag, config.invocation_params.dir)
     if ini := config.getini("modelquality_predictions"):

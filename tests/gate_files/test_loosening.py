@@ -9,17 +9,19 @@ DROP = f"{LIMIT}, baseline: b.csv"
 
 
 @pytest.fixture
-def written(tmp_path):
-    def write(*gates, predictions="p.csv", name="modelquality.yaml"):
+def written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write(*gates, predictions="p.csv", name="modelquality.yaml", renamed=None):
         listed = "".join(f"  - {{{gate}}}\n" for gate in gates)
         (tmp_path / "text").write_text(f"predictions: {predictions}\ngates:\n{listed}")
-        return WrittenFile.read(tmp_path / "text", tmp_path / name)
+        return WrittenFile.read(tmp_path / "text", tmp_path / name, renamed or {})
 
     return write
 
 
-def texts(old, new, others=(), renamed=None):
-    return [one.text for one in loosenings(old, new, others, renamed or {})]
+def texts(old, new, others=()):
+    return [one.text for one in loosenings(old, new, others, lambda gate: True)]
 
 
 @pytest.mark.parametrize(
@@ -97,14 +99,14 @@ def test_order_names_spelling_and_new_gates_loosen_nothing(written):
 
 def test_a_removed_gate_is_not_taken_for_an_edit_of_its_neighbour(written):
     old = written("metric: recall, cls: A, min: 0.9", f"{LIMIT}, min: 0.7")
-    (found,) = loosenings(old, written("metric: recall, cls: A, min: 0.9"), [], {})
-    assert (found.is_removed, found.text) == (True, "{metric: recall, cls: C, min: 0.7}")
+    (found,) = loosenings(old, written("metric: recall, cls: A, min: 0.9"), [], lambda gate: True)
+    assert (found.kind, found.text) == ("removed gate", "{metric: recall, cls: C, min: 0.7}")
 
 
 def test_an_edit_is_matched_with_its_own_gate(written):
     old = written("metric: recall, cls: A, min: 0.9", f"{LIMIT}, min: 0.7")
     new = written("metric: recall, cls: A, min: 0.95", f"{LIMIT}, min: 0.5")
-    (found,) = loosenings(old, new, [], {})
+    (found,) = loosenings(old, new, [], lambda gate: True)
     assert (found.line, found.text) == (4, "recall[C]: min 0.7 -> 0.5")
 
 
@@ -124,7 +126,7 @@ def test_a_gate_may_move_to_a_file_on_the_same_predictions(written):
 
 def test_a_gate_may_follow_its_renamed_baseline(written, tmp_path):
     new = written("metric: no_regression, baseline: c.csv")
-    assert texts(written(COMPARISON), new, renamed={tmp_path / "b.csv": tmp_path / "c.csv"}) == []
+    assert texts(written(COMPARISON, renamed={tmp_path / "b.csv": tmp_path / "c.csv"}), new) == []
 
 
 def test_a_list_of_baselines_may_be_reordered_and_respelt_but_not_edited(written):

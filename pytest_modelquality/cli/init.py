@@ -39,11 +39,10 @@ def init(files: Sequence[str], scan: Any, no_baseline: bool, **options: Any) -> 
     """Several files are runs of one recipe, and the gates will read the first."""
     names = _baseline_names(len(files))
     baselines = [] if no_baseline else list(map(Path, names))
-    if taken := next(
-        filter(Path.exists, [GATE_FILE, GATE_FILE.with_suffix(".yml"), *baselines]), None
-    ):
+    targets = GATE_FILE, GATE_FILE.with_suffix(".yml"), *baselines
+    if path := next(filter(Path.exists, targets), None):
         raise InputError(
-            f"{taken} exists, and is never overwritten. Edit it, or move it away first."
+            f"{path} exists, and is never overwritten. Edit it, or move it away first."
         )
     read_file = partial(read, opened={})
     first, *others = (read_file(file, options) for file in files)
@@ -62,12 +61,7 @@ def init(files: Sequence[str], scan: Any, no_baseline: bool, **options: Any) -> 
     warnings = list(_lack_of_skill(starter.skills, runs[0]))
     lines = [
         *_introduction(len(runs)),
-        "predictions:",
-        *_comment("Pinned, so that a renamed column or a stray value is an error.", "  "),
-        *(
-            f"  {key}: {flow(value, _scalar)}"
-            for key, value in _pinned(files[0], first, starter).items()
-        ),
+        *_predictions(files[0], first, starter),
         "",
         "gates:",
         *gates,
@@ -134,11 +128,15 @@ def _introduction(runs: int) -> list[str]:
     )
 
 
-def _pinned(file: str, subject: Subject, starter: Starter) -> dict[str, Any]:
-    """Paths have forward slashes, which every system reads."""
+def _predictions(file: str, subject: Subject, starter: Starter) -> Iterator[str]:
+    yield from (
+        "predictions:",
+        "  # Pinned, so that a renamed column or a stray value is an error.",
+    )
     task = {} if subject.task is find_task() else {"task": subject.task.name}
-    pinned = {"path": file, **task, **starter.pinned}
-    return pinned | {key: shown(Path(pinned[key])) for key in ("path", "truth") if key in pinned}
+    for key, value in {"path": file, **task, **starter.pinned}.items():
+        # Paths have forward slashes, which every system reads.
+        yield f"  {key}: {flow(shown(Path(value)) if key in ('path', 'truth') else value, _scalar)}"
 
 
 def _earning(suggestion: Suggestion, subject: Subject) -> Earning:

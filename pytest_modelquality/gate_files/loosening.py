@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from math import inf
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ..base.arguments import is_percent, number_or_percent
 from ..base.errors import InputError
@@ -41,7 +41,7 @@ class WrittenGate(NamedTuple):
     line: int
 
     @classmethod
-    def of(cls, node: Node, file: Path, renamed: Mapping[Path, Path]) -> "WrittenGate":
+    def of(cls, node: Node, file: Path, renamed: Mapping[Path, Path]) -> Self:
         """With each path spelt by where it leads, so that the files of any folders compare."""
 
         def spelt(path: Any) -> Any:
@@ -66,8 +66,12 @@ class WrittenFile(NamedTuple):
     gates: Sequence[WrittenGate]
 
     @classmethod
-    def read(cls, copy: Path, path: Path, renamed: Mapping[Path, Path]) -> "WrittenFile":
-        top = values.mapping(read_document(copy), "a gate file")
+    def read(cls, copy: Path, path: Path, renamed: Mapping[Path, Path]) -> Self | None:
+        """None if it could not be collected, and so gates nothing."""
+        try:
+            top = values.mapping(read_document(copy), "a gate file")
+        except InputError:
+            return None
         source = WrittenGate.of(top.get("predictions", Node("", 1, {})), path, renamed)
         listed = top["gates"].value if "gates" in top else []
         gates = [WrittenGate.of(node, path, renamed) for node in listed if isinstance(node, Node)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 from ..base.arguments import is_percent
@@ -62,22 +63,20 @@ def anything(node: Node, key: str) -> Any:
     """A metric's parameter. Keys stay text, since they name classes."""
     if str(node.value).lower() in ("true", "false") and not node.is_quoted:
         return flag(node, key)
-    return nested(node, key, number_or_text)
+    return nested(number_or_text, node, key)
 
 
-def names(node: Node, key: str) -> Any:
+def name(node: Node, key: str) -> str:
     """A slice may be blank, if that is written out as ""."""
-    return nested(
-        node, key, lambda item, at: "" if item.is_quoted and not item.value else text(item, at)
-    )
+    return "" if node.is_quoted and not node.value else text(node, key)
 
 
 def filters(node: Node, key: str) -> Any:
     """Under each column's name: a value, a list of values, or a range."""
-    for name, item in mapping(node, key).items():
+    for column, item in mapping(node, key).items():
         if isinstance(item.value, dict):
             with item.blamed():
-                Range.of(name, names(item, key))
+                Range.of(column, names(item, key))
     return names(node, key)
 
 
@@ -88,7 +87,7 @@ def slices(node: Node, key: str) -> Any:
     return numbers(node, key) if isinstance(node.value, dict) else names(node, key)
 
 
-def column(node: Node, key: str) -> Any:
+def columns(node: Node, key: str) -> Any:
     """The name of a column, or of several; or `false` for none."""
     return False if is_false(node.value) and not node.is_quoted else names(node, key)
 
@@ -97,25 +96,17 @@ def is_false(written: object) -> bool:
     return isinstance(written, str) and written.lower() == "false"
 
 
-def numbers(node: Node, key: str) -> Any:
-    return nested(node, key, number)
-
-
-def amounts(node: Node, key: str) -> Any:
-    """Numbers, or shares such as 2%."""
-    return nested(node, key, number_or_text)
-
-
-def nested(node: Node, key: str, convert: Convert) -> Any:
+def nested(convert: Convert, node: Node, key: str) -> Any:
     if isinstance(node.value, str):
         return convert(node, key)
     if not node.value:
         raise node.error(f"{key} is empty. Give it a value, or remove it.")
     if isinstance(node.value, list):
-        return [nested(item, key, convert) for item in node.value]
-    return {
-        name: nested(item, f"{key}: {named(name)}", convert) for name, item in node.value.items()
-    }
+        return [nested(convert, item, key) for item in node.value]
+    return {at: nested(convert, item, f"{key}: {named(at)}") for at, item in node.value.items()}
+
+
+names, numbers = partial(nested, name), partial(nested, number)
 
 
 def _hint(key: str, keys: Collection[str]) -> str:
@@ -131,11 +122,11 @@ BY_KIND: dict[str, Convert] = {
     "number": number,
     "numbers": numbers,
     "amount": amount,
-    "amounts": amounts,
+    "amounts": partial(nested, number_or_text),  # Numbers, or shares such as 2%.
     "flag": flag,
     "names": names,
     "filters": filters,
-    "columns": column,
+    "columns": columns,
     "by": slices,
     "any": anything,
 }

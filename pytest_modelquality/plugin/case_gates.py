@@ -3,8 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -14,38 +13,18 @@ import pytest
 
 from ..base.errors import InputError
 from ..base.files import install, located
+from ..base.recording import CASE_ATTRIBUTE
 from ..base.wording import counted, printable
 from ..core.source import InputFile
-from ..evaluation.context import Context, enforce
-from ..gate_files.parsing import GateFile
 from ..io.formats.files import stamp
 from ..io.formats.json_records import RecordTable
 from ..table.column import RowLocator
 from ..table.naming import header_key
 from ..tasks.subject import Subject
-from .cases import NO_BASELINE, Case, Suite, case_of
+from .cases import SET_ASIDE, Case, Suite
 from .collecting import GateItem
 
 _CASES_NAMED = 5
-_WAY_TO_SAVE = "pytest --modelquality-rows=rows, then modelquality show"
-_SET_ASIDE = "was skipped before it began"
-
-
-@dataclass
-class Attempt:
-    """One run of one case."""
-
-    test: str
-    id: str
-    rows: list[str] = field(default_factory=list)
-    fault: str = ""
-    is_finished: bool = False
-
-    @property
-    def why_missing(self) -> str:
-        if self.fault or not self.is_finished:
-            return self.fault or "did not finish"
-        return "" if self.rows else "recorded nothing"
 
 
 class CaseLocator(RowLocator):
@@ -70,49 +49,56 @@ class Results:
     def __init__(self, suite: Suite, config: pytest.Config) -> None:
         self.suite, self._config = suite, config
         # By position. There is one pass over the cases, or with --dist=each one for each worker.
-        self._passes: dict[object, dict[int, Attempt]] = defaultdict(dict)
+        self._passes: dict[object, dict[int, Case]] = defaultdict(dict)
 
     def add(self, report: pytest.TestReport, case: Case) -> None:
         is_repeated = self._config.getoption("dist", None) == "each"
-        attempts = self._passes[getattr(report, "worker_id", None) if is_repeated else None]
-        if report.when == "setup" or case.position not in attempts:  # Of reruns, the last counts.
-            attempts[case.position] = Attempt(case.test, case.id)
-        attempt = attempts[case.position]
-        attempt.rows += case.rows
-        attempt.fault = attempt.fault or _fault_of(report)
-        attempt.is_finished = report.when == "teardown"
+        worker = getattr(report, "worker_id", None) if is_repeated else None
+        self._passes[worker][case.position] = case  # Of reruns, the last counts.
 
-    @cached_property
-    def file(self) -> GateFile:
-        return self.suite.gate_file()
+    def items(self, session: pytest.Session) -> Iterator[GateItem]:
+        node = {"path": Path(self.suite.path), "subjects": cache(self._subjects)}
+        for test, gate in self.suite.gates(self._config).items():
+            name = test.partition("::")[2]
+            item = GateItem.from_parent(session, name=name, nodeid=test, gate=gate, **node)
+            if reason := self._why_skipped():
+                item.add_marker(pytest.mark.skip(reason))
+            if self._config.pluginmanager.has_plugin(
+                "rerunfailures"
+            ):  # The rows would be the same.
+                item.add_marker(pytest.mark.flaky(reruns=0))
+            yield item
 
-    @property
-    def why_skipped(self) -> str:
+    def _why_skipped(self) -> str:
         suite = self.suite
         if suite.selected < suite.cases:
             return f"only {suite.selected:,} of the {suite.cases:,} cases were selected"
-        faults = {one.fault for attempts in self._passes.values() for one in attempts.values()}
-        return "every case was skipped" if faults == {_SET_ASIDE} else ""
+        faults = {one.fault for cases in self._passes.values() for one in cases.values()}
+        return "every case was skipped" if faults == {SET_ASIDE} else ""
 
-    @cached_property
-    def subjects(self) -> list[Subject]:
+    def _subjects(self) -> list[Subject]:
         """One for each pass that has other rows."""
         if error := self.suite.missing_baseline(self._config):
             raise error
-        tables: dict[str, RecordTable] = {}
-        for _, attempts in sorted(self._passes.items()):
-            self._refuse_missing(attempts)
-            tests, rows = zip(*self._rows(attempts), strict=True)
+        file, tables = self.suite.gate_file(), dict[str, RecordTable]()
+        for _, cases in sorted(self._passes.items()):
+            self._refuse_missing(cases)
+            tests, rows = zip(*_rows(cases, file.options), strict=True)
             lines = "".join(f"{json.dumps(row)}\n" for row in rows)
             tables[lines] = RecordTable(rows, CaseLocator(self.suite.test, "case", tests=tests))
-        return [self._read(table, lines, n) for n, (lines, table) in enumerate(tables.items(), 1)]
+        subjects = []
+        for number, (lines, table) in enumerate(tables.items(), 1):
+            about = self._saved(lines, number)  # First, so that a mistake in reading loses no row.
+            subject = file.predictions(table)
+            subjects.append(subject.viewed(subject.data, **about))
+        return subjects
 
-    def _refuse_missing(self, attempts: Mapping[int, Attempt]) -> None:
-        missing = [one for _, one in sorted(attempts.items()) if one.why_missing]
-        causes = [f"{printable(one.test, 300)} {one.why_missing}" for one in missing[:_CASES_NAMED]]
+    def _refuse_missing(self, cases: Mapping[int, Case]) -> None:
+        missing = [one for _, one in sorted(cases.items()) if one.fault]
+        causes = [f"{printable(one.test, 300)} {one.fault}" for one in missing[:_CASES_NAMED]]
         if len(missing) > _CASES_NAMED:
             causes.append(f"{len(missing) - _CASES_NAMED:,} more")
-        if unheard := self.suite.cases - len(attempts):
+        if unheard := self.suite.cases - len(cases):
             causes.append(f"{unheard:,} never reported")
         if causes:
             raise InputError(
@@ -121,57 +107,28 @@ class Results:
                 "record_prediction and pass, so record a wrong answer and do not assert on it."
             )
 
-    def _rows(self, attempts: Mapping[int, Attempt]) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Each with its test, and with its case's id unless a column gives one."""
-        ids = self.file.options.get("ids", "id")
-        ids = ids if isinstance(ids, list) else [ids]
-        is_told_apart = len(ids) > 1 or "repeats" in self.file.options
-        for _, attempt in sorted(attempts.items()):
-            for number, row in enumerate(map(json.loads, attempt.rows), 1):
-                if "id" in ids and "id" not in map(header_key, row):
-                    suffix = "" if number == 1 or is_told_apart else f"#{number}"
-                    row = {"id": f"{attempt.id}{suffix}", **row}
-                yield attempt.test, row
-
-    def _read(self, table: RecordTable, lines: str, number: int) -> Subject:
-        """The rows are saved first, so that a mistake in reading them does not lose them."""
-        about: dict[str, Any] = {"way_to_look": _WAY_TO_SAVE}
-        if folder := self._config.option.modelquality_rows:
-            stem = quote(self.suite.test.replace(".py::", "::").replace("::", ".")).lstrip("./")
-            name = f"{stem}.jsonl" if number == 1 else f"{stem}-{number}.jsonl"
-            path = located(folder, self._config.invocation_params.dir) / name.replace("/", ".")
-            install(lines.encode(), path)
-            about = {"path": str(path), "files": [InputFile(path, stamp(path))]}
-        subject = self.file.predictions(table)
-        return subject.viewed(subject.data, **about)
+    def _saved(self, lines: str, number: int) -> dict[str, Any]:
+        """Where the rows can be seen."""
+        if not (folder := self._config.option.modelquality_rows):
+            return {"way_to_look": "pytest --modelquality-rows=rows, then modelquality show"}
+        stem = quote(self.suite.test.replace(".py::", "::").replace("::", ".")).lstrip("./")
+        name = f"{stem}.jsonl" if number == 1 else f"{stem}-{number}.jsonl"
+        path = located(folder, self._config.invocation_params.dir) / name.replace("/", ".")
+        install(lines.encode(), path)
+        return {"path": str(path), "files": [InputFile(path, stamp(path))]}
 
 
-def _fault_of(report: pytest.TestReport) -> str:
-    if report.passed:
-        return ""
-    if not report.skipped:
-        return "failed" if report.when == "call" else f"failed in {report.when}"
-    if hasattr(report, "wasxfail"):
-        return "xfailed"
-    if "got empty parameter set" in report.longreprtext:  # As when a pattern matches no file.
-        return "stands for an empty list of cases"
-    if NO_BASELINE in report.longreprtext:
-        return f"did not run, as {NO_BASELINE}"
-    return _SET_ASIDE if report.when == "setup" else "was skipped"
-
-
-class CaseGateItem(GateItem):
-    def __init__(self, *, results: Results, **node: Any) -> None:
-        super().__init__(file=results.file, path=Path(results.suite.path), **node)
-        self._results = results
-        if reason := results.why_skipped:
-            self.add_marker(pytest.mark.skip(reason))
-        if self.config.pluginmanager.has_plugin("rerunfailures"):  # The rows would be the same.
-            self.add_marker(pytest.mark.flaky(reruns=0))
-
-    def runtest(self) -> None:
-        for subject in self._results.subjects:
-            enforce(self._gate.evaluate(subject, Context.current()))
+def _rows(cases: Mapping[int, Case], options: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Each with its test, and with its case's id unless a column gives one."""
+    ids = options.get("ids", "id")
+    ids = ids if isinstance(ids, list) else [ids]
+    is_told_apart = len(ids) > 1 or "repeats" in options
+    for _, case in sorted(cases.items()):
+        for number, row in enumerate(map(json.loads, case.rows), 1):
+            if "id" in ids and "id" not in map(header_key, row):
+                suffix = "" if number == 1 or is_told_apart else f"#{number}"
+                row = {"id": f"{case.id}{suffix}", **row}
+            yield case.test, row
 
 
 class Judge:
@@ -182,8 +139,9 @@ class Judge:
         self._results: dict[Suite, Results] = {}
 
     def add(self, report: pytest.TestReport) -> None:
-        case = case_of(report)
-        suite = case.suite
+        # Off the report, so that no other plugin keeps or logs the rows.
+        fields, *rest = vars(report).pop(CASE_ATTRIBUTE)
+        case = Case(suite := Suite(*fields), *rest)
         if suite not in self._results:
             self._results[suite] = Results(suite, self._session.config)
             self._session.testscollected += len(json.loads(suite.markers)["gates"])
@@ -196,16 +154,10 @@ class Judge:
             with pytest.MonkeyPatch.context() as quietly:
                 quietly.setattr(session.config.option, "verbose", -1)
                 session.perform_collect()
-        items = [gate for suite in sorted(self._results) for gate in self._gates_of(suite)]
+        items = [
+            item for suite in sorted(self._results) for item in self._results[suite].items(session)
+        ]
         expected = sum(len(json.loads(suite.markers)["gates"]) for suite in self._results)
         session.testscollected = count - expected + len(items)  # Some may be deselected.
         for item, following in zip_longest(items, items[1:]):
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
-
-    def _gates_of(self, suite: Suite) -> Iterator[CaseGateItem]:
-        results, session = self._results[suite], self._session
-        for test, gate in suite.gates(session.config).items():
-            name = test.partition("::")[2]
-            yield CaseGateItem.from_parent(
-                session, name=name, nodeid=test, gate=gate, results=results
-            )

@@ -23,14 +23,15 @@ from ..base.recording import CASE_ATTRIBUTE
 from ..core.metric import REGISTRY, Metric
 from ..evaluation.baselines import refuse_missing
 from ..evaluation.reading import options_of
-from ..gate_files.document import node_of
+from ..gate_files.document import Node, node_of
 from ..gate_files.parsing import FileGate, GateFile, gate_file_of
 from ..gates.gate import Gate, is_agreement
 from ..table.naming import canonical
 from ..tasks import find_task
 from .collecting import name_of
 
-NO_BASELINE = "a baseline of its gates is missing"
+_NO_BASELINE = "a baseline of its gates is missing"
+SET_ASIDE = "was skipped before it began"
 
 
 class Suite(NamedTuple):
@@ -46,10 +47,8 @@ class Suite(NamedTuple):
     has_own_metrics: bool = False
 
     def gate_file(self) -> GateFile:
-        path = Path(self.path)
-        return gate_file_of(
-            node_of(json.loads(self.markers), path_name(path), self.line), path.parent
-        )
+        root = node_of(json.loads(self.markers), path_name(Path(self.path)), self.line)
+        return gate_file_of(root, Path(self.path).parent)
 
     def gates(self, config: pytest.Config) -> dict[str, FileGate]:
         """By test id, without those that are deselected."""
@@ -78,6 +77,8 @@ class Case(NamedTuple):
     id: str
     rows: list[str]
     """Each in JSON."""
+    fault: str = ""
+    """Why its rows are missing."""
 
 
 _CASE = pytest.StashKey[Case]()
@@ -119,23 +120,37 @@ def pytest_collection_finish(session: pytest.Session) -> None:
             if _HAS_WRONG_MARKER in session.config.stash:  # xdist goes on after such an error.
                 item.add_marker(pytest.mark.skip("another test's markers are wrong"))
             elif lacks_baseline and not item.get_closest_marker("skip"):
-                item.add_marker(pytest.mark.skip(NO_BASELINE))
+                item.add_marker(pytest.mark.skip(_NO_BASELINE))
 
 
-@pytest.hookimpl(wrapper=True)
+@pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
+    """A case is announced after its setup, since its worker may die, and is told at its end."""
     report = yield
     if case := item.stash.get(_CASE, None):
         # xdist sends only plain lists and tuples.
-        setattr(report, CASE_ATTRIBUTE, [tuple(case.suite), *case[1:-1], list(case.rows)])
-        case.rows.clear()
+        who = tuple(case.suite), case.position, case.test, case.id
+        if not (case.fault or report.passed):
+            case = item.stash[_CASE] = case._replace(fault=_fault_of(report))
+        if report.when == "setup":
+            setattr(report, CASE_ATTRIBUTE, [*who, [], "did not finish"])
+        elif report.when == "teardown":
+            fault = case.fault or ("" if case.rows else "recorded nothing")
+            setattr(report, CASE_ATTRIBUTE, [*who, case.rows, fault])
+            item.stash[_CASE] = case._replace(rows=[], fault="")
     return report
 
 
-def case_of(report: pytest.TestReport) -> Case:
-    """Take it off the report, so that no other plugin keeps or logs the rows."""
-    suite, *rest = vars(report).pop(CASE_ATTRIBUTE)
-    return Case(Suite(*suite), *rest)
+def _fault_of(report: pytest.TestReport) -> str:
+    if not report.skipped:
+        return "failed" if report.when == "call" else f"failed in {report.when}"
+    if hasattr(report, "wasxfail"):
+        return "xfailed"
+    if "got empty parameter set" in report.longreprtext:  # As when a pattern matches no file.
+        return "stands for an empty list of cases"
+    if _NO_BASELINE in report.longreprtext:
+        return f"did not run, as {_NO_BASELINE}"
+    return SET_ASIDE if report.when == "setup" else "was skipped"
 
 
 def record(item: pytest.Item, /, **columns: Any) -> None:
@@ -159,7 +174,7 @@ def _id_of(item: pytest.Function) -> str:
 def _suite_of(items: Sequence[pytest.Function]) -> Suite:
     first = items[0]
     line = (first.location[1] or 0) + 1
-    with node_of("", path_name(first.path), line).blamed():
+    with Node(path_name(first.path), line).blamed():
         if "record_prediction" not in first.fixturenames:
             raise InputError(
                 f"{first.originalname} has a gate marker and records nothing. Give it the "

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from ..base.wording import printable
 
 if TYPE_CHECKING:
     from ..gate_files.parsing import FileGate, GateFile
+    from ..tasks.subject import Subject
 
 
 class GateFileCollector(pytest.File):
@@ -24,11 +26,18 @@ class GateFileCollector(pytest.File):
             file = read_gate_file(self.path)
         except InputError as error:
             raise self.CollectError(str(error)) from None
+        load = partial(self._subjects, file)
         for gate in file.gates:
             name = name_of(gate)
             # Without an explicit id, --lf cannot find a test whose name has brackets.
             nodeid = f"{self.nodeid}::{name}"
-            yield GateItem.from_parent(self, name=name, nodeid=nodeid, file=file, gate=gate)
+            yield GateItem.from_parent(self, name=name, nodeid=nodeid, gate=gate, subjects=load)
+
+    def _subjects(self, file: GateFile) -> list[Subject]:
+        from .loading import configured_path
+
+        with file.source.blamed():
+            return [file.predictions(None if file.path else configured_path(self.config))]
 
 
 def name_of(gate: FileGate) -> str:
@@ -38,9 +47,11 @@ def name_of(gate: FileGate) -> str:
 
 
 class GateItem(pytest.Item):
-    def __init__(self, *, file: GateFile, gate: FileGate, **node: Any) -> None:
+    def __init__(
+        self, *, gate: FileGate, subjects: Callable[[], list[Subject]], **node: Any
+    ) -> None:
         super().__init__(**node)
-        self._file, self._gate = file, gate
+        self._gate, self._subjects = gate, subjects
         self.add_marker("predictions")
         if gate.xfail is not None:
             # Only the gate may fail: bad input must not hide behind the mark.
@@ -48,13 +59,9 @@ class GateItem(pytest.Item):
 
     def runtest(self) -> None:
         from ..evaluation.context import Context, enforce
-        from .loading import configured_path
 
-        with self._file.source.blamed():
-            preds = self._file.predictions(
-                None if self._file.path else configured_path(self.config)
-            )
-        enforce(self._gate.evaluate(preds, Context.current()))
+        for subject in self._subjects():
+            enforce(self._gate.evaluate(subject, Context.current()))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self._gate.node.line - 1, self.name

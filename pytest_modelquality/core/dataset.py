@@ -118,6 +118,10 @@ class Dataset(Tallies):
     def split(self, by: By) -> Mapping[SliceKey, Tallies]: ...
 
     @abstractmethod
+    def group_counts(self, by: By) -> Mapping[SliceKey, int]:
+        """How many groups each slice's rows are in. Empty if the rows are independent."""
+
+    @abstractmethod
     def where(self, column: str, values: tuple[str, ...] | Range) -> Self: ...
 
     @abstractmethod

@@ -1,6 +1,5 @@
 """A baseline and a candidate on the rows that both have, and whether those are enough."""
 
-from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -156,9 +155,9 @@ class Pair(Record):
         old, new = self.old.cached("with old labels", self.with_old_labels)
         return replace(self, old=old, new=new, candidate=new, with_old_labels=None)
 
-    @abstractmethod
     def sides(self, by: By, statistic: Statistic) -> Mapping[SliceKey, Sides]:
         """Each slice's two sides, ready for a statistic to read."""
+        return self.old.cached(("sides", by), lambda: row_sides(self.old, self.new, by))
 
 
 class RowPair(Pair):
@@ -167,22 +166,19 @@ class RowPair(Pair):
     aligned: bool = True
 
     def sides(self, by: By, statistic: Statistic) -> Mapping[SliceKey, Sides]:
-        if by and not self.aligned:
+        if self.aligned:
+            return super().sides(by, statistic)
+        if by:
             raise InputError(
                 "by= needs the rows of both sides, and a confusion matrix has none. Compare with "
                 "the baseline's rows, or remove by=."
             )
-        return self.old.cached(
-            ("sides", by), lambda: row_sides(self.old, self.new, by, self.aligned)
-        )
+        return {(): Sides(self.old, self.new, False, self.new.group_counts(()).get(()))}
 
 
-def row_sides(old: Rows, new: Rows, by: By, aligned: bool = True) -> dict[SliceKey, Sides]:
-    before, sides = old.split(by), {}
-    for key, after in new.split(by).items():
-        groups = None if new.mass.groups is None else after.mass.group_count
-        sides[key] = Sides(before[key], after, aligned, groups)
-    return sides
+def row_sides(old: Dataset, new: Dataset, by: By) -> dict[SliceKey, Sides]:
+    before, after, groups = old.split(by), new.split(by), new.group_counts(by)
+    return {key: Sides(before[key], after[key], True, groups.get(key)) for key in after}
 
 
 class Match(Record):

@@ -105,6 +105,10 @@ class Rows(Dataset):
     def split(self, by: By) -> Mapping[SliceKey, Self]:
         return self.cached(("split", by), partial(self._split, by)) if by else {(): self}
 
+    def group_counts(self, by: By) -> Mapping[SliceKey, int]:
+        parts = {} if self.all_mass.groups is None else self.split(by)
+        return {key: part.mass.group_count for key, part in parts.items()}
+
     def where(self, column: str, values: tuple[str, ...] | Range) -> Self:
         return self.cached(("where", column, values), partial(self._where, column, values))
 

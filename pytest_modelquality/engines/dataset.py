@@ -81,6 +81,9 @@ class EngineDataset(Dataset):
         parts = self.rows_by(by).split(by)
         return {key: _Part(self, by, key, rows.size) for key, rows in parts.items()}
 
+    def group_counts(self, by: By) -> Mapping[SliceKey, int]:
+        return self.rows_by(by, keep_groups=True).group_counts(by) if self.has_groups else {}
+
     def where(self, column: str, values: tuple[str, ...] | Range) -> Self:
         key, narrowed = ("where", column, values), partial(self._narrowed, column, values)
         return self.cached(key, lambda: replace(self, scope=kept(self.scope.counts, key, narrowed)))

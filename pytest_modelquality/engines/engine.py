@@ -34,8 +34,12 @@ class Engine(Record):
     def collect(self, query: Frame, rows: int) -> FrameTable:
         """No more of a result than so many rows is ever fetched."""
         how: dict[str, Any] = {"engine": "streaming"} if query.implementation.is_polars() else {}
+        settings = nullcontext()
+        if query.implementation.is_dask():
+            # A cluster's peer-to-peer shuffle fails on some of these group-bys.
+            settings = import_module("dask.config").set({"dataframe.shuffle.method": "tasks"})
         try:
-            with showing_progress(self.origin.name, self.percent_done), _settings_for(query):
+            with settings, showing_progress(self.origin.name, self.percent_done):
                 result = query.head(rows).collect(**how)
         except Exception as error:  # Each engine has its own exceptions, with no common base.
             raise self._failure(error) from None
@@ -68,13 +72,6 @@ class Engine(Record):
             f"{printable(self.origin.name, 200)}: the engine could not run the query ({reason}). "
             "Check that the files are whole and that scores, weights and costs are numbers."
         )
-
-
-def _settings_for(query: Frame) -> Any:
-    if not query.implementation.is_dask():
-        return nullcontext()
-    # A cluster's peer-to-peer shuffle fails on some of these group-bys; the one by tasks works.
-    return import_module("dask.config").set({"dataframe.shuffle.method": "tasks"})
 
 
 @contextmanager

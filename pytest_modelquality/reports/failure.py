@@ -14,7 +14,17 @@ _WIDTH = 100
 
 
 def failure_text(outcome: Outcome) -> str:
-    return "\n".join([*verdict_lines(outcome, _WIDTH), *evidence_lines(outcome.reworded(revealed))])
+    lines, evidence = verdict_lines(outcome, _WIDTH), outcome.reworded(revealed)
+    lines.append(f" model quality: {data_title(outcome.data)} ".center(72, "-"))
+    if outcome.data.columns:
+        lines.append(outcome.data.columns)
+    if outcome.baseline:
+        lines.append(f"baseline: {data_title(outcome.baseline)}")
+    for matrix in evidence.matrices:
+        lines += matrix_lines(matrix)
+    for table in evidence.tables:
+        lines += table_lines(table)
+    return "\n".join([*lines, *evidence.footnotes])
 
 
 def verdict_lines(outcome: Outcome, width: int = sys.maxsize) -> list[str]:
@@ -42,16 +52,3 @@ def _further_failures(failed: list[Check], width: int) -> list[str]:
     text = f"{len(further):,} more failed: {unbreakable}"
     wrapped = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
     return [line.replace("\0", " ") for line in wrapped]
-
-
-def evidence_lines(outcome: Outcome) -> list[str]:
-    lines = [f" model quality: {data_title(outcome.data)} ".center(72, "-")]
-    if outcome.data.columns:
-        lines.append(outcome.data.columns)
-    if outcome.baseline:
-        lines.append(f"baseline: {data_title(outcome.baseline)}")
-    for matrix in outcome.matrices:
-        lines += matrix_lines(matrix)
-    for table in outcome.tables:
-        lines += table_lines(table)
-    return [*lines, *outcome.footnotes]

@@ -13,14 +13,6 @@ from ..base.wording import printable
 from .json_report import json_report
 from .markdown import markdown_report
 
-_PAGE_START = """<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Model quality: """
-
 # How the reports of every release begin.
 _OPENINGS = {
     "json": r'\{\s*"format": ?\d+,\s*"passed": ?(true|false),\s*"(verdict|checks)":',
@@ -29,18 +21,16 @@ _OPENINGS = {
     "html": r'\s*<!doctype html>\s*<html lang="en">\s*<head>(\s*<meta .*>)*\s*'
     r"<title>Model quality: [^<]*(</title>|[</tile]*\Z)",
 }
-# A full disk can cut a report before its opening ends.
-_STARTS = {
-    "json": [f'{{"format": 1, "passed": {passed}, "verdict":' for passed in ("true", "false")],
-    "markdown": [f"## Model quality: {verdict}" for verdict in get_args(RunVerdict)],
-    "html": [_PAGE_START],
-}
 KINDS = tuple(_OPENINGS)
 
 # It needs no extra, since a missing extra is one of the ways in which a run stops.
-_UNFINISHED_PAGE = (
-    _PAGE_START
-    + """{run.verdict}</title>
+_UNFINISHED_PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Model quality: {run.verdict}</title>
 </head>
 <body>
 <h1>Model quality: {run.verdict}</h1>
@@ -48,7 +38,6 @@ _UNFINISHED_PAGE = (
 </body>
 </html>
 """
-)
 
 
 class ReportFile(ValueRecord):
@@ -61,9 +50,7 @@ class ReportFile(ValueRecord):
         # Whatever keeps the file from being written is reported when the real report is.
         with suppress(InputError, OSError):
             if not self._is_a_stream:  # It cannot be written twice.
-                run = Run([])
-                page = _UNFINISHED_PAGE.format(run=run)
-                self.write(page if self.kind == "html" else self.render(run))
+                self.write(self._of_no_gates("incomplete"))
 
     def render(self, run: Run) -> str:
         if self.kind == "html":
@@ -83,6 +70,10 @@ class ReportFile(ValueRecord):
         with writing(self.path):
             self.path.write_bytes(content)
 
+    def _of_no_gates(self, verdict: RunVerdict) -> str:
+        run = Run([], verdict=verdict)
+        return _UNFINISHED_PAGE.format(run=run) if self.kind == "html" else self.render(run)
+
     @property
     def _is_a_stream(self) -> bool:
         """A pipe, a device, or a name for one that is open, such as /dev/stdout."""
@@ -95,8 +86,9 @@ class ReportFile(ValueRecord):
                 return
             with self.path.open("rb") as stream:
                 opening = stream.read(2048).decode(errors="replace")
-        is_cut = any(start.startswith(opening) for start in _STARTS[self.kind])
-        if not is_cut and not re.match(_OPENINGS[self.kind], opening):
+        # A full disk can cut a report before its opening ends.
+        are_cut = (self._of_no_gates(one).startswith(opening) for one in get_args(RunVerdict))
+        if not re.match(_OPENINGS[self.kind], opening) and not any(are_cut):
             raise InputError(
                 f"{printable(shown(self.path), 200)} is not an earlier {self.kind} report, and is "
                 "never overwritten. Choose another path, or remove the file yourself."

@@ -13,11 +13,10 @@ from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.results import SliceKey
 from ...base.wording import printable
-from ...core.dataset import Sides, TallySpec
+from ...core.dataset import TallySpec
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.slicing import By
-from ...core.statistic import Statistic
 from ...engines.counting import GroupBy, Groups, checked, first_count
 from ...engines.dataset import EngineDataset, EngineMatch, Scope
 from ...engines.engine import Expressions
@@ -26,16 +25,7 @@ from ...engines.table import EngineTable, flag
 from ...inference.bounds import Moments
 from ...io.roles import Roles
 from ...io.stray_rows import holds_its_sum, sum_of_the_others
-from .tallies import (
-    MOST_CANCELLED,
-    CountOf,
-    HighestOf,
-    LowestOf,
-    MeanOf,
-    MomentsOf,
-    TermTally,
-    VarianceOf,
-)
+from . import tallies
 from .values import RELABELLED, Fetched, Term, Values, both_sides, other_weights
 
 T = TypeVar("T")
@@ -76,7 +66,7 @@ class Sums:
         self.mean = np.clip(centre + offset, self.lowest, self.highest)
         """Rounding cannot take it outside the values, so a constant is its own mean."""
         self.variance = 0.0 if is_constant else sums["squares"] / self._weight - offset**2
-        has_digits = offset**2 < MOST_CANCELLED * self.variance
+        has_digits = offset**2 < tallies.MOST_CANCELLED * self.variance
         self.is_centred = has_digits or is_constant or not math.isfinite(self.mean)
         """Whether subtracting the mean's square leaves the variance enough digits."""
 
@@ -116,33 +106,31 @@ class EngineValues(EngineDataset):
         return data.remembering(survey.rows(values))
 
     def tally_in(self, spec: TallySpec[T], by: By, key: SliceKey) -> T:
-        if not isinstance(spec, TermTally):
+        if not isinstance(spec, tallies.TermTally):
             return self.rows_by(by).split(by)[key].tally(spec)
         with np.errstate(all="ignore"):
             return cast(T, self._summary(spec, by, key))
 
-    def _summary(self, spec: TermTally[Any], by: By, key: SliceKey) -> object:
+    def _summary(self, spec: tallies.TermTally[Any], by: By, key: SliceKey) -> object:
         match spec:
-            case CountOf(term):
+            case tallies.CountOf(term):
                 return self._sums(term, by, key).count
-            case MeanOf(term):
+            case tallies.MeanOf(term):
                 return float(self._sums(term, by, key).mean)
-            case HighestOf(term):
+            case tallies.HighestOf(term):
                 return float(self._sums(term, by, key).highest)
-            case LowestOf(term):
+            case tallies.LowestOf(term):
                 return float(self._sums(term, by, key).lowest)
-            case VarianceOf(term):
+            case tallies.VarianceOf(term):
                 return float(self._centred(term, by, key).variance)
-            case MomentsOf(term):
+            case tallies.MomentsOf(term):
                 return self._centred(term, by, key, self.has_groups).moments()
+            case tallies.RowsWith(term):
+                return self.filtered(self._formula(term).expression != 0)
         raise self.table.error(
             "an exact median or percentile needs every row, and rows are never collected from an "
             "engine. Gate a mean or a share, such as mae or within, or read the rows into memory."
         )
-
-    def only(self, term: Term) -> "EngineValues":
-        """The rows in which a term is true."""
-        return self.filtered(self._formula(term).expression != 0)
 
     def _centred(self, term: Term, by: By, key: SliceKey, keep_groups: bool = False) -> Sums:
         """Values that are large and close together are summed again, from a centre among them."""
@@ -179,7 +167,7 @@ class EngineValues(EngineDataset):
         values = self.output.beside(replace(old.output, **_columns(match.old_table, old.sources)))
         shared = replace(self, output=values, scope=match.shared)
         match.overlap(shared.size).refuse_if_empty()
-        relabelled = shared.tally(CountOf(RELABELLED)) if values.truth else 0
+        relabelled = shared.tally(tallies.CountOf(RELABELLED)) if values.truth else 0
         stored = replace(shared, output=values.as_stored) if self.is_slice else old
         strata, doubts = values.strata(shared, stored), list(values.doubts())
         was, now = (side.roles.name("sample_weight") for side in (old, self))
@@ -189,30 +177,12 @@ class EngineValues(EngineDataset):
             ends = shared.filtered(both > 0).count(GroupBy({}, {"low": part}, {"high": part}), ())
             lows, highs = ends.totals["low"], ends.totals["high"]
             doubts += other_weights(lows.min(initial=1), highs.max(initial=0))
-        return EnginePair(
+        return Pair(
             *both_sides(shared, values),
             self,
             match.overlap(shared.size, relabelled, doubts, strata),
             with_old_labels=lambda: both_sides(shared, values.under_old_truth),
         )
-
-
-class EnginePair(Pair):
-    old: EngineValues
-    new: EngineValues
-
-    def sides(self, by: By, statistic: Statistic) -> Mapping[SliceKey, Sides]:
-        return self.old.cached(("sides", by), partial(self._sides, by))
-
-    def _sides(self, by: By) -> dict[SliceKey, Sides]:
-        before, groups = self.old.split(by), {}
-        if self.new.has_groups:
-            parts = self.new.rows_by(by, keep_groups=True).split(by)
-            groups = {key: part.mass.group_count for key, part in parts.items()}
-        return {
-            key: Sides(before[key], after, True, groups.get(key))
-            for key, after in self.new.split(by).items()
-        }
 
 
 def survey_of(

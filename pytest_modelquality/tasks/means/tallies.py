@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ...base.arrays import Array
-from ...core.dataset import TallySpec
+from ...core.dataset import Dataset, TallySpec
 from ...core.mass import Mass
 from ...core.rows import Rows
 from ...inference.bounds import Moments
@@ -42,6 +42,15 @@ class CountOf(TermTally[int]):
     @np.errstate(all="ignore")
     def count(self, rows: Rows) -> int:
         return sum(int(np.count_nonzero(values)) for values, _ in _pieces(rows, self.term))
+
+
+class RowsWith(TermTally[Dataset]):
+    """A view of the rows in which a term is true."""
+
+    def count(self, rows: Rows) -> Rows:
+        return rows.take(np.flatnonzero(each_row(rows, self.term)))
+
+    fetch = count  # It is as large as the rows, and is used once.
 
 
 class Summary(TermTally[float]):

@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import Any, ClassVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -25,11 +25,8 @@ from ...io.baselines import StoredFile
 from ...table.column import Column
 from ..task import Imagined, Review, RowLoss, Task, but_for_wild_rows, overruled
 from .statistic import ConstantModel, Constants, MeanStatistic, RowCount, support
-from .tallies import CountOf, HighestOf, MomentsOf, VarianceOf, each_row, with_weight
+from .tallies import CountOf, HighestOf, MomentsOf, RowsWith, VarianceOf, each_row, with_weight
 from .values import RELABELLED, Fetched, Term, Values, both_sides, other_weights, values_of
-
-if TYPE_CHECKING:
-    from .engine import EngineValues
 
 _DWARFS = 10
 _FEW_ROWS = 2
@@ -195,9 +192,7 @@ def _gaps(data: Dataset, sizes: Term) -> Iterator[float]:
 
 
 def _only(pair: Pair, is_kept: Term) -> Pair:
-    if isinstance(pair.new, Rows):
-        return _pair_around(pair, pair.new.take(np.flatnonzero(each_row(pair.new, is_kept))))
-    return _pair_around(pair, cast("EngineValues", pair.new).only(is_kept))
+    return _pair_around(pair, pair.new.tally(RowsWith(is_kept)))
 
 
 def worst_rows(data: Tallies, loss: Term, title: str, above: float = 0) -> Iterator[str]:

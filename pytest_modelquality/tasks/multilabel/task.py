@@ -77,8 +77,5 @@ class Multilabel(TaggerTask):
         if tagger(data).has_scores:
             yield from (metric.query(average="macro") for metric in (auc, average_precision))
 
-    store = staticmethod(parsing.store)
-    restore = staticmethod(parsing.restore)
-
 
 TASK = Multilabel()

@@ -54,7 +54,7 @@ class SpanTagging(TaggerTask):
     roles = Role("y_true", "truth", takes_sets=True), Role("y_pred", "prediction", takes_sets=True)
     options = MappingProxyType({"classes": CLASS_OPTIONS["classes"]})
     kinds = RowMetric, CountsMetric
-    counted_in = Spans.counted_in
+    sets, counted_in = Spans, Spans.counted_in
     scheme = SpansEach()
     explainer = SpansExplainer()
     advice = "Add a gate on macro_f1, which needs every type to be found and to be right."
@@ -90,9 +90,6 @@ class SpanTagging(TaggerTask):
         if not any(map(is_not, tamed, review.pairs)):
             return findings
         return overruled(findings, review.judge(tamed), but_for_wild_rows)
-
-    store = staticmethod(parsing.store)
-    restore = staticmethod(parsing.restore)
 
 
 def _without_wild_rows(pair: Pair) -> Pair:

@@ -39,7 +39,7 @@ class LabelsExplainer(Explainer):
             yield from filter(None, found_and_false(check, statistic, counts, found, false))
             return
         yield from of_the_weakest(statistic, part)
-        counts, wrong = tagging.counts.map(np.sum), tagging.mass.weights[_is_wrong(tagging)].sum()
+        counts, wrong = tagging.counts.map(np.sum), tagging.mass.weights[tagging.errors > 0].sum()
         yield (
             f"{amount(wrong)} of {amount(tagging.total)} {rows} have a wrong label: "
             f"{amount(counts.fn)} of the {counted(counts.positives, 'true label')} were missed, "
@@ -53,9 +53,10 @@ class LabelsExplainer(Explainer):
             return "", np.empty(0)
         tagging, label = rows.tally(TaggingOf()), statistic.cls
         if label is None:
-            return f"rows with a wrong {tagging.truth.mark}", np.flatnonzero(_is_wrong(tagging))
-        missed = np.flatnonzero(tagging.missed.has(label))
-        false = np.flatnonzero(tagging.false_alarms.has(label))
+            return f"rows with a wrong {tagging.truth.mark}", np.flatnonzero(tagging.errors)
+        missed, false = (
+            one.once.rows_with(label) for one in (tagging.missed, tagging.false_alarms)
+        )
         if cites_false_alarms(statistic, missed, false):
             return f"rows wrongly given {statistic.class_name}", false
         return f"rows that missed {statistic.class_name}", missed
@@ -115,10 +116,6 @@ class LabelsExplainer(Explainer):
         return Figures(key, charts=charts, tables=[table for table in tables if table.rows])
 
 
-def _is_wrong(tagging: Tagging) -> Array:
-    return np.asarray(tagging.by_row.fp + tagging.by_row.fn > 0)
-
-
 def _weakest_labels(tagging: Tagging) -> Array:
     """Those that are true or predicted somewhere, lowest F1 first."""
     present = np.flatnonzero(tagging.counts.positives + tagging.counts.flagged)
@@ -151,7 +148,7 @@ def label_table(
 def _change_table(
     changes: TagChanges, names: Sequence[str], focus: Sequence[int], where: str = ""
 ) -> TextTable:
-    counts = [sets.totals() for sets in changes.kinds]
+    counts = [sets.counts for sets in changes.kinds]
     broken, fixed, raised, ended = counts
     changed = np.flatnonzero(np.any(counts, axis=0))
     order = _led_by(focus, changed[np.argsort((fixed + ended - broken - raised)[changed])])

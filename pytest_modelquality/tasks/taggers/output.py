@@ -71,16 +71,34 @@ class TaggerOutput(HasClasses):
     def at_threshold(self, threshold: Any) -> Self:
         return replace(self, threshold=_cutoffs(self.layout, threshold))
 
+    def laid_out(self, classes: Classes, positions: Array, entries: Array | None) -> Self:
+        """With its labels at some positions among `classes`, and its rows in another order."""
+        width, scores = len(classes), self.given_scores
+        if scores is not None:
+            values = scores.values if entries is None else scores.values[:, entries]
+            if not np.array_equal(positions, np.arange(width)):
+                # A label that the model never knew gets a constant score.
+                own, values = values, np.zeros((width, values.shape[1]), values.dtype)
+                values[positions] = own
+            layout = replace(scores.layout, classes=classes, owners=range(width))
+            scores = replace(scores, layout=layout, values=values)
+        truth = self.truth.take(entries).renumbered(positions, width)
+        moved = type(self)(self.table, classes, self.listed, truth, given_scores=scores)
+        if not self.has_predictions:
+            return moved
+        given = self.predictions.take(entries).renumbered(positions, width)
+        return replace(moved, given=given, decided_at=self.thresholds)
+
     def only_predicted(self) -> list[int]:
         if self.given is None:
             return []
-        strays = (self.given.totals() > 0) & (self.truth.totals() == 0)
+        strays = (self.given.counts > 0) & (self.truth.counts == 0)
         return [label for label in range(self.listed, len(strays)) if strays[label]]
 
     def contents(self) -> Iterator[Array]:
-        yield from self.truth.contents()
+        yield from (self.truth.cells, *self.truth.places)
         if self.given is not None:
-            yield from self.given.contents()
+            yield from (self.given.cells, *self.given.places)
         elif self.has_scores:
             yield self.scores.values[0, :1000]
 

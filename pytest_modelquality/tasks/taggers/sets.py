@@ -1,5 +1,6 @@
 """A set of labels for each row, in memory that grows only with the labels given."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -8,35 +9,38 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from msgspec.structs import replace
 
-from ...base.arrays import Array, narrow, sum_by
+from ...base.arrays import Array, combine, distinct, sum_by
+from ...base.errors import InputError
 from ...base.records import Record
-from ...table.coding import objects
-
-# Up to this many cells for each marked one, a table of them all is quicker than a search.
-_CELLS_PER_MARK = 64
+from ...table.coding import Coded, objects
+from ...table.column import Column
 
 
 class LabelSets(Record):
     """The marked cells of a table of rows by labels."""
 
     cells: Array
-    """Each is `row * width + label`. They rise, and none is there twice."""
+    """Each is `row * width + label`. Unless they have places, they rise, and none repeats."""
     size: int
     width: int
+    places: Sequence[Array] = ()
+    """Where in its row each cell is, if a row can have one label several times, as with spans."""
 
-    may_repeat: ClassVar[bool] = False
-    """Whether a row can have one label several times, as a sentence has a type of span."""
     noun: ClassVar[str] = "label"
     mark: ClassVar[str] = "label"
     """What reports call one marked cell."""
     counted_in: ClassVar[str] = "row"
     """What they call the marks of one label."""
+    stored_places: ClassVar[int] = 0
 
     @classmethod
-    def of(cls, rows: Array, labels: Array, size: int, width: int) -> Self:
+    def of(cls, rows: Array, labels: Array, size: int, width: int, *places: Array) -> Self:
         """From cells in any order, some perhaps repeated."""
-        cells = np.multiply(rows, width, dtype=np.int64)
+        cells = np.multiply(rows, width, dtype=_cell_type(size, width))
         cells += labels
+        if places:
+            kept = np.unique(combine(rows, *places, labels)[1], return_index=True)[1]
+            return cls(cells, size, width, places)._picked(kept)
         if (cells[1:] <= cells[:-1]).any():
             cells.sort(kind="stable")
             cells = cells[np.append(True, cells[1:] > cells[:-1])]
@@ -44,7 +48,7 @@ class LabelSets(Record):
 
     @classmethod
     def of_mask(cls, mask: Array) -> Self:
-        return cls(np.flatnonzero(mask), *mask.shape)
+        return cls(np.flatnonzero(mask).astype(_cell_type(*mask.shape)), *mask.shape)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -65,59 +69,57 @@ class LabelSets(Record):
         """How many labels each row has."""
         return np.bincount(self.rows, minlength=self.size)
 
+    @cached_property
+    def counts(self) -> Array:
+        """How many cells each label has."""
+        return sum_by(self.labels, None, self.width)
+
+    @cached_property
+    def mask(self) -> Array:
+        """Whether each label is in each row. It takes less memory than scores for them do."""
+        mask = np.zeros((self.width, self.size), bool)
+        mask[self.labels, self.rows] = True
+        return mask
+
     @property
     def once(self) -> "LabelSets":
         """With each of a row's labels only once."""
-        return self
+        return LabelSets(distinct(self.cells), self.size, self.width) if self.places else self
 
-    def totals(self, weights: Array | None = None) -> Array:
-        """For each label, the number of its rows, or the sum of their weights."""
-        return sum_by(self.labels, None if weights is None else weights[self.rows], self.width)
+    @property
+    def emptied(self) -> Self:
+        return self._picked(np.empty(0, np.intp))
+
+    def weighed(self, weights: Array) -> Array:
+        """For each label, the sum of its rows' weights."""
+        return sum_by(self.labels, weights[self.rows], self.width)
 
     def rows_with(self, label: int) -> Array:
-        rows, starts = self._by_label
-        return rows[starts[label] : starts[label + 1]]
-
-    def has(self, label: int) -> Array:
-        """For each row, whether it has a label."""
-        mask = np.zeros(self.size, bool)
-        mask[self.rows_with(label)] = True
-        return mask
+        return self.rows.compress(self.labels == label)
 
     def count_of(self, label: int) -> Array:
         """For each row, how often it has a label."""
         return np.bincount(self.rows_with(label), minlength=self.size)
 
-    def lists(self, names: Sequence[str]) -> Iterator[list[Any]]:
-        """Each row's labels, by name."""
-        return self.by_row(objects(names)[self.labels].tolist())
-
-    def by_row(self, items: list[Any]) -> Iterator[list[Any]]:
-        """Something of each cell, as a list for each row."""
-        return (items[start:end] for start, end in pairwise(self._starts.tolist()))
-
-    def contents(self) -> Iterator[Array]:
-        yield self.cells
-
-    def are_in(self, other: "LabelSets") -> Array:
-        """For each of these cells, whether the other sets have it too."""
-        if not len(other):
-            return np.zeros(len(self), bool)
+    def venn(self, other: Self) -> tuple[Self, Self, Self]:
+        """The cells that both have, those that only these have, and those that only `other` has."""
         if np.array_equal(self.cells, other.cells):
-            return np.ones(len(self), bool)
-        if self.size * self.width <= _CELLS_PER_MARK * len(self):
-            table = np.zeros(self.size * self.width, bool)
-            table[other.cells] = True
-            return np.asarray(table[self.cells])
-        nearest = other.cells.take(other.cells.searchsorted(self.cells), mode="clip")
-        return np.asarray(nearest == self.cells)
+            return self, self.emptied, self.emptied
+        # A stable sort merges two rising runs in one pass. The last bit says whose each cell is.
+        merged = np.concatenate([self.cells, other.cells])
+        merged <<= 1
+        merged[len(self) :] += 1
+        merged.sort(kind="stable")
+        repeats = np.concatenate([[False], merged[1:] ^ merged[:-1] == 1, [False]])
+        alone = merged.compress(~(repeats[1:] | repeats[:-1]))
+        is_mine = alone & 1 == 0
+        parts = merged.compress(repeats[1:]), alone.compress(is_mine), alone.compress(~is_mine)
+        both, mine, theirs = (replace(self, cells=part >> 1) for part in parts)
+        return both, mine, theirs
 
     def only(self, mask: Array) -> Self:
         """Those of the cells that a mask picks."""
-        return self if mask.all() else self._picked(mask, self.cells.compress(mask), self.size)
-
-    def __sub__(self, other: "LabelSets") -> Self:
-        return self.only(~self.are_in(other))
+        return self if mask.all() else self._picked(np.flatnonzero(mask))
 
     def take(self, index: Array | None) -> Self:
         """Some rows, in the order given; all for None. Row -1 has no label."""
@@ -125,26 +127,60 @@ class LabelSets(Record):
             return self
         lengths = np.where(index < 0, 0, self.lengths[index])
         picked = np.repeat(self._starts[index] - (np.cumsum(lengths) - lengths), lengths)
-        picked += np.arange(len(picked))
-        cells = np.repeat(np.arange(len(index)) * self.width, lengths)
+        picked += np.arange(len(picked), dtype=_cell_type(len(index), self.width))
+        cells = np.arange(len(index), dtype=_cell_type(len(index), self.width)).repeat(lengths)
+        cells *= self.width
         cells += self.labels[picked]
-        return self._picked(picked, cells, len(index))
+        return type(self)(cells, len(index), self.width, [one[picked] for one in self.places])
 
-    def renumbered(self, positions: Array, width: int) -> "LabelSets":
+    def renumbered(self, positions: Array, width: int) -> Self:
         """With each label at a new position."""
         if width == self.width and np.array_equal(positions, np.arange(width)):
             return self
-        return LabelSets.of(self.rows, positions[self.labels], self.size, width)
+        if self.places:
+            return replace(
+                self, cells=self.rows * np.int64(width) + positions[self.labels], width=width
+            )
+        return self.of(self.rows, positions[self.labels], self.size, width)
 
-    def _picked(self, which: Array, cells: Array, size: int) -> Self:
-        """With `cells` in the place of some of these, which keep whatever else they have."""
-        return replace(self, cells=cells, size=size)
+    def lists(self, names: Sequence[str]) -> Iterator[list[Any]]:
+        """Each row's labels by name, and after their places if they have any."""
+        items = objects(names)[self.labels].tolist()
+        if self.places:
+            items = list(zip(*(one.tolist() for one in self.places), items, strict=True))
+        return (items[start:end] for start, end in pairwise(self._starts.tolist()))
+
+    def written(self) -> Coded:
+        """As a baseline stores them: labels by number, as [0 3]; after places, as [0:2:1 5:6:0]."""
+        columns, codes = combine(*self.places, self.labels)
+        numbers = zip(*(column.tolist() for column in columns), strict=True)
+        words = objects([" " + ":".join(map(str, one)) for one in numbers])[codes]
+        text = "".join(np.insert(words, self._starts[1:-1], "]\n[").tolist())
+        return Coded(np.arange(self.size), f"[{text}]".replace("[ ", "[").split("\n"))
+
+    @classmethod
+    def read(cls, column: Column, width: int) -> Self:
+        """What `written` gave."""
+        texts, fields = column.names(), cls.stored_places + 1
+        row = re.compile(rf"\[(?:(?:[0-9]{{1,10}}:){{{fields - 1}}}[0-9]{{1,6}} ?\b)*+\]")
+        if not all(map(row.fullmatch, texts.values)):
+            raise InputError(f"{column.title} does not hold a set of {cls.mark}s in every row")
+        lists = [text[1:-1].split() for text in texts.values]
+        numbers = np.array(re.findall("[0-9]+", "".join(texts.values)), np.int64)
+        *places, labels = numbers.reshape(-1, fields).T
+        if (labels >= width).any() or (np.diff(places, axis=0) <= 0).any():
+            raise InputError(f"{column.title} holds an empty or unknown {cls.mark}")
+        rows = np.repeat(np.arange(len(lists)), list(map(len, lists)))
+        return cls.of(rows, labels, len(lists), width, *places).take(texts.codes)
+
+    def _picked(self, index: Array) -> Self:
+        return replace(self, cells=self.cells[index], places=[one[index] for one in self.places])
 
     @cached_property
     def _starts(self) -> Array:
         return np.append(0, np.cumsum(self.lengths))
 
-    @cached_property
-    def _by_label(self) -> tuple[Array, Array]:
-        starts = np.append(0, np.cumsum(np.bincount(self.labels, minlength=self.width)))
-        return self.rows[np.argsort(narrow(self.labels, self.width), kind="stable")], starts
+
+def _cell_type(size: int, width: int) -> type[np.integer[Any]]:
+    """Half the memory, wherever that holds every cell and the bit that `venn` adds."""
+    return np.int32 if size * width < 2**30 else np.int64

@@ -122,7 +122,7 @@ class BrierMean(RowMean):
             return self
         if len(sides) == 1:
             return replace(self, members=np.arange(len(self.classes)))
-        return replace(self, members=np.flatnonzero(tagger(sides[0]).truth.totals()))
+        return replace(self, members=np.flatnonzero(tagger(sides[0]).truth.counts))
 
     def row_values(self, data: Tallies) -> Array:
         labels = tuple(self.over(data).member_classes.tolist())

@@ -25,7 +25,13 @@ class Tagging(ClassTally):
 
     truth: LabelSets
     predicted: LabelSets
+    found: LabelSets
+    missed: LabelSets
+    false_alarms: LabelSets
     mass: Mass
+
+    def against(self, predicted: LabelSets) -> "Tagging":
+        return Tagging(self.truth, predicted, *self.truth.venn(predicted), self.mass)
 
     @property
     def width(self) -> int:
@@ -37,43 +43,30 @@ class Tagging(ClassTally):
         return float(self.mass.weights.sum())
 
     @cached_property
-    def found(self) -> LabelSets:
-        return self.truth.only(self._is_found)
-
-    @cached_property
-    def missed(self) -> LabelSets:
-        return self.truth.only(~self._is_found)
-
-    @cached_property
-    def false_alarms(self) -> LabelSets:
-        return self.predicted - self.truth
-
-    @cached_property
     def counts(self) -> Counts:
         """For each label: its rows' weights."""
         if self.mass.is_plain:
             return self.unweighted
-        weights = self.mass.weights
-        tp, fp, fn = (sets.totals(weights) for sets in self.outcomes)
+        weights, outcomes = self.mass.weights, (self.found, self.false_alarms, self.missed)
+        tp, fp, fn = (sets.weighed(weights) for sets in outcomes)
         # What rounding leaves of the total is no true negative, and would define a specificity.
-        touched = sum(sets.totals(weights > 0) for sets in self.outcomes)
+        touched = sum(sets.weighed(weights > 0) for sets in outcomes)
         tn = np.where(touched < np.count_nonzero(weights), self.total - tp - fp - fn, 0)
         return Counts(tp, fp, fn, np.maximum(tn, 0), 0 * tp)
 
     @cached_property
     def unweighted(self) -> Counts:
         """For each label: its entries."""
-        actual, flagged = self.truth.totals(), self.predicted.totals()
-        tp = np.bincount(self.truth.labels, self._is_found, self.width)
-        return _completed(tp, flagged - tp, actual - tp, self.mass.size)
+        missed, false = self.missed.counts, self.false_alarms.counts
+        return _completed(self.truth.counts - missed, false, missed, self.mass.size)
 
     @cached_property
     def rows(self) -> Array:
-        return self.truth.once.totals()
+        return self.truth.once.counts
 
     @cached_property
     def flagged_rows(self) -> Array:
-        return self.predicted.once.totals()
+        return self.predicted.once.counts
 
     @cached_property
     def without_weights(self) -> Self:
@@ -82,13 +75,13 @@ class Tagging(ClassTally):
     @cached_property
     def by_row(self) -> Counts:
         """For each entry: its labels."""
-        tp = np.bincount(self.truth.rows, self._is_found, self.mass.size)
-        return _completed(tp, self.predicted.lengths - tp, self.truth.lengths - tp, self.width)
+        missed, false = self.missed.lengths.astype(float), self.false_alarms.lengths.astype(float)
+        return _completed(self.truth.lengths - missed, false, missed, self.width)
 
     @property
-    def outcomes(self) -> tuple[LabelSets, LabelSets, LabelSets]:
-        """The cells of the first three `Counts`. Every other cell is a true negative."""
-        return self.found, self.false_alarms, self.missed
+    def errors(self) -> Array:
+        """For each entry: how many of its labels are wrong."""
+        return np.asarray(self.missed.lengths + self.false_alarms.lengths)
 
     @cached_property
     def units(self) -> Mass:
@@ -96,9 +89,11 @@ class Tagging(ClassTally):
 
         A row that has a label several times is still one unit, and weighs as much more.
         """
-        rows, labels = np.arange(self.mass.size), np.full(self.mass.size, self.width)
         mass = self.mass
-        if self.truth.may_repeat and mass.groups is None:
+        if mass.is_plain and mass.groups is None and not self.truth.places:
+            return Mass(self.width + 1, np.append(self.truth.counts, mass.size))
+        rows, labels = np.arange(mass.size), np.full(mass.size, self.width)
+        if self.truth.places and mass.groups is None:
             mass = replace(mass, groups=rows)
         mass = mass.take(np.append(self.truth.rows, rows))
         return mass.units_by(np.append(self.truth.labels, labels), self.width + 1)
@@ -121,11 +116,7 @@ class Tagging(ClassTally):
             _move("tn", "fp", self.false_alarms),
             _move("tn", "fn", self.missed),
         ]
-        return Contributions(self.mass, moves, has_repeats=self.truth.may_repeat)
-
-    @cached_property
-    def _is_found(self) -> Array:
-        return self.truth.are_in(self.predicted)
+        return Contributions(self.mass, moves, has_repeats=bool(self.truth.places))
 
 
 class TagChanges(PairedTally):
@@ -142,9 +133,9 @@ class TagChanges(PairedTally):
     @cached_property
     def kinds(self) -> tuple[LabelSets, LabelSets, LabelSets, LabelSets]:
         """The true cells that were broken and fixed, and the false alarms raised and ended."""
-        old, new = self.old, self.new
-        raised, ended = new.false_alarms - old.false_alarms, old.false_alarms - new.false_alarms
-        return new.missed - old.missed, old.missed - new.missed, raised, ended
+        _, broken, fixed = self.new.missed.venn(self.old.missed)
+        _, raised, ended = self.new.false_alarms.venn(self.old.false_alarms)
+        return broken, fixed, raised, ended
 
     @property
     def churn(self) -> Array:
@@ -178,13 +169,12 @@ class LabelSetsOf(TallySpec[Tagging]):
 
     def count(self, rows: Rows) -> Tagging:
         truth = tagger(rows).truth.take(rows.index)
-        return Tagging(truth, truth, rows.mass)
+        return Tagging(truth, truth, truth, truth.emptied, truth.emptied, rows.mass)
 
 
 class TaggingOf(TallySpec[Tagging]):
     def count(self, rows: Rows) -> Tagging:
-        predicted = tagger(rows).predictions.take(rows.index)
-        return replace(rows.tally(LabelSetsOf()), predicted=predicted)
+        return rows.tally(LabelSetsOf()).against(tagger(rows).predictions.take(rows.index))
 
 
 class LabelRankingOf(RankingSpec):
@@ -194,11 +184,9 @@ class LabelRankingOf(RankingSpec):
     def count(self, rows: Rows) -> Ranking:
         scores, truth, mass = tagger(rows).scores, rows.tally(LabelSetsOf()).truth, rows.mass
         if self.cls is not None:
-            is_positive, score = truth.has(self.cls), rows.pick(scores.for_ranking()[self.cls])
+            is_positive, score = truth.mask[self.cls], rows.pick(scores.for_ranking()[self.cls])
         else:
-            score = rows.pick(scores.for_ranking()).ravel()
-            is_positive = np.zeros(len(score), bool)
-            is_positive[truth.labels * truth.size + truth.rows] = True
+            is_positive, score = truth.mask.ravel(), rows.pick(scores.for_ranking()).ravel()
             weight = None if mass.is_plain else np.tile(mass.weights, truth.width)
             mass = Mass(len(score), weight=weight)
         return replace(Ranking.of(is_positive, score, mass), to_cutoff=scores.to_cutoff)
@@ -211,7 +199,7 @@ class ForecastOf(TallySpec[Forecast]):
         scores = tagger(rows).scores
         scores.layout.need_probabilities()
         chances = scores.to_cutoff(rows.pick(scores.for_ranking()[self.label])).astype(float)
-        return Forecast(chances, rows.tally(LabelSetsOf()).truth.has(self.label), rows.mass)
+        return Forecast(chances, rows.tally(LabelSetsOf()).truth.mask[self.label], rows.mass)
 
     def fetch(self, rows: Rows) -> Forecast:
         return self.count(rows)  # Those of all labels together would outweigh the scores.
@@ -231,16 +219,16 @@ class ConstantTagger(ImaginedModel):
                 return cast(T, self._ranking(labels, spec.cls))
             case ForecastOf():
                 share = np.full(labels.mass.size, labels.actual[spec.label] / labels.total)
-                return cast(T, Forecast(share, labels.truth.has(spec.label), labels.mass))
+                return cast(T, Forecast(share, labels.truth.mask[spec.label], labels.mass))
         return self.real.tally(spec)
 
     def _tagging(self, labels: Tagging) -> Tagging:
         size, width = labels.mass.size, labels.width
         cells = np.add.outer(np.arange(size) * width, np.array(self.prediction, np.int64))
-        return replace(labels, predicted=LabelSets(cells.ravel(), size, width))
+        return labels.against(replace(labels.truth.emptied, cells=cells.ravel()))
 
     def _ranking(self, labels: Tagging, label: int | None) -> Ranking:
         if label is not None:
-            return Ranking.of(labels.truth.has(label), np.zeros(labels.mass.size), labels.mass)
+            return Ranking.of(labels.truth.mask[label], np.zeros(labels.mass.size), labels.mass)
         weights = np.array([labels.counts.positives.sum(), labels.counts.negatives.sum()])
         return Ranking.of(np.array([True, False]), np.zeros(2), Mass(2, weight=weights))

@@ -1,7 +1,8 @@
-"""What every tagger's task does alike: comparing, explaining, and the loss of a row."""
+"""What every tagger's task does alike: storing, comparing, and the loss of a row."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,26 +16,28 @@ from ...core.rows import Rows
 from ...core.source import Source
 from ...core.statistic import Statistic
 from ...gates.rules import Rule
+from ...io.baselines import Stored, StoredFile
 from ...table.coding import objects
-from ..classes.baselines import shared_classes, strata_of
-from ..classes.classes import Classes
+from ..classes.baselines import shared_classes, stored, stored_inputs, strata_of
+from ..classes.classes import Classes, Options
 from ..classes.count_metrics import bias, f1, macro_f1, recall, support
 from ..classes.kinds import ClassifierMetric
 from ..classes.output import lost_scores
 from ..classes.ranking import misranked
 from ..classes.ranking_metrics import average_precision
-from ..classes.scores import Scores
+from ..classes.scores import score_values
 from ..classes.statistic import ClassifierStatistic
 from ..classes.task import LOSS_TOLERANCE, SQUARED_ERROR_TOLERANCE, ClassifierTask, concerned_rows
 from ..task import Keywords, RowLoss, Starter, Suggestion
 from . import evidence
-from .output import TaggerOutput, tagger
+from .output import TaggerOutput, label_scores, tagger
 from .sets import LabelSets
 from .statistics import BrierMean, brier
 from .tallies import LabelRankingOf, LabelSetsOf, TaggingOf
 
 
 class TaggerTask(ClassifierTask):
+    sets: ClassVar[type[LabelSets]] = LabelSets
     explainer = evidence.LabelsExplainer()
     summaries = (macro_f1,)
 
@@ -67,8 +70,8 @@ class TaggerTask(ClassifierTask):
         """With no label named, a code for each row's rarest label, which is 0 if it has none."""
         truth = rows.tally(LabelSetsOf()).truth
         if cls is not None:
-            return truth.has(cls)
-        rarity = 1 + np.argsort(np.argsort(-truth.totals(), kind="stable"))
+            return truth.count_of(cls) > 0
+        rarity = 1 + np.argsort(np.argsort(-truth.counts, kind="stable"))
         codes = np.zeros(truth.size, rarity.dtype)
         np.maximum.at(codes, truth.rows, rarity[truth.labels])
         return codes
@@ -81,16 +84,16 @@ class TaggerTask(ClassifierTask):
         tagging = rows.tally(TaggingOf())
         if statistic.cls is None:
             # Not the share of all labels: among thousands, no change in that would seem to matter.
-            wrong, name = tagging.by_row.fp + tagging.by_row.fn, f"wrong {tagging.truth.mark}s"
-            return RowLoss(wrong, LOSS_TOLERANCE, f"{name} per row", classes=classes)
-        false = tagging.false_alarms.count_of(statistic.cls)
-        return RowLoss(
-            tagging.missed.count_of(statistic.cls) + false,
-            LOSS_TOLERANCE,
-            f"the error rate of {statistic.class_name}",
-            concerned_rows(statistic, tagging.truth.has(statistic.cls), false > 0),
-            classes=classes,
+            name = f"wrong {tagging.truth.mark}s per row"
+            return RowLoss(tagging.errors, LOSS_TOLERANCE, name, classes=classes)
+        missed, false = (
+            one.count_of(statistic.cls) for one in (tagging.missed, tagging.false_alarms)
         )
+        name, concerned = (
+            f"the error rate of {statistic.class_name}",
+            concerned_rows(statistic, classes, false > 0),
+        )
+        return RowLoss(missed + false, LOSS_TOLERANCE, name, concerned, classes=classes)
 
     def misranked(self, rows: Rows) -> Array:
         """The mean over the labels."""
@@ -109,16 +112,47 @@ class TaggerTask(ClassifierTask):
             return truth, named(output.predictions.take(index))
         return truth, objects(output.scores.values[:, index].T.tolist())
 
+    def store(self, rows: Rows) -> Stored:
+        output, cutoffs = tagger(rows), None
+        labels = {"y_true": output.truth.take(rows.index).written()}
+        if output.has_predictions or not output.has_scores:
+            labels["y_pred"] = output.predictions.take(rows.index).written()
+            cutoffs = list(map(repr, sorted(set(output.thresholds)))) or None
+        scores = output.scores if output.can_rank else None
+        return stored(rows, output.classes, labels, cutoffs, scores)
+
+    def restore(self, file: StoredFile) -> Rows:
+        facts: Mapping[str, Any] = file.facts
+        classes = replace(Classes.declare(file.name_list("classes")), declared=False)
+        numbers = [f"score_{name}" for name in classes.names] if "score_dtype" in facts else []
+        inputs = stored_inputs(file, numbers)
+        sides = [*inputs.columns("y_true"), *inputs.columns("y_pred")]
+        truth, *answers = (self.sets.read(column, len(classes)) for column in sides)
+        output = TaggerOutput(inputs.table, classes, 0, truth, answers[0] if answers else None)
+        if numbers:
+            name, options = (
+                sides[0].origin.name,
+                Options(score_type=facts["score_type"], is_stored=True),
+            )
+            scores = label_scores(
+                name, classes, score_values(inputs.by_role["y_score"], name), options
+            )
+            output = replace(output, given_scores=scores)
+        if "threshold" in facts:
+            output = replace(output, decided_at=list(map(float, file.name_list("threshold"))))
+        return Rows.of(inputs, output, sides[0].origin)
+
     def align(self, old: Rows, new: Rows) -> RowPair:
         before, after = tagger(old), tagger(new)
         classes, translation = shared_classes(before.classes, after.classes)
-        match, width, theirs = Match.of(old, new), len(classes), translation[:-1]
-        today = _as_known(_laid_out(after, classes, np.arange(len(after.classes)), None), theirs)
-        baseline = _laid_out(before, classes, theirs, match.source)
+        match, theirs = Match.of(old, new), translation[:-1]
+        today = _as_known(after.laid_out(classes, np.arange(len(after.classes)), None), theirs)
+        baseline = before.laid_out(classes, theirs, match.source)
         was, now = baseline.truth, today.truth
-        differs = (was - now).lengths + (now - was).lengths > 0
-        had = before.truth.take(old.index).renumbered(theirs, width).totals()
-        overlap = match.overlap(differs, strata=list(_strata(match, classes, had, was, now)))
+        _, left, joined = was.venn(now)
+        had = before.truth.take(old.index).renumbered(theirs, len(classes)).counts
+        strata = list(_strata(match, classes, had, was, left, joined))
+        overlap = match.overlap(left.lengths + joined.lengths > 0, strata=strata)
 
         def under(truth: LabelSets) -> tuple[Rows, Rows]:
             return (
@@ -162,54 +196,21 @@ def _as_known(output: TaggerOutput, known: Array) -> TaggerOutput:
     """
     if len(known) == output.truth.width:
         return output
-    novel = output.truth.only(~np.isin(output.truth.labels, known))
-    given = None if output.given is None else output.given - novel
-    return replace(output, truth=output.truth - novel, given=given)
-
-
-def _laid_out(
-    output: TaggerOutput, classes: Classes, positions: Array, entries: Array | None
-) -> TaggerOutput:
-    def moved(sets: LabelSets) -> LabelSets:
-        return sets.take(entries).renumbered(positions, len(classes))
-
-    scores = output.given_scores
-    return replace(
-        output,
-        classes=classes,
-        truth=moved(output.truth),
-        given=moved(output.predictions) if output.has_predictions else None,
-        given_scores=scores and _scores_laid_out(scores, classes, positions, entries),
-        threshold=None,
-        decided_at=output.thresholds if output.has_predictions else (),
-    )
-
-
-def _scores_laid_out(
-    scores: Scores, classes: Classes, positions: Array, entries: Array | None
-) -> Scores:
-    """A label that the model never knew gets a constant score."""
-    values = scores.values if entries is None else scores.values[:, entries]
-    if not np.array_equal(positions, np.arange(len(classes))):
-        placed = np.zeros((len(classes), values.shape[1]), values.dtype)
-        placed[positions] = values
-        values = placed
-    layout = replace(scores.layout, classes=classes, owners=range(len(classes)))
-    return replace(scores, layout=layout, values=values)
+    is_known = np.isin(output.truth.labels, known)
+    given = output.given
+    if given is not None:
+        _, given, _ = given.venn(output.truth.only(~is_known))
+    return replace(output, truth=output.truth.only(is_known), given=given)
 
 
 def _strata(
-    match: Match, classes: Classes, had: Array, was: LabelSets, now: LabelSets
+    match: Match, classes: Classes, had: Array, was: LabelSets, left: LabelSets, joined: LabelSets
 ) -> Iterator[Strata]:
     """A view is judged by itself too, and with its whole table, since it may hide what moved."""
-
-    def of(had: Array, was: LabelSets, now: LabelSets) -> Strata:
-        stayed = was.only(was.are_in(now))
-        return strata_of(classes, had, was.totals(), stayed.totals(), now.totals())
-
     if match.source is not None:
-        was, now = (sets.only(match.source[sets.rows] >= 0) for sets in (was, now))
-    yield of(had, was, now)
-    if match.new.is_slice:
-        was, now = was.take(match.shared.index), now.take(match.shared.index)
-        yield of(was.totals(), was, now)
+        joined = joined.only(match.source[joined.rows] >= 0)
+    for view in [None, match.shared.index] if match.new.is_slice else [None]:
+        kept, lost, won = (sets.take(view).counts for sets in (was, left, joined))
+        yield strata_of(
+            classes, had if view is None else kept, kept, kept - lost, kept - lost + won
+        )

@@ -53,7 +53,7 @@ def refuse_unlike_runs(runs: Sequence[Subject]) -> None:
                 f"{run.source.title} and {runs[0].source.title} differ in their rows or labels, "
                 "and runs share one test set. If they are parts of one file, name their folder."
             )
-    refuse_repeated_runs(runs, pairs)
+    refuse_repeated_runs(runs, [pair.old for pair in pairs])
 
 
 def _old_against_new(gate: FileGate, runs: Sequence[Subject], folder: Path) -> Iterator[str]:

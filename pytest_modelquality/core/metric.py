@@ -8,6 +8,7 @@ from functools import cached_property
 from hashlib import blake2b
 from itertools import count
 from numbers import Real
+from operator import attrgetter
 from typing import Any, ClassVar, Literal, Self, overload
 
 from ..base.arguments import Option
@@ -286,12 +287,9 @@ def _namesakes(made: Metric) -> list[Metric]:
     reserved = {*GATE_KEYWORDS, *made.scope_options}
     if taken := [word for word in made.parameters if word in reserved]:
         raise InputError(f"{name_list(taken)} is a keyword of every gate. Rename the parameter.")
-    others = [one for one in REGISTRY.get(made.name, ()) if _source(one) != _source(made)]
+    # A module that is imported twice may define its own metric again.
+    source = attrgetter("compute.__module__", "compute.__qualname__")
+    others = [one for one in REGISTRY.get(made.name, ()) if source(one) != source(made)]
     if made.name == "no_regression" or any(_tasks_of(made) & _tasks_of(one) for one in others):
         raise InputError(f"There already is a metric {named(made.name)}. Pick another name.")
     return others
-
-
-def _source(definition: Metric) -> tuple[str, str]:
-    """A module that is imported twice may define its own metric again."""
-    return definition.compute.__module__, definition.compute.__qualname__

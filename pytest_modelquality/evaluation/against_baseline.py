@@ -52,7 +52,7 @@ class Judge(Record):
             raise objection
         if is_agreement(self.gate) and not runs[0].source.is_stored_baseline:
             self._refuse_added_rows(pairs[0].overlap)
-        refuse_repeated_runs(runs, pairs)
+        refuse_repeated_runs(runs, [pair.old for pair in pairs])
         return self.judge(pairs, runs)
 
     def objections(self, pairs: Sequence[Pair]) -> Iterator[InputError]:

@@ -16,7 +16,7 @@ from ..base.files import path_name, shown
 from ..base.wording import counted, printable
 from ..core.dataset import Dataset
 from ..core.inputs import IDS, Role
-from ..core.pair import RENEW, Pair
+from ..core.pair import RENEW
 from ..core.rows import Rows, single_rows
 from ..gates.gate import LEAST_RUNS
 from ..io.baselines import (
@@ -30,7 +30,7 @@ from ..io.baselines import (
 )
 from ..io.roles import Request
 from ..table.coding import Cells, Coded
-from ..table.row_order import TRUST, refuse_other_order
+from ..table.row_order import refuse_other_order
 from ..tasks import UNLABELLED, find_task
 from ..tasks.subject import Subject
 from ..tasks.task import Task
@@ -45,21 +45,25 @@ def stored_runs(
     """The files of a baseline, which has one run or several."""
     if not len(runs) == len(targets) == len({target.resolve() for target in targets}):
         raise InputError(f"Give each of the {counted(len(runs), 'run')} a path of its own.")
-    recipe = _recipe_mark(runs) if len(runs) != 1 else None
+    if len(runs) != 1 and len(runs) < LEAST_RUNS:
+        raise InputError(f"A baseline has one run, or {LEAST_RUNS} or more; not {len(runs)}.")
+    for target in targets:
+        check_target(target, is_a_run=len(runs) > 1)
+    every = [rows for run in runs if (rows := single_rows(run.data))]
+    if len(every) < len(runs):
+        raise InputError(
+            "A stored baseline holds rows, and a confusion matrix or a table in an engine has none "
+            "in memory. Keep the old predictions where they are, and pass them as baseline=."
+        )
+    refuse_repeated_runs(runs, every)
+    outputs = [run.task.store(rows) for run, rows in zip(runs, every, strict=True)]
+    recipe = _recipe_mark(outputs) if len(runs) > 1 else None
     contents = {}
-    for (task, data, _), target in zip(runs, targets, strict=True):
-        check_target(target, is_a_run=recipe is not None)
-        if (rows := single_rows(data)) is None:
-            raise InputError(
-                "A stored baseline holds rows, and a confusion matrix or a table in an engine has "
-                "none in memory. Keep the old predictions where they are, and pass them as "
-                "baseline=."
-            )
-        facts, columns = task.store(rows)
+    for (task, *_), rows, (facts, columns), path in zip(runs, every, outputs, targets, strict=True):
         if further:
             columns = {**columns, **task.store_further(rows, sorted(further))}
         stored = Stored({**facts, "recipe": recipe}, columns)
-        contents[target] = serialize(task.name, rows, stored, target)
+        contents[path] = serialize(task.name, rows, stored, path)
     return contents
 
 
@@ -101,36 +105,23 @@ def refuse_other_rows(old: Subject, new: Subject) -> None:
     if was.table is now.table:
         return
     # Two models may well give the same ranks or scores, to different rows.
-    compared = [name for side in sides for name in _columns(side, *side.task.roles)]
+    ignoring = [name for side in sides for name in _columns(side, *side.task.roles)]
+    is_trusted = any(side.source.options.get("trust_ids") for side in sides)
     if isinstance(was, Rows) and isinstance(now, Rows) and not (was.all_ids and now.all_ids):
         is_vouched = any(side.source.options.get("ids") is False for side in sides)
         if not is_vouched and not old.source.is_stored_baseline:
-            refuse_other_order(was.table, now.table, ignoring=compared)
-    elif not any(side.source.options.get("trust_ids") for side in sides):
-        stored = was.table.names if old.source.is_stored_baseline else []
-        ids = [name for side in sides for name in _columns(side, IDS)]
-        _check_ids(was, now, [*compared, *stored, *ids], new.task)
+            refuse_other_order(was.table, now.table, ignoring)
+    elif not is_trusted and (pairs := now.id_pairs(was)):
+        ignoring += [name for side in sides for name in _columns(side, IDS)]
+        ignoring += was.table.names if old.source.is_stored_baseline else []
+        pairs.refuse_moved_keys(ignoring)
+        # Labels confirm the pairs. Where there are none, ids that only count need a key that does.
+        if not _has_labels(new.task) and (was.size != now.size or was.is_slice or now.is_slice):
+            pairs.refuse_counted_items(ignoring, RENEW)
 
 
 def _columns(subject: Subject, *roles: Role) -> list[str]:
     return [name for role in roles for name in Request(roles, subject.source.roles).columns(role)]
-
-
-def _check_ids(old: Dataset, new: Dataset, ignoring: Sequence[str], task: Task) -> None:
-    """Labels confirm the pairs. Where there are none, ids that only count need a key that does."""
-    if (pairs := new.id_pairs(old)) is None:
-        return
-    pairs.refuse_moved_keys(ignoring)
-    if _has_labels(task) or (old.size == new.size and not (old.is_slice or new.is_slice)):
-        return
-    now, was = pairs.counted_items(0), pairs.counted_items(1)
-    if was and now and was != now and not pairs.are_confirmed(ignoring):
-        raise InputError(
-            f"The ids only count the items, of which the baseline has {was:,} and the candidate "
-            f"{now:,}. An item that was put in or taken out would shift every pair after it, and "
-            "no other column confirms them. Give ids that stay with an item, such as a name or a "
-            f"hash; or {TRUST}, as when items are only added at the end. {RENEW}"
-        )
 
 
 def _has_labels(task: Task) -> bool:
@@ -170,15 +161,13 @@ def _is_the_candidate(old: Subject, new: Subject) -> bool:
     )
 
 
-def _recipe_mark(runs: Sequence[Subject]) -> str:
+def _recipe_mark(runs: Sequence[Stored]) -> str:
     """What marks some runs as stored together. The same runs always get the same mark."""
-    if len(runs) < LEAST_RUNS:
-        raise InputError(f"A baseline has one run, or {LEAST_RUNS} or more; not {len(runs)}.")
-    marks = [_digest(_output(run.task, run.data)) for run in runs]
-    for (one, mark), (other, others) in combinations(enumerate(marks), 2):
-        if mark == others and isinstance(runs[one].data, Rows):
-            raise _repeated(one, other)
-    return blake2b(b"".join(marks), digest_size=6).hexdigest()
+    mark = blake2b(digest_size=6)
+    for run in runs:
+        content = b"".join(_numbers(cells).tobytes() for cells in run.columns.values())
+        mark.update(blake2b(content).digest())
+    return mark.hexdigest()
 
 
 def refuse_mixed_runs(paths: Sequence[Path]) -> None:
@@ -192,20 +181,23 @@ def refuse_mixed_runs(paths: Sequence[Path]) -> None:
         )
 
 
-def refuse_repeated_runs(runs: Sequence[Subject], pairs: Sequence[Pair]) -> None:
-    """Beside one candidate, the runs' rows are in one order."""
+def refuse_repeated_runs(runs: Sequence[Subject], in_one_order: Sequence[Dataset]) -> None:
     if len(runs) == 1:
         return
-    outputs = [_output(run.task, pair.old) for run, pair in zip(runs, pairs, strict=True)]
+    outputs = [_output(run.task, data) for run, data in zip(runs, in_one_order, strict=True)]
     for one, other in combinations(range(len(runs)), 2):
-        if isinstance(pairs[one].old, Rows):
+        if isinstance(in_one_order[one], Rows):
             # From the last column, since the first is the truth, which all runs share.
             columns = reversed(list(zip(outputs[one], outputs[other], strict=False)))
             is_same = all(np.array_equal(_numbers(a), _numbers(b)) for a, b in columns)
         else:
             is_same = _agree_in_an_engine(runs[one], runs[other])
         if is_same:
-            raise _repeated(one, other)
+            raise InputError(
+                f"Runs {one + 1} and {other + 1} of the baseline are the same in every row, so "
+                "they show nothing of how runs differ. Train each with another seed; or, if the "
+                "recipe always gives one model, name that one alone."
+            )
 
 
 def _agree_in_an_engine(one: Subject, other: Subject) -> bool:
@@ -226,20 +218,5 @@ def _output(task: Task, data: Dataset) -> list[Cells]:
 def _numbers(cells: Cells) -> Array:
     """The same for the same texts, however they are coded."""
     if not isinstance(cells, Coded):
-        return np.ascontiguousarray(cells)
+        return cells
     return np.array([crc32(text.encode(errors="replace")) for text in cells.values])[cells.codes]
-
-
-def _digest(columns: Sequence[Cells]) -> bytes:
-    digest = blake2b()
-    for cells in columns:
-        digest.update(_numbers(cells).data)
-    return digest.digest()
-
-
-def _repeated(one: int, other: int) -> InputError:
-    return InputError(
-        f"Runs {one + 1} and {other + 1} of the baseline are the same in every row, so they show "
-        "nothing of how runs differ. Train each with another seed; or, if the recipe always "
-        "gives one model, name that one alone."
-    )

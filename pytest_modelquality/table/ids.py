@@ -68,7 +68,9 @@ class Ids(Record):
         row_bits = max(len(mine), len(theirs)).bit_length()
         wanted, asking = _sorted_by_hash(mine, row_bits)
         held, rows = _sorted_by_hash(theirs, row_bits)
-        places = slice(None) if np.array_equal(wanted, held) else held[:-1].searchsorted(wanted)
+        # Most often both have the same ids, and nothing need be searched for.
+        are_same = np.array_equal(wanted, held)
+        places = slice(None) if are_same else held.searchsorted(wanted).clip(max=len(held) - 1)
         found = np.empty(len(mine), np.intp)
         found[asking] = rows[places]
         is_found = mine.equal_to(theirs.take(found))

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import combinations
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ Twins = tuple[Column, Column]
 Names = tuple[str, str]
 """What each of the two tables calls such a column."""
 
-TRUST = "pass trust_ids=True if the ids are right"
+_TRUST = "pass trust_ids=True if the ids are right"
 _BY_CHANCE = 4
 _MADE_UP_NAMES = ("Unnamed: ", "__index_level_")
 
@@ -168,20 +169,24 @@ class IdPairs(Record):
                 raise InputError(
                     f"{_both(*self.tables)} have {shared - stayed:,} values of column "
                     f"{quoted(name)} under different ids, so the ids pair rows that are not the "
-                    f"same. Pass ids={quoted(name)} to pair them by it; or {TRUST}."
+                    f"same. Pass ids={quoted(name)} to pair them by it; or {_TRUST}."
                 )
 
-    def are_confirmed(self, ignoring: Collection[str]) -> bool:
-        """Whether some key is the same in most pairs."""
-        return any(
-            2 * stayed > paired and _is_key(self.spans(names))
-            for names, paired, stayed in self._likely_keys(ignoring)
+    def refuse_counted_items(self, ignoring: Collection[str], how_to_renew: str) -> None:
+        """Ids that count to another number than the baseline's need a key that mostly agrees."""
+        now, was = (max(self.id_spans(side), key=attrgetter("distinct")) for side in (0, 1))
+        if not (now.only_counts and was.only_counts) or now.distinct == was.distinct:
+            return
+        for names, paired, stayed in self._likely_keys(ignoring):
+            if 2 * stayed > paired and _is_key(self.spans(names)):
+                return
+        raise InputError(
+            f"The ids only count the items, of which the baseline has {was.distinct:,} and the "
+            f"candidate {now.distinct:,}. An item that was put in or taken out would shift every "
+            "pair after it, and no other column confirms them. Give ids that stay with an item, "
+            f"such as a name or a hash; or {_TRUST}, as when items are only added at the end. "
+            f"{how_to_renew}"
         )
-
-    def counted_items(self, side: int) -> int | None:
-        """How many items a side's most varied id column has, if it only counts them."""
-        widest = max(self.id_spans(side), key=lambda span: span.distinct)
-        return widest.distinct if widest.only_counts else None
 
     def _likely_keys(self, ignoring: Collection[str]) -> Iterator[tuple[Names, int, int]]:
         """Each with its agreement. Only a column whose first rows are a key's is read whole."""

@@ -134,11 +134,11 @@ class Predictions(BasePredictions):
     @classmethod
     def from_model(cls, model: Any, X: Any, y: ArrayLike, **options: Any) -> Self:
         """Run a scikit-learn style model on `X`. A pandas index on `X` gives the ids."""
-        from ..tasks.models import model_arguments
+        from ..tasks.models import ModelRun
 
         refuse_shuffled_indexes({"X": X, "y": y})
         ids = X.index if library_of(X) == "pandas" else None
-        made = cls(y, **{"ids": ids, **model_arguments(model, X, options)})._subject
+        made = cls(y, **{"ids": ids, **ModelRun(model, X, options).keywords()})._subject
         return cls._of(made.viewed(made.data, name=type(model).__name__))
 
     @classmethod

@@ -3,16 +3,15 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
-from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.results import Check, TextTable
+from ...base.results import Check, Figures, TextTable
 from ...base.wording import amount, counted, number, whole_name
-from ...core.dataset import Sides, Tallies
+from ...core.dataset import Dataset, Sides, Tallies
 from ...core.metric import Metric
 from ...core.pair import Pair
 from ...core.rows import Rows
@@ -26,29 +25,27 @@ from ..classes.kinds import CountsMetric
 from ..classes.statistic import ClassifierStatistic, LabelStatistic
 from .confusion import INVALID, Confusion
 from .costs import CostMetric
-from .figures import change_matrix, classes_to_show, draw, matrix_of, weakest_classes
+from .figures import change_matrix, classes_to_show, figures_of, largest, matrix_of, weakest_classes
 from .metrics import accuracy, calibration_bins, error_rate, invalid_rate
-from .output import row_output
+from .output import classifier, row_output
 from .statistics import ONE_CLASS_EACH, ScoredStatistic, statistics_of
 from .tallies import ConfusionOf, LabelsOf, PerfectModel, ScoredOf
 
+_BINS = 5
 _CLASSES_LISTED = 5
 _MOST_GROWTH = 10_000
+_NEGATIVE = Counts(*np.array([0.0, 0, 0, 1, 0]))
 
 
 class MatrixExplainer(Explainer):
-    draw = staticmethod(draw)
-
     def reasons(self, check: Check, statistic: ClassifierStatistic, part: Tallies) -> Evidence:
+        reasons = super().reasons(check, statistic, part)
         if check.value is None:
-            return super().reasons(check, statistic, part)
+            return reasons
         # Constant scores are calibrated, and that says nothing.
-        is_calibration = _score_form(statistic) == "confidence"
-        reasons = Evidence() if is_calibration else super().reasons(check, statistic, part)
-        return Evidence(
-            [*reasons.explanation, *_beyond_reach(check, statistic, part)],
-            tables=[*reasons.tables, *_reliability(statistic, part)],
-        )
+        lines = [] if _score_form(statistic) == "confidence" else reasons.explanation
+        tables = [*reasons.tables, *_reliability(statistic, part)]
+        return Evidence([*lines, *_beyond_reach(check, statistic, part)], tables=tables)
 
     def errors(self, check: Check, statistic: ClassifierStatistic, part: Tallies) -> Iterator[str]:
         confusion = cast(Confusion, cast(LabelStatistic, statistic).tally(part))
@@ -56,7 +53,7 @@ class MatrixExplainer(Explainer):
             return
         if not statistic.metric.needs_predictions:
             rows = confusion.rows
-            sizes = [f"{amount(rows[k])} of {_name(confusion, k)}" for k in _largest(rows, 8)]
+            sizes = [f"{amount(rows[k])} of {_name(confusion, k)}" for k in largest(rows, 8)]
             yield f"There are {counted(rows.sum(), 'row')}: {', '.join(sizes)}."
         elif statistic.cls is not None:
             yield from _one_class(check, statistic, statistic.cls, confusion)
@@ -110,13 +107,15 @@ class MatrixExplainer(Explainer):
             return Evidence()
 
     def worse_scores(self, statistic: ClassifierStatistic, sides: Sides, where: str) -> Evidence:
-        return Evidence(
-            tables=[
-                replace(table, title=f"{side}{where}, {table.title}")
-                for side, part in (("baseline", sides.old), ("candidate", sides.new))
-                for table in _reliability(statistic, part)
-            ]
-        )
+        old = _reliability(statistic, sides.old, f"baseline{where}, ")
+        return Evidence(tables=old + _reliability(statistic, sides.new, f"candidate{where}, "))
+
+    def draw(
+        self, key: str, data: Dataset, pair: Pair | None, gated: Any, failed: Sequence[Check]
+    ) -> Figures:
+        classes = classifier(pair.new if pair else data).classes
+        named = dict.fromkeys(check.cls for check in failed if check.cls and check.cls in classes)
+        return figures_of(key, data, pair, gated, [classes.index(name, "cls") for name in named])
 
 
 def _one_class(
@@ -139,7 +138,7 @@ def _one_class(
 def _taken_for(confusion: Confusion, classes: Array, among: Array, verb: str) -> str:
     """` 6 were predicted as B, 2 as A.`"""
     weights = np.where(among, confusion.mass.weights, 0)
-    named = [(_name(confusion, classes[at]), weights[at]) for at in _largest(weights)]
+    named = [(_name(confusion, classes[at]), weights[at]) for at in largest(weights, NAMED)]
     if not named:
         return ""
     if np.count_nonzero(weights) > NAMED:
@@ -152,18 +151,15 @@ def _taken_for(confusion: Confusion, classes: Array, among: Array, verb: str) ->
 
 def _errors(confusion: Confusion, among: Array, what: str) -> str:
     weights = np.where(among, confusion.mass.weights, 0)
-    cells = [f"{amount(weights[at])} {_cell(confusion, at)}" for at in _largest(weights)]
+    cells = [f"{amount(weights[at])} {_cell(confusion, at)}" for at in largest(weights, NAMED)]
     mostly = f" Most often: {', '.join(cells)}." if cells else ""
     return f"{amount(weights.sum())} of {amount(confusion.total)} rows {what}.{mostly}"
 
 
 def _errors_allowed(check: Check, metric: Metric, confusion: Confusion) -> str:
     """For the metrics that count errors: how many their limit allows."""
-    shares: dict[Metric, float | None] = {
-        accuracy: None if check.min is None else 1 - check.min,
-        error_rate: check.max,
-    }
-    share, total = shares.get(metric), confusion.total
+    of_accuracy = 1 - check.min if metric is accuracy and check.min is not None else None
+    share, total = check.max if metric is error_rate else of_accuracy, confusion.total
     if share is None or confusion.counts.fn.sum() <= share * total:
         return ""
     return f"; at most {amount(math.floor(share * total * (1 + 1e-9)))} may be"
@@ -172,15 +168,10 @@ def _errors_allowed(check: Check, metric: Metric, confusion: Confusion) -> str:
 def _dearest_errors(costs: Array, confusion: Confusion) -> str:
     cells = [
         f"{amount(costs[at])} for the {amount(confusion.mass.weights[at])} {_cell(confusion, at)}"
-        for at in _largest(costs, 2)
+        for at in largest(costs, 2)
     ]
     total = f"{counted(confusion.total, 'row')} cost {amount(costs.sum())}"
     return f"{total}, of which {' and '.join(cells)}." if cells else f"{total}."
-
-
-def _largest(values: Array, count: int = NAMED) -> Array:
-    order = np.argsort(-values, kind="stable")[:count]
-    return order[values[order] > 0]
 
 
 def _cell(confusion: Confusion, at: int) -> str:
@@ -211,27 +202,25 @@ def _changed_rows(focus: Sequence[int], sides: Sides, where: str) -> Evidence:
     cut = f" ({len(rows)} of {len(listed):,} classes)" if len(rows) < len(listed) else ""
     table = TextTable(f"rows that changed{where}{cut}", ["class", "rows", "broken", "fixed"], rows)
     shown = classes_to_show(new, focus or listed[:1])
-    marked = np.flatnonzero(np.isin(shown, focus)).tolist()
-    matrix = replace(change_matrix(old, new, shown), title=f"change{where}", marked=marked)
-    return Evidence([summary], [matrix], [table])
+    return Evidence([summary], [change_matrix(old, new, shown, focus, where)], [table])
 
 
 def _score_form(statistic: ClassifierStatistic) -> str | None:
     return statistic.metric.form if isinstance(statistic, ScoredStatistic) else None
 
 
-def _reliability(statistic: ClassifierStatistic, part: Tallies, bins: int = 5) -> list[TextTable]:
+def _reliability(statistic: ClassifierStatistic, part: Tallies, of: str = "") -> list[TextTable]:
     """For a metric of probabilities: those stated, against how often they came true."""
     if _score_form(statistic) in (None, "order"):
         return []
-    weights, stated, observed = calibration_bins(part.tally(ScoredOf("confidence")), bins)
+    bins = calibration_bins(part.tally(ScoredOf("confidence")), _BINS)
     rows = [
-        [f"{at / bins:.1f} to {(at + 1) / bins:.1f}", amount(w), number(s / w), number(o / w)]
-        for at, (w, s, o) in enumerate(zip(weights, stated, observed, strict=True))
+        [f"{at / _BINS:.1f} to {(at + 1) / _BINS:.1f}", amount(w), number(s / w), number(o / w)]
+        for at, (w, s, o) in enumerate(zip(*bins, strict=True))
         if w
     ]
     header = ["probability", "rows", "stated", "observed"]
-    return [TextTable("stated against observed", header, rows)]
+    return [TextTable(f"{of}stated against observed", header, rows)]
 
 
 def _beyond_reach(check: Check, statistic: ClassifierStatistic, part: Tallies) -> Iterator[str]:
@@ -244,29 +233,23 @@ def _beyond_reach(check: Check, statistic: ClassifierStatistic, part: Tallies) -
     def best(growth: float) -> float:
         return bound(statistic, PerfectModel(part, growth), confidence, -sign)
 
-    if sign * (best(1) - limit) >= 0:
+    def is_enough(growth: float) -> bool:
+        return sign * (best(growth) - limit) >= 0
+
+    if is_enough(1):
         return
-    yield (
-        f"Even a perfect model could not pass on these rows: its bound would be {number(best(1))}."
-    )
-    labelled = part.tally(LabelsOf(keep_groups=True))
-    if labelled.mass.groups is not None or sign * (best(_MOST_GROWTH) - limit) < 0:
+    at_best = number(best(1))
+    yield f"Even a perfect model could not pass on these rows: its bound would be {at_best}."
+    labels, metric = part.tally(LabelsOf(keep_groups=True)), statistic.metric
+    if labels.mass.groups is not None or not is_enough(_MOST_GROWTH):
         return
-    rows, which = int(labelled.rows.sum()), ""
-    if statistic.cls is not None and _needs_only_negatives(statistic):
-        rows, which = rows - int(labelled.rows[statistic.cls]), " of the other classes"
-    elif statistic.cls is not None:
-        rows, which = int(labelled.rows[statistic.cls]), f" of class {statistic.class_name}"
+    rows, which = part.size, ""
+    if statistic.cls is not None:
+        rows, which = int(labels.rows[statistic.cls]), f" of class {statistic.class_name}"
+        # A specificity has a value with no row of the class.
+        is_of_counts = isinstance(metric, CountsMetric)
+        if is_of_counts and math.isfinite(metric(_NEGATIVE, **statistic.parameters)):
+            rows, which = part.size - rows, " of the other classes"
     sizes = range(rows, rows * _MOST_GROWTH)
-    needed = rows + bisect_left(
-        sizes, True, key=lambda size: sign * (best(size / rows) - limit) >= 0
-    )
+    needed = rows + bisect_left(sizes, True, key=lambda size: is_enough(size / rows))
     yield f"It takes {counted(needed, 'row')}{which}, all of them right; there are {rows:,}."
-
-
-def _needs_only_negatives(statistic: ClassifierStatistic) -> bool:
-    """Whether a perfect model has a value with no row of the class, as it has a specificity."""
-    only_negatives = Counts(*np.array([0.0, 0, 0, 1, 0]))
-    return isinstance(statistic.metric, CountsMetric) and math.isfinite(
-        statistic.metric(only_negatives, **statistic.parameters)
-    )

@@ -1,8 +1,7 @@
 """The tallies that a classifier's statistics can ask for, of real and of imagined models."""
 
-from abc import abstractmethod
 from functools import lru_cache, partial
-from typing import Literal, TypeVar, cast
+from typing import Any, Literal
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,15 +13,12 @@ from ...core.mass import Mass
 from ...core.rows import Amounts, Rows
 from ...core.statistic import BucketEnd
 from ..classes.ranking import Entries, Ranking, RankingSpec
-from ..classes.scores import argmax
+from ..classes.scores import Scores, argmax
 from .confusion import Confusion
 from .output import row_output
 
-T = TypeVar("T")
-
 ScoreForm = Literal["order", "probabilities", "confidence"]
 """Scores as given; as probabilities; or as the two-class question "is the claim right?"."""
-
 
 _MANY_CLASSES = 200
 _MOST_STEPS = 1000
@@ -141,22 +137,21 @@ class ScoredOf(TallySpec[Scored]):
         return TallySpec.fetch(replace(self, entries="any"), rows)
 
     def count(self, rows: Rows) -> Scored:
-        output, form = row_output(rows), self.form
-        scores, truth = output.scores, rows.pick(output.truth)
-        layout = scores.layout
-        if form == "order":
+        output = row_output(rows)
+        scores, layout = output.scores, output.layout
+        if self.form == "order":
             layout.trust()
         else:
             layout.need_probabilities()
-        tally = partial(
-            Scored,
-            mass=rows.mass,
-            epsilon=float(np.finfo(float if layout.kind == "logits" else scores.values.dtype).eps),
-            bucketed=scores.upper is not None,
-        )
+        epsilon = np.finfo(float if layout.kind == "logits" else scores.values.dtype).eps
+        values, own = self._values(rows, scores, rows.pick(output.truth))
+        return Scored(values, own, rows.mass, float(epsilon), scores.upper is not None)
+
+    def _values(self, rows: Rows, scores: Scores, truth: Array) -> tuple[Array, Array]:
+        layout, form = scores.layout, self.form
         if form == "confidence" and not layout.owners:
-            is_right = truth == rows.pick(output.predictions)
-            return tally(*_yes_or_no(scores.probabilities(rows.pick(scores.keys[0])), is_right))
+            is_right = truth == rows.pick(row_output(rows).predictions)
+            return _yes_or_no(scores.probabilities(rows.pick(scores.keys[0])), is_right)
         places = np.zeros(len(layout.classes), np.intp)
         for cls in np.flatnonzero(np.bincount(truth)):
             places[cls] = layout.place_of(int(cls))[0]
@@ -164,19 +159,13 @@ class ScoredOf(TallySpec[Scored]):
             is_owner = truth == layout.owners[0]
             keys = _leaning(rows, 0, is_owner, self.end)
             if form == "order" and layout.kind != "probabilities":
-                return tally(np.stack([-keys, keys]), is_owner.astype(np.intp))
-            return tally(*_yes_or_no(scores.probabilities(keys), is_owner))
+                return np.stack([-keys, keys]), is_owner.astype(np.intp)
+            return _yes_or_no(scores.probabilities(keys), is_owner)
         keys, own = rows.pick(scores.keys), places[truth]
-        if form == "order":
-            return tally(keys, own)
-        if form == "probabilities":
-            return tally(scores.probabilities(keys), own)
-        if len(layout.classes) == 2:
-            claim = np.full(len(own), 0 if layout.classes.positive == 0 else 1)
-        else:
-            claim = argmax(keys)
-        stated = scores.probabilities(keys[claim, np.arange(len(own))])
-        return tally(*_yes_or_no(stated, claim == own))
+        if form != "confidence":
+            return keys if form == "order" else scores.probabilities(keys), own
+        claim: Any = int(layout.classes.positive != 0) if len(layout.classes) == 2 else argmax(keys)
+        return _yes_or_no(scores.probabilities(keys[claim, np.arange(len(own))]), claim == own)
 
 
 def _yes_or_no(probability: Array, happened: Array) -> tuple[Array, Array]:
@@ -192,81 +181,48 @@ def _leaning(rows: Rows, place: int, should_be_high: Array, end: BucketEnd) -> A
     return np.where(should_be_high == (end == "worst"), keys, rows.pick(scores.upper))
 
 
-class _Imagined(ImaginedModel):
-    def tally(self, spec: TallySpec[T]) -> T:
-        match spec:
-            case LabelsOf():
-                return cast(T, self.labels(spec.keep_groups))
-            case ConfusionOf():
-                return cast(T, self.confusion(spec))
-            case RankingOf():
-                return cast(T, self.ranking(self.labels(keep_groups=True), spec))
-            case ScoredOf():
-                return cast(T, self.scored(self.labels(keep_groups=True), spec.form))
-        raise NotImplementedError(spec)
-
-    def labels(self, keep_groups: bool) -> Confusion:
-        return self.real.tally(LabelsOf(keep_groups=keep_groups))
-
-    @abstractmethod
-    def confusion(self, spec: ConfusionOf) -> Confusion: ...
-
-    @abstractmethod
-    def ranking(self, labels: Confusion, spec: RankingOf) -> Ranking: ...
-
-    @abstractmethod
-    def scored(self, labels: Confusion, form: ScoreForm) -> Scored: ...
-
-
-class ConstantClassifier(_Imagined):
+class ConstantClassifier(ImaginedModel):
     """Always one class, and the same scores for every row: the classes' shares."""
 
     prediction: int
 
-    def confusion(self, spec: ConfusionOf) -> Confusion:
-        counted = self.real.tally(spec) if spec.amounts else self.labels(spec.keep_groups)
-        return counted.always(self.prediction)
+    def tally(self, spec: TallySpec[Any]) -> Any:
+        if isinstance(spec, LabelsOf):
+            return self.real.tally(spec)
+        if isinstance(spec, ConfusionOf):
+            counted = spec if spec.amounts else LabelsOf(keep_groups=spec.keep_groups)
+            return self.real.tally(counted).always(self.prediction)
+        labels = self.real.tally(LabelsOf(keep_groups=True))
+        shares, own, mass = labels.actual / labels.total, labels.truth, labels.mass
+        match spec:
+            case RankingOf(cls=None):
+                weights = np.array([1, len(shares) - 1]) * labels.total
+                return Ranking.of(np.array([True, False]), np.zeros(2), Mass(2, weight=weights))
+            case RankingOf():
+                return Ranking.of(own == spec.cls, np.zeros(mass.size), mass)
+            case ScoredOf(form="confidence"):
+                shares, own = _yes_or_no(shares.max(), own == shares.argmax())
+        return Scored(np.broadcast_to(shares[:, None], (len(shares), len(own))), own, mass)
 
-    def ranking(self, labels: Confusion, spec: RankingOf) -> Ranking:
-        if spec.cls is None:
-            weights = np.array([1, len(labels.classes) - 1]) * labels.total
-            return Ranking.of(np.array([True, False]), np.zeros(2), Mass(2, weight=weights))
-        return Ranking.of(labels.truth == spec.cls, np.zeros(labels.mass.size), labels.mass)
 
-    def scored(self, labels: Confusion, form: ScoreForm) -> Scored:
-        shares, own = labels.actual / labels.total, labels.truth
-        if form == "confidence":
-            shares, own = np.array([1 - shares.max(), shares.max()]), own == shares.argmax()
-        values = np.broadcast_to(shares[:, None], (len(shares), len(own)))
-        return Scored(values, own.astype(np.intp), labels.mass)
-
-
-class PerfectModel(_Imagined):
+class PerfectModel(ImaginedModel):
     """Right on every row, of a test set that has grown by some factor."""
 
-    growth: float = 1
+    growth: float
 
-    def labels(self, keep_groups: bool) -> Confusion:
-        labels = super().labels(keep_groups)
-        return replace(labels, mass=labels.mass.repeated(self.growth))
-
-    def confusion(self, spec: ConfusionOf) -> Confusion:
-        return self.labels(spec.keep_groups)
-
-    def ranking(self, labels: Confusion, spec: RankingOf) -> Ranking:
-        """Scores differ from row to row, as real ones do; some steps stand for that."""
-        is_positive = labels.truth == spec.cls
+    def tally(self, spec: TallySpec[Any]) -> Any:
+        keep_groups = not isinstance(spec, _MatrixSpec) or spec.keep_groups
+        labels = self.real.tally(LabelsOf(keep_groups=keep_groups))
+        truth, mass, size = labels.truth, labels.mass.repeated(self.growth), len(labels.classes)
+        if isinstance(spec, ScoredOf):
+            return Scored(1.0 * (np.arange(size)[:, None] == truth), truth, mass)
+        if not isinstance(spec, RankingOf):
+            return replace(labels, mass=mass)
+        # Scores differ from row to row, as real ones do; some steps stand for that.
+        most = np.where(truth == spec.cls, _MOST_STEPS, 1)
         if spec.entries == "rows":  # An average adds up its members' influences entry by entry.
-            most: Array | int = max(_MOST_STEPS // len(labels.classes), 1)
-        else:
-            most = np.where(is_positive, _MOST_STEPS, 1)
-        steps = np.clip(labels.mass.counts.round(), 1, most).astype(int)
+            most[:] = max(_MOST_STEPS // size, 1)
+        steps = np.clip(mass.counts.round(), 1, most).astype(int)
         entry = np.repeat(np.arange(len(steps)), steps)
-        mass = labels.mass.take(entry).repeated(1 / steps[entry])
-        return Ranking.of(
-            is_positive[entry], is_positive[entry] * (1.0 + np.arange(len(entry))), mass
-        )
-
-    def scored(self, labels: Confusion, form: ScoreForm) -> Scored:
-        values = 1.0 * (np.arange(len(labels.classes))[:, None] == labels.truth)
-        return Scored(values, labels.truth, labels.mass)
+        is_positive, mass = truth[entry] == spec.cls, mass.take(entry).repeated(1 / steps[entry])
+        return Ranking.of(is_positive, is_positive * (1.0 + np.arange(len(entry))), mass)

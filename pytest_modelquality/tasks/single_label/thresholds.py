@@ -1,7 +1,6 @@
 """A classifier's matrix, what each cut-off on its score would do, and choosing one."""
 
 from collections.abc import Iterable
-from operator import itemgetter
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -73,7 +72,7 @@ def choose_threshold(
         if maximize or minimize:
             merit = _merit(statistic, statistic.values(confusion), 1 if maximize else -1, cutoffs)
         else:
-            counts = confusion.counts.map(itemgetter(statistic.cls))
+            counts = confusion.counts.of(statistic.cls)
             merit = _merit_within(counts, min_recall, min_precision, top_k)
     best = np.nanmax(merit)
     threshold = TunedThreshold(cutoffs[np.argmax(merit >= best - _SLACK * abs(best))])
@@ -107,17 +106,20 @@ def threshold_table(
     tp, fp = curve.tp[steps], curve.fp[steps]
     counts = Counts(tp, fp, curve.positives - tp, curve.negatives - fp, 0)
     kind = np.int64 if curve.entries.mass.weight is None else float
-    table = {"threshold": cutoffs} | {
-        name: getattr(counts, name).astype(kind) for name in Counts._fields[:4]
-    }
+    table = {"threshold": cutoffs}
+    table |= {name: getattr(counts, name).astype(kind) for name in ("tp", "fp", "fn", "tn")}
     with np.errstate(all="ignore"):
-        for metric in (recall, precision, fpr, specificity, f1):
-            table[metric.name] = metric(counts)
+        table |= {one.name: one(counts) for one in (recall, precision, fpr, specificity, f1)}
     return pd.DataFrame(table)
 
 
+def class_of_interest(data: Dataset) -> int:
+    layout = classifier(data).layout
+    return layout.cut_class if layout.default_class is None else layout.default_class
+
+
 def _objective(data: Dataset, name: str | Metric, parameters: dict[str, Any]) -> LabelStatistic:
-    metric, output = find_metric(name), classifier(data)
+    metric = find_metric(name)
     query = metric.query(**parameters)
     is_of_labels = isinstance(metric, CountsMetric | ConfusionMetric) and metric.needs_predictions
     if not isinstance(query, ClassQuery) or not is_of_labels or query.per_class:
@@ -126,9 +128,7 @@ def _objective(data: Dataset, name: str | Metric, parameters: dict[str, Any]) ->
             'Optimise a label metric, such as "f1", "informedness" or "expected_cost".'
         )
     if query.metric.has_class and query.cls is None and query.average is None:
-        default = output.layout.default_class
-        cls = output.layout.cut_class if default is None else default
-        query = replace(query, cls=output.classes.names[cls])
+        query = replace(query, cls=classifier(data).classes.names[class_of_interest(data)])
     statistic = cast(LabelStatistic, statistics_of(query, data)[0])
     return replace(statistic, members=np.arange(2)) if statistic.average else statistic
 
@@ -195,8 +195,8 @@ def sweep(
 
     The cut-offs fall from one that flags nothing. For a chart, there are about `points` of them.
     """
-    cls = classifier(data).layout.cut_class
-    curve = data.tally(CurveOf(cls, amounts))
+    layout = classifier(data).layout
+    curve = data.tally(CurveOf(cls := layout.cut_class, amounts))
     cutoffs = curve.scores[:-1].copy()
     cutoffs[0] = np.nextafter(curve.entries.cuts[-1], curve.entries.cuts.dtype.type(np.inf))
     steps: Array | slice = slice(-1)
@@ -204,26 +204,21 @@ def sweep(
         even = np.searchsorted(-cutoffs, -np.linspace(cutoffs[0], cutoffs[-1], points))
         steps = np.unique(np.minimum(even, len(cutoffs) - 1))
         cutoffs = cutoffs[steps]
-    elif classifier(data).layout.kind == "logits" and cutoffs[0] > 1:
+    elif layout.kind == "logits" and cutoffs[0] > 1:
         # Large logits round to a probability of 1, and a threshold must be below that. The float
         # just below flags the same rows; none flags nothing.
         steps, cutoffs = slice(1, -1), np.minimum(cutoffs[1:], np.nextafter(1, 0))
-    sums = {
-        name: _cells(*_cumulated(curve, values), steps)
-        for name, values in curve.entries.mass.amounts.items()
-    }
-    mass = Mass(4, weight=_cells(curve.tp, curve.fp, steps), amounts=sums)
+
+    def cells(tp: Array, fp: Array) -> Array:
+        return np.array([tp[steps], fp[steps], tp[-1] - tp[steps], fp[-1] - fp[steps]])
+
+    sums = {}
+    for name, values in curve.entries.mass.amounts.items():
+        positive, tied, above = curve.entries.total_by_cell(values)
+        sums[name] = cells(np.cumsum(positive), np.cumsum(tied + above))
+    mass = Mass(4, weight=cells(curve.tp, curve.fp), amounts=sums)
     truth, prediction = np.array([[cls, 1 - cls, cls, 1 - cls], [cls, cls, 1 - cls, 1 - cls]])
-    return cutoffs, Confusion(classifier(data).classes.names, truth, prediction, mass)
-
-
-def _cumulated(curve: Ranking, values: Array) -> tuple[Array, Array]:
-    positive, tied, above = curve.entries.total_by_cell(values)
-    return np.cumsum(positive), np.cumsum(tied + above)
-
-
-def _cells(tp: Array, fp: Array, steps: Array | slice) -> Array:
-    return np.array([tp[steps], fp[steps], tp[-1] - tp[steps], fp[-1] - fp[steps]])
+    return cutoffs, Confusion(layout.classes.names, truth, prediction, mass)
 
 
 class TunedThreshold(float):

@@ -44,9 +44,9 @@ def parse_lines(
 ) -> tuple[int, dict[Way, Cells] | None]:
     """The count of lines, and some of their fields if each line is one row of that shape."""
     letters = np.frombuffer(content, np.uint8)
-    starts = np.append(letters[0], letters[1:][letters[:-1] == ord("\n")])
+    starts = np.append(0, np.flatnonzero(letters[:-1] == ord("\n")) + 1)
     # Older versions of Arrow take a bare null for a row, or crash on it.
-    if shape is None or (starts != ord("{")).any():
+    if shape is None or (letters[starts] != ord("{")).any():
         return len(starts), None
     try:
         table = pyarrow.json.read_json(

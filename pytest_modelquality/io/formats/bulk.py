@@ -54,6 +54,7 @@ class BulkFile(LargeFile):
             lines.append(rows)
             for at, part in parts.items():
                 part.append(cells_of(piece[str(at)]))
+        pa.default_memory_pool().release_unused()  # Or Arrow keeps its threads' scratch space.
         self.origin = self.origin.numbered(lines)
         for at in types:
             held = self._as_numbers if at in floats else self._as_text

@@ -17,7 +17,6 @@ from ..inference.bounds import largest_drop
 from ..inference.paired import ONE_SIDED_Z, Power, can_test, standard_error
 from .findings import Finding, Slice
 from .rules import Allowance, Rule, exceeds
-from .slices import Reducer
 
 _MARGIN = 0.5
 """In standard errors. Many reseeds land just over a tolerance, and ruined models far beyond it."""
@@ -39,15 +38,6 @@ class Change(Record):
     def of(cls, statistic: Statistic, where: Slice, sides: Sides) -> "Change":
         settled, old, new = statistic.read_both(sides)
         return cls(settled, where, old, new, statistic.metric.higher_is_better, sides)
-
-    @classmethod
-    def over_slices(
-        cls, statistic: Statistic, changes: Sequence["Change"], reducer: Reducer, where: Slice
-    ) -> "Change":
-        metric = statistic.metric
-        old = reducer.reduce(metric, {change.where: change.old for change in changes})
-        new = reducer.reduce(metric, {change.where: change.new for change in changes})
-        return cls(statistic, where, old, new, reducer.applied_to(metric).higher_is_better)
 
     @classmethod
     def over_runs(cls, *changes: "Change") -> "Change":
@@ -101,10 +91,6 @@ class Change(Record):
         facts["harm"] = HARMS[self.higher_is_better]
         part = self.sides.new if self.sides else None
         return Finding.of(self.statistic, self.where, verdict, self.new.value, part, **facts)
-
-    def undefined(self, verdict: Verdict) -> Finding:
-        of_baseline = f"the baseline's is undefined: {self.old.note}"
-        return self.finding(verdict, note=of_baseline if self.new.defined else self.new.note)
 
     def within(self, max_drop: Allowance, confidence: float | None) -> Finding:
         allowed, drop = max_drop.of_value(self.old.value), self.drop

@@ -21,7 +21,7 @@ from .changes import Change, PairedTest
 from .findings import Finding, Slice, fail_if_all_skipped
 from .gate import ComparisonGate, Gate
 from .rules import DETAIL_TOLERANCE, Allowance, Rule
-from .slices import Slicing
+from .slices import Reducer, Slicing
 
 _FAR = 5
 """In median distances from the median run; and for a class or a slice, in tolerances and errors."""
@@ -49,6 +49,10 @@ class Planned(Record):
     change: Change
 
 
+Step = Planned | Finding
+"""A finding is a skipped slice's."""
+
+
 def comparison_findings(gate: Gate | ComparisonGate, runs: Sequence[Run]) -> list[Finding]:
     steps = [_plan(gate, *run) for run in runs]
     findings = [one for one in steps[0] if type(one) is Finding]
@@ -66,31 +70,34 @@ def comparison_findings(gate: Gate | ComparisonGate, runs: Sequence[Run]) -> lis
     return [replace(one, runs_left_out=left_out) for one in findings] if left_out else findings
 
 
-def _plan(
-    gate: Gate | ComparisonGate, rules: Sequence[Rule], pair: Pair
-) -> list[Planned | Finding]:
-    """A finding is a skipped slice's."""
+def _plan(gate: Gate | ComparisonGate, rules: Sequence[Rule], pair: Pair) -> list[Step]:
     slicing = gate.slicing
     if isinstance(gate, ComparisonGate):
         repeated = [rule for rule in rules if rule.in_slices] if slicing.by else []
         return [*_measured(gate, Slicing(), rules, pair), *_measured(gate, slicing, repeated, pair)]
-    if not (reducer := slicing.reducer):
-        return list(_measured(gate, slicing, rules, pair))
-    steps: list[Planned | Finding] = []
-    for rule in rules:
-        in_slices = list(_measured(gate, slicing, [rule], pair))
-        changes = [one.change for one in in_slices if isinstance(one, Planned)]
-        change = Change.over_slices(rule.statistic, changes, reducer, slicing.reduced)
-        if reducer.name == "ratio":  # It has no unit, whatever the metric's is.
-            rule = Rule(rule.statistic, Allowance(DETAIL_TOLERANCE))
-        steps += [one for one in in_slices if isinstance(one, Finding)]
-        steps.append(Planned(rule.statistic, "overall", rule, change))
-    return steps
+    if slicing.reducer:
+        return [step for rule in rules for step in _reduced(gate, slicing.reducer, rule, pair)]
+    return list(_measured(gate, slicing, rules, pair))
+
+
+def _reduced(gate: Gate, reducer: Reducer, rule: Rule, pair: Pair) -> Iterator[Step]:
+    statistic, old, new = rule.statistic, {}, {}
+    for step in _measured(gate, gate.slicing, [rule], pair):
+        if isinstance(step, Planned):
+            old[step.change.where], new[step.change.where] = step.change.old, step.change.new
+        else:
+            yield step
+    was, now = (reducer.reduce(statistic.metric, side) for side in (old, new))
+    higher_is_better = reducer.applied_to(statistic.metric).higher_is_better
+    change = Change(statistic, gate.slicing.reduced, was, now, higher_is_better)
+    if reducer.name == "ratio":  # It has no unit, whatever the metric's is.
+        rule = Rule(statistic, Allowance(DETAIL_TOLERANCE))
+    yield Planned(statistic, "overall", rule, change)
 
 
 def _measured(
     gate: Gate | ComparisonGate, slicing: Slicing, rules: Sequence[Rule], pair: Pair
-) -> Iterator[Planned | Finding]:
+) -> Iterator[Step]:
     for _, group in groupby(rules, lambda rule: rule.statistic.metric):
         of_one_metric = list(group)
         for where, sides in slicing.sides(pair, of_one_metric[0].statistic).items():
@@ -99,27 +106,25 @@ def _measured(
 
 def _in_one_place(
     gate: Gate | ComparisonGate, rules: Sequence[Rule], where: Slice, sides: Sides
-) -> Iterator[Planned | Finding]:
+) -> Iterator[Step]:
     is_one_metric = isinstance(gate, Gate)
+    # A bound rests on more than a signature holds.
     may_share = len(rules) > _MANY_CLASSES and not gate.confidence
     signatures = rules[0].statistic.signatures(sides) if may_share else {}
     measured: dict[Hashable, tuple[Tier, Rule, Change]] = {}
     for rule in rules:
         statistic = rule.statistic
-        if where.key:
-            if rule.is_detail and not is_one_metric and not _occurs(statistic, sides):
-                continue
-            if small := gate.slicing.too_small(statistic, where, sides.old, sides.new):
-                yield small
-                continue
+        if where.key and rule.is_detail and not is_one_metric and not _occurs(statistic, sides):
+            continue
+        if small := gate.slicing.too_small(statistic, where, sides.old, sides.new):
+            yield small
+            continue
         signature = signatures.get(statistic.key.cls, statistic)
         if signature not in measured:
-            change = Change.of(statistic, where, sides)
+            tier: Tier = "detail" if rule.is_detail or is_one_metric else "overall"
             if where.key:
-                measured[signature] = "slices", rule.in_a_slice, change
-            else:
-                tier: Tier = "detail" if rule.is_detail or is_one_metric else "overall"
-                measured[signature] = tier, rule, change
+                tier, rule = "slices", rule.in_a_slice
+            measured[signature] = tier, rule, Change.of(statistic, where, sides)
         yield Planned(statistic, *measured[signature])
 
 
@@ -192,10 +197,12 @@ def _judged(gate: Gate | ComparisonGate, tier: Sequence[Planned]) -> list[Findin
 
 
 def _judge(gate: Gate | ComparisonGate, critical: float, rule: Rule, change: Change) -> Finding:
+    old, new, is_one_metric = change.old, change.new, isinstance(gate, Gate)
     if not change.defined:
         # A model that mends an undefined value has not regressed, if other checks remain.
-        is_lost = not change.new.defined and (not change.where.key or change.old.defined)
-        return change.undefined("failed" if is_lost or isinstance(gate, Gate) else "skipped")
+        is_lost = not new.defined and (not change.where.key or old.defined)
+        note = f"the baseline's is undefined: {old.note}" if new.defined else new.note
+        return change.finding("failed" if is_lost or is_one_metric else "skipped", note=note)
     metric = rule.statistic.metric
     is_usual, allowed = isinstance(gate, ComparisonGate) and not gate.metrics, gate.allowed(metric)
     # A good bias is near 0, so a limit that was meant for other metrics must not narrow its own.

@@ -133,9 +133,8 @@ class Gate(DropLimits):
             return gate
         unused = {"max_drop": max_drop, "tolerance": tolerance, "alpha": alpha}
         unused |= {"allow_removed": allow_removed, "allow_relabelled": allow_relabelled}
-        for keyword, value in unused.items():
-            if value is not None:
-                raise InputError(f"{keyword}= is about a baseline. Add baseline=.")
+        if keyword := next((word for word in unused if unused[word] is not None), None):
+            raise InputError(f"{keyword}= is about a baseline. Add baseline=.")
         if not gate.has_limits:
             raise InputError(
                 f"This {metric.name} gate has no limit, so it could never fail. "
@@ -230,9 +229,12 @@ def _drop_limits(max_drop: Any, tolerance: Any, alpha: Any, confidence: Any) -> 
     alpha = USUAL_ALPHA if alpha is None else number_or_percent(alpha, "alpha")
     if not 0 < alpha <= 0.5:
         raise InputError(f"alpha is the chance of a false block, such as 0.05; not {alpha:g}.")
+    by_name: dict[str | None, Any] = {} if tolerance is None else {None: tolerance}
+    if isinstance(tolerance, Mapping):
+        by_name = {find_metric(metric).name: size for metric, size in tolerance.items()}
     return {
         "max_drop": None if max_drop is None else Allowance.of(max_drop, "max_drop"),
-        "tolerances": _tolerances(tolerance),
+        "tolerances": {name: Allowance.of(size, "tolerance") for name, size in by_name.items()},
         "alpha": alpha,
     }
 
@@ -291,12 +293,6 @@ def _scanned(scan: Any) -> tuple[str, ...] | None:
             '"age"]; or False, for no search. Without it, the search explains and never blocks.'
         )
     return tuple(map(str, names))
-
-
-def _tolerances(tolerance: Any) -> dict[str | None, Allowance]:
-    if isinstance(tolerance, Mapping):
-        return {find_metric(m).name: Allowance.of(v, "tolerance") for m, v in tolerance.items()}
-    return {} if tolerance is None else {None: Allowance.of(tolerance, "tolerance")}
 
 
 def _metrics(names: Any) -> list[Metric]:

@@ -111,9 +111,9 @@ class Rule(Record):
         return cls(statistic, LOSS_TOLERANCE, hard_ceiling=most)
 
     @classmethod
-    def detail(cls, statistic: Statistic, in_slices: bool) -> "Rule":
+    def detail(cls, statistic: Statistic) -> "Rule":
         tolerance = Allowance(DETAIL_TOLERANCE, is_relative=not statistic.metric.is_rate)
-        return cls(statistic, tolerance, is_detail=True, in_slices=in_slices)
+        return cls(statistic, tolerance, is_detail=True)
 
     @property
     def width(self) -> float:

@@ -22,12 +22,8 @@ class MacroAverage(CountsMetric):
     usual_average = "macro"
 
 
-class MacroAverageOfTrueClasses(MacroAverage):
-    covers_predicted = False
-
-
 class LabelsMetric(CountsMetric):
-    needs_predictions = covers_predicted = False
+    needs_predictions = False
 
 
 class Support(LabelsMetric):
@@ -92,7 +88,7 @@ def macro_f1(counts: Counts) -> Any:
     return f1(counts)
 
 
-@MacroAverageOfTrueClasses.define(range=(0, 1), smooth=True)
+@MacroAverage.define(range=(0, 1), smooth=True, covers_predicted=False)
 def balanced_accuracy(counts: Counts) -> Any:
     """The mean recall of the true classes."""
     return recall(counts)

@@ -54,6 +54,9 @@ class Counts(NamedTuple):
     def map(self, function: Callable[[Any], Any]) -> "Counts":
         return Counts(*map(function, self))
 
+    def plus(self, more: Array) -> "Counts":
+        return Counts(*map(np.add, self, more))
+
     def perfect(self) -> "Counts":
         """Those of a model that is right on the same rows."""
         none = 0 * self.fp

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import cast
 
@@ -124,7 +124,7 @@ def weakest_members(statistic: ClassifierStatistic, part: Tallies) -> list[tuple
         values = statistic.member_values(statistic.tally(part))
         members, values = members[np.isfinite(values)], values[np.isfinite(values)]
     elif isinstance(statistic, CountsStatistic):
-        values = statistic.metric(statistic.tally(part).counts.of(members), **statistic.parameters)
+        values = statistic.apply(statistic.tally(part).counts.of(members))
     else:
         return []
     quality = np.nan_to_num(statistic.metric.direction * values, nan=-np.inf)
@@ -181,17 +181,13 @@ def _rows_to_mend(
 
     def passes(rows: int) -> bool:
         moved = {error: getattr(counts, error) - rows, right: getattr(counts, right) + rows}
-        return _meets(check, statistic.metric(counts._replace(**moved), **statistic.parameters))
+        value = statistic.apply(counts._replace(**moved))
+        if check.min is not None and (check.value is None or check.value < check.min):
+            return clears(value - check.min, check.min)
+        return check.max is not None and clears(check.max - value, check.max)
 
     rows = bisect_left(range(errors + 1), True, key=passes)
     return rows if 0 < rows <= errors else None
-
-
-def _meets(check: Check, value: float) -> bool:
-    """Whether a value is past the limit that the check missed."""
-    if check.min is not None and (check.value is None or check.value < check.min):
-        return clears(value - check.min, check.min)
-    return check.max is not None and clears(check.max - value, check.max)
 
 
 def _of_constant_scores(statistic: ClassifierStatistic, part: Tallies) -> str:
@@ -226,19 +222,16 @@ def _buried(ranking: Ranking) -> float:
 def _cutoff_table(statistic: RankingStatistic, part: Tallies, cls: int) -> TextTable:
     ranking = statistic.ranking_of(part, cls)
     steps = np.unique(_steps_at_recalls(ranking))
-    rows = [
-        [
-            f"{ranking.to_cutoff(ranking.scores[step]):.4g}",
-            amount(ranking.tp[step]),
-            amount(ranking.positives - ranking.tp[step]),
-            amount(ranking.fp[step]),
-            number(ranking.tp[step] / ranking.positives),
-            number(ranking.precision[step]),
-        ]
-        for step in steps.tolist()
-    ]
-    header = ["cut-off", "found", "missed", "false alarms", "recall", "precision"]
-    return TextTable(f"{_named(statistic, cls)} at some cut-offs", header, rows)
+    found = ranking.tp[steps]
+    columns = {
+        "cut-off": [f"{cutoff:.4g}" for cutoff in ranking.to_cutoff(ranking.scores[steps])],
+        "found": map(amount, found),
+        "missed": map(amount, ranking.positives - found),
+        "false alarms": map(amount, ranking.fp[steps]),
+        "recall": map(number, found / ranking.positives),
+        "precision": map(number, ranking.precision[steps]),
+    }
+    return _table(f"{_named(statistic, cls)} at some cut-offs", columns)
 
 
 def _fall_of_a_ranking(statistic: RankingStatistic, sides: Sides, where: str) -> Evidence:
@@ -249,7 +242,13 @@ def _fall_of_a_ranking(statistic: RankingStatistic, sides: Sides, where: str) ->
         f"{amount(_buried(new))} of {counted(new.positives, 'row')}{of}{where} score below the "
         f"median of the other rows; in the baseline, {amount(_buried(old))} did."
     )
-    return Evidence([summary], tables=[_false_alarms(f"to find rows{of}{where}", old, new)])
+    was, now = (map(amount, ranking.fp[_steps_at_recalls(ranking)]) for ranking in (old, new))
+    columns = {"recall": [number(one, 2) for one in _RECALLS], "baseline": was, "candidate": now}
+    return Evidence([summary], tables=[_table(f"false alarms to find rows{of}{where}", columns)])
+
+
+def _table(title: str, columns: Mapping[str, Iterable[str]]) -> TextTable:
+    return TextTable(title, list(columns), list(map(list, zip(*columns.values(), strict=True))))
 
 
 def _most_fallen(statistic: RankingStatistic, sides: Sides) -> int | None:
@@ -258,15 +257,6 @@ def _most_fallen(statistic: RankingStatistic, sides: Sides) -> int | None:
     old, new = (statistic.member_values(statistic.tally(side)) for side in (sides.old, sides.new))
     falls = np.nan_to_num(statistic.metric.direction * (old - new), nan=-np.inf)
     return int(statistic.member_classes[falls.argmax()])
-
-
-def _false_alarms(purpose: str, old: Ranking, new: Ranking) -> TextTable:
-    before, after = (ranking.fp[_steps_at_recalls(ranking)] for ranking in (old, new))
-    rows = [
-        [number(recall, 2), amount(was), amount(now)]
-        for recall, was, now in zip(_RECALLS, before, after, strict=True)
-    ]
-    return TextTable(f"false alarms {purpose}", ["recall", "baseline", "candidate"], rows)
 
 
 def _steps_at_recalls(ranking: Ranking) -> Array:

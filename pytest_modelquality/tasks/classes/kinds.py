@@ -94,11 +94,11 @@ class CountsMetric(ClassifierMetric):
 
     rests_on: Literal["positives", "negatives", "total"] | None = None
     """The rows that it is a share of; None if that depends on the predictions."""
+    covers_predicted: bool = True
+    """Whether an average includes the classes that only the predictions have."""
 
     has_class = True
     is_weighted: ClassVar[bool] = True
-    covers_predicted: ClassVar[bool] = True
-    """Whether an average includes the classes that only the predictions have."""
 
     def slopes(self, counts: Counts, **parameters: Any) -> Counts:
         if not self.smooth:
@@ -111,10 +111,10 @@ class RankingMetric(ClassifierMetric):
 
     influence: Function | None = None
     """Gives the ranking's `Slopes`; or None, where its parameters leave it without a bound."""
+    needs_one_list: bool = False
+    """Whether it is about the top of one list, which the rows of several groups are not."""
 
     has_class = needs_scores = True
-    needs_one_list: ClassVar[bool] = False
-    """Whether it is about the top of one list, which the rows of several groups are not."""
 
     def is_balanced(self, parameters: Mapping[str, Any]) -> bool:
         """Whether every class is first given the same weight."""

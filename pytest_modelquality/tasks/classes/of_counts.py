@@ -29,9 +29,9 @@ class CountsStatistic(LabelStatistic):
         tally = self.margins(data, keep_groups)
         return tally if self.metric.is_weighted else tally.without_weights
 
-    def present(self, data: Tallies) -> Array:
-        counts = self.tally(data).counts
-        return np.asarray(counts.positives + counts.flagged * self.metric.covers_predicted > 0)
+    def covered(self, sides: Sequence[Tallies]) -> Array:
+        counts = Counts(*np.sum([self.tally(side).counts for side in sides], axis=0))
+        return np.flatnonzero(counts.positives + counts.flagged * self.metric.covers_predicted)
 
     def read(self, data: Tallies) -> Reading:
         if self.cls is not None:
@@ -46,39 +46,34 @@ class CountsStatistic(LabelStatistic):
         if (counts := self.scheme.counts_by_slice(stack, self.cls)) is None:
             return ()
         with np.errstate(all="ignore"):
-            values = np.broadcast_to(self.metric(counts, **self.parameters), counts.tp.shape)
+            values = np.broadcast_to(self.apply(counts), counts.tp.shape)
         return list(map(self.defined_or, values.tolist()))
 
     def reading(self, data: Tallies) -> Reading:
         tally, members = self.tally(data), len(self.member_classes)
         if not tally.total:
             return WEIGHTLESS
-        if not members or (self.average == "weighted" and not tally.actual.any()):
-            return Reading(math.nan, f"no row has any {self.noun}")
         value, note = self._value_and_note(tally.counts)
-        if self.average == "micro" and not (math.isfinite(value) or tally.actual.any()):
+        is_of_positives = self.average in ("micro", "weighted") and not math.isfinite(value)
+        if not members or (is_of_positives and not tally.actual.any()):
             return Reading(math.nan, f"no row has any {self.noun}")
-        if note and len(hopeless := self._hopeless(tally.counts)):
-            names = name_list(self.names_of(hopeless))
-            return Reading(
-                math.nan, f"no model has a {self.metric.name} for {names} on these labels"
-            )
+        if note and (names := self._hopeless(tally.counts)):
+            note = f"no model has a {self.metric.name} for {name_list(names)} on these labels"
+            return Reading(math.nan, note)
         is_of_all = self.average == "macro" and not (data.is_slice or self.scheme.is_exclusive)
         if is_of_all and not note and (left_out := len(self.classes) - members):
             note = f"without the {self.noun}s that no row has ({left_out:,})"
         return self.defined_or(value, note)
 
+    @np.errstate(all="ignore")
     def signatures(self, sides: Sides) -> Mapping[str | None, Hashable]:
         is_plain = self.metric.smooth and self.metric.reads_answers and not self.metric.no_skill
         if not is_plain or (paired := self.scheme.paired(sides)) is None:
             return {}
         old, new = (self._values_by_class(self.tally(side)) for side in (sides.old, sides.new))
-        units = self.tally(sides.new, keep_groups=True).units
-        with np.errstate(all="ignore"):
-            variances = self._for_each_class(paired, self._variances_of_change)
-        numbers = np.column_stack(
-            [old, new, variances, units.weights[: len(new)], units.squares[: len(new)]]
-        )
+        units, size = self.tally(sides.new, keep_groups=True).units, len(self.classes)
+        variances = self._for_each_class(paired, self._variances_of_change)
+        numbers = np.column_stack([old, new, variances, units.weights[:size], units.squares[:size]])
         # Why a value is undefined is said with the class's name.
         defined = np.flatnonzero(np.isfinite(numbers).all(1)).tolist()
         return {self.classes.names[cls]: numbers[cls].tobytes() for cls in defined}
@@ -99,13 +94,10 @@ class CountsStatistic(LabelStatistic):
         return self.tally(data, keep_groups=True).units.effective(self.cls)
 
     def ready_bound(self, data: Tallies, confidence: float, sign: int) -> float | None:
-        if self.cls is None:
+        if self.cls is None or not (self.metric.smooth and math.isfinite(sum(self.metric.range))):
             return None
-        tally = self.tally(data, keep_groups=True)
-        if (bounds := self._for_each_class(tally, self._bounds, confidence, sign)) is None:
-            return None
-        self.enough_units(tally)
-        return float(bounds[self.cls])
+        self.enough_units(tally := self.tally(data, keep_groups=True))
+        return float(self._for_each_class(tally, self._bounds, confidence, sign)[self.cls])
 
     def variance_of_change(self, sides: Sides) -> float:
         """With the slopes taken between the two models, which makes it McNemar's for a rate."""
@@ -116,50 +108,42 @@ class CountsStatistic(LabelStatistic):
         return paired.new.mass.variance(paired.contributions.slopes(self.slopes(paired.midpoint)))
 
     def estimate_of(self, tally: ClassTally) -> "CountsEstimate":
-        return CountsEstimate(self, tally)
+        return CountsEstimate(self, tally, self.metric.range)
 
-    def values(self, tally: ClassTally) -> Any:
-        return self.value_of(tally.counts)
-
-    def value_of(self, counts: Counts) -> Any:
-        return self._value_and_note(counts)[0]
+    def values(self, tally: "ClassTally | CountsEstimate") -> Any:
+        return self._value_and_note(tally.counts)[0]
 
     def selected(self, counts: Counts) -> Counts:
         """What the metric is applied to: one class's counts, each member's, or their sum."""
         counts = counts.of(self.members if self.cls is None else self.cls)
         return counts.map(lambda count: count.sum(0)) if self.average == "micro" else counts
 
-    def count_shares(self, selected: Counts) -> Array | float:
-        return self.shares(selected.positives) if self.average in ("macro", "weighted") else 1.0
-
     def slopes(self, counts: Counts) -> Counts:
         """How the value moves with each count of each class."""
-        selected = self.selected(counts)
-        slopes = self.metric.slopes(selected, **self.parameters)
+        selected, members = self.selected(counts), self.member_classes
+        slopes = np.reshape(self.metric.slopes(selected, **self.parameters), (len(counts), -1))
         every = np.zeros((len(counts), len(self.classes)))
-        for row, slope in zip(every, slopes, strict=True):
-            row[self.member_classes] = self.count_shares(selected) * slope
+        every[:, members] = self.shares(selected.positives) * slopes
         tp, fp, fn, tn, void = every
         if self.average != "weighted":
             return Counts(tp, fp, fn, tn, void)
         # A positive also adds to its class's share of the average.
-        values, own = self.metric(selected, **self.parameters), np.zeros(len(tp))
-        own[self.member_classes] = np.where(np.isfinite(values), values, self.metric.worst)
-        lead = (own - self.value_of(counts)) / counts.positives.sum()
+        own = np.zeros(len(tp))
+        own[members] = self.or_worst(self.apply(selected))
+        lead = (own - self._value_and_note(counts)[0]) / counts.positives.sum()
         return Counts(tp + lead, fp, fn + lead, tn, void)
 
     def _value_and_note(self, counts: Counts) -> tuple[Any, str]:
         selected = self.selected(counts)
-        values = self.metric(selected, **self.parameters)
         if self.average in (None, "micro"):
-            return values, ""
-        return self.averaged(values, selected.positives)
+            return self.apply(selected), ""
+        return self.averaged(self.apply(selected), selected.positives)
 
-    def _hopeless(self, counts: Counts) -> Array:
+    def _hopeless(self, counts: Counts) -> Sequence[str]:
         """The members for which even a perfect model would leave the metric undefined."""
         perfect = self.selected(counts).perfect()
-        is_undefined = ~np.isfinite(self.metric(perfect, **self.parameters))
-        return np.asarray(self.member_classes[is_undefined & (perfect.tp > 0)])
+        is_undefined = ~np.isfinite(self.apply(perfect))
+        return self.names_of(self.member_classes[is_undefined & (perfect.tp > 0)])
 
     def _for_each_class(
         self, tally: ClassTally | PairedTally, work: Callable[..., Any], *how: Any
@@ -168,33 +152,28 @@ class CountsStatistic(LabelStatistic):
         key = work.__name__, self.metric, self.key.parameters, *how
         return kept(tally.memo, key, lambda: work(tally, *how))
 
-    def _values_by_class(self, tally: ClassTally) -> list[float]:
+    @np.errstate(all="ignore")
+    def _values_by_class(self, tally: ClassTally) -> Any:
         """NaN for a class with no rows, which takes the slower path that says why."""
-        with np.errstate(all="ignore"):
-            values = self.metric(tally.counts, **self.parameters)
-        return list(np.where(tally.counts.positives > 0, values, np.nan).tolist())
+        return np.where(tally.counts.positives > 0, self.apply(tally.counts), np.nan).tolist()
 
     def _variances_of_change(self, paired: PairedTally) -> Array:
         slopes = self.metric.slopes(paired.midpoint, **self.parameters)
         return paired.contributions.variances(slopes)
 
-    def _bounds(self, tally: ClassTally, confidence: float, sign: int) -> Array | None:
-        """Every class's, as `bound` gives them one by one; None if the metric has none."""
-        metric, parameters, counts = self.metric, self.parameters, tally.counts
-        if not (metric.smooth and math.isfinite(sum(metric.range))):
-            return None
-        positive, negative = tally.heaviest_by_class()
+    @np.errstate(all="ignore")
+    def _bounds(self, tally: ClassTally, confidence: float, sign: int) -> Array:
+        """Every class's, as `bound` gives them one by one."""
+        counts, (positive, negative) = tally.counts, tally.heaviest_by_class()
         # One more row for each class: a true or a false positive, a false or a true negative.
         rows = np.eye(4, len(counts))[..., None] * np.array([positive, negative] * 2)[:, None]
-        with np.errstate(all="ignore"):
-            values = np.array([metric(Counts(*np.add(counts, row)), **parameters) for row in rows])
-            worst = np.nan_to_num(sign * values, nan=-np.inf).argmax(0)
-            added = np.choose(worst, rows)
-            slopes = metric.slopes(Counts(*np.add(counts, added)), **parameters)
-            variance = tally.contributions.variances(slopes) + (added * slopes).sum(0) ** 2
-            edges = beta_edge(np.choose(worst, values), variance, metric.range, confidence, sign)
-            seen = metric(counts, **parameters)
-        return np.asarray(np.minimum(edges, seen) if sign < 0 else np.maximum(edges, seen))
+        values = np.array([self.apply(counts.plus(row)) for row in rows])
+        worst = np.nan_to_num(sign * values, nan=-np.inf).argmax(0)
+        added, value = np.choose(worst, rows), np.choose(worst, values)
+        slopes = self.metric.slopes(counts.plus(added), **self.parameters)
+        variance = tally.contributions.variances(slopes) + (added * slopes).sum(0) ** 2
+        edges = beta_edge(value, variance, self.metric.range, confidence, sign)
+        return np.asarray((np.minimum if sign < 0 else np.maximum)(edges, self.apply(counts)))
 
 
 class CountsEstimate(Estimate):
@@ -202,26 +181,22 @@ class CountsEstimate(Estimate):
 
     statistic: CountsStatistic
     tally: ClassTally
+    scale: tuple[float, float]
     added: ImaginedRow | None = None
 
     @cached_property
     def counts(self) -> Counts:
-        if self.added is None:
-            return self.tally.counts
-        return Counts(*np.add(self.tally.counts, self.added.weight * self.added.outcome))
+        counts, row = self.tally.counts, self.added
+        return counts.plus(row.weight * row.outcome) if row else counts
 
     @cached_property
     def value(self) -> float:
-        return float(self.statistic.value_of(self.counts))
+        return float(self.statistic.values(self))
 
     @cached_property
     def mass(self) -> Mass:
         mass = self.tally.mass
         return mass if self.added is None else mass.plus(self.added.weight)
-
-    @property
-    def scale(self) -> tuple[float, float]:
-        return self.statistic.metric.range
 
     def slopes(self) -> Array:
         slopes = self.statistic.slopes(self.counts)
@@ -258,11 +233,9 @@ class CountsEstimate(Estimate):
 
     def _pull(self, count: int, weight: float, share: Array) -> Array:
         """Each member's part of the value, once a share of a new row is in one of its counts."""
-        statistic, metric = self.statistic, self.statistic.metric
-        counts = statistic.selected(self.counts)
+        statistic, counts = self.statistic, self.statistic.selected(self.counts)
         added = np.zeros((len(counts), len(share)))
         added[count] += weight * share
         added[_TN] += weight * (1 - share)
-        values = metric(Counts(*map(np.add, counts, added)), **statistic.parameters)
-        filled = np.where(np.isfinite(values), values, metric.worst)
-        return np.asarray(filled * statistic.count_shares(counts))
+        values = statistic.or_worst(statistic.apply(counts.plus(added)))
+        return np.asarray(values * statistic.shares(counts.positives))

@@ -66,7 +66,9 @@ class RankingStatistic(ClassifierStatistic):
     def estimate(self, data: Tallies, end: BucketEnd = "worst") -> "RankingEstimate":
         if self.average == "micro":
             raise NoInfluence
-        return RankingEstimate(self, self.tally(data, end, "rows" if self.average else "groups"))
+        rankings = self.tally(data, end, "rows" if self.average else "groups")
+        mass = next(ranking for ranking in rankings if ranking).entries.mass
+        return RankingEstimate(self, rankings, mass, self.metric.range)
 
     def evaluate(self, tally: Rankings) -> Reading:
         rankings = [ranking for ranking in tally if ranking]
@@ -76,15 +78,15 @@ class RankingStatistic(ClassifierStatistic):
             one_sided = Reading(math.nan, f"it needs rows with and rows without each {self.noun}")
             return ONE_CLASS if self.scheme.is_exclusive else one_sided
         if self.average in (None, "micro"):
-            value = self.metric(rankings[0], **self.parameters)
-            return self.defined_or(value, _cutoff_note(value))
+            value = self.apply(rankings[0])
+            return self.defined_or(value, value.note if isinstance(value, AtCutoff) else "")
         values = self.member_values(tally)
         if not np.isfinite(values[[bool(ranking) for ranking in tally]]).all():
             return self.defined_or(math.nan)
         return self.defined_or(*self.averaged(values, member_weights(tally)))
 
     def member_values(self, tally: Rankings) -> Array:
-        return np.array([self.metric(one, **self.parameters) if one else np.nan for one in tally])
+        return np.array([self.apply(one) if one else np.nan for one in tally])
 
     def _one_sided(self, positives: float) -> Reading:
         which, name = "every" if positives else "no", f"{self.noun} {self.class_name}"
@@ -94,6 +96,8 @@ class RankingStatistic(ClassifierStatistic):
 class RankingEstimate(Estimate):
     statistic: RankingStatistic
     rankings: Rankings
+    entries: Mass
+    scale: tuple[float, float]
     added: ImaginedRow | None = None
 
     @cached_property
@@ -102,30 +106,25 @@ class RankingEstimate(Estimate):
 
     @cached_property
     def mass(self) -> Mass:
-        mass = self._first.entries.mass
-        return mass.plus(self.added.weight) if self.added else mass
-
-    @property
-    def scale(self) -> tuple[float, float]:
-        return self.statistic.metric.range
+        return self.entries.plus(self.added.weight) if self.added else self.entries
 
     def slopes(self) -> Array:
-        total = np.zeros(self._first.entries.mass.size + bool(self.added))
+        total = np.zeros(self.entries.size + bool(self.added))
         for member, ranking, slopes in self._member_slopes():
             cells = ranking.entries.cells
             total[: len(cells)] += np.concatenate(slopes)[cells]
             if self.added:
-                total[-1] += self._slope_of_added(member, self.added, slopes)
+                total[-1] += _slope_of_added(member, self.added, slopes)
         return total
 
     def variance(self) -> float:
         """One class of independent rows needs only the tally, and no row's place in it."""
-        if len(self.rankings) > 1 or self._first.entries.mass.groups is not None:
+        if len(self.rankings) > 1 or self.entries.groups is not None:
             return super().variance()
         ((member, ranking, slopes),) = self._member_slopes()
         variance = ranking.entries_variance(slopes)
         if self.added:
-            variance += (self.added.weight * self._slope_of_added(member, self.added, slopes)) ** 2
+            variance += (self.added.weight * _slope_of_added(member, self.added, slopes)) ** 2
         return variance
 
     def extreme_rows(self, sign: int, heaviest: Array) -> Sequence[ImaginedRow]:
@@ -151,10 +150,6 @@ class RankingEstimate(Estimate):
         ]
         return replace(self, rankings=rankings, added=row)
 
-    @property
-    def _first(self) -> Ranking:
-        return next(ranking for ranking in self.rankings if ranking)
-
     def _member_slopes(self) -> Iterator[tuple[int, Ranking, Slopes]]:
         statistic, weights = self.statistic, member_weights(self.rankings)
         influence = statistic.metric.influence
@@ -162,19 +157,18 @@ class RankingEstimate(Estimate):
         for member, ranking, share in zip(members, self.rankings, shares, strict=True):
             if ranking is None:
                 continue
-            slopes = None if influence is None else influence(ranking, **statistic.parameters)
-            if slopes is None:
+            if not influence or (slopes := influence(ranking, **statistic.parameters)) is None:
                 raise NoInfluence
             positive, tied, above = slopes if share == 1 else (share * slope for slope in slopes)
             if statistic.average == "weighted":
-                lead = statistic.metric(ranking, **statistic.parameters) - self.value
+                lead = statistic.apply(ranking) - self.value
                 positive = positive + lead / weights.sum()
             yield member, ranking, (positive, tied, above)
 
-    @staticmethod
-    def _slope_of_added(member: int, row: ImaginedRow, slopes: Slopes) -> float:
-        is_positive, on_top = _place(member, row)
-        return float(slopes[0 if is_positive else 1][0 if on_top else -1])
+
+def _slope_of_added(member: int, row: ImaginedRow, slopes: Slopes) -> float:
+    is_positive, on_top = _place(member, row)
+    return float(slopes[0 if is_positive else 1][0 if on_top else -1])
 
 
 def _place(member: int, row: ImaginedRow) -> tuple[bool, bool]:
@@ -184,9 +178,3 @@ def _place(member: int, row: ImaginedRow) -> tuple[bool, bool]:
 
 def member_weights(tally: Rankings) -> Array:
     return np.array([ranking.positives if ranking else 0.0 for ranking in tally])
-
-
-def _cutoff_note(value: float) -> str:
-    if not isinstance(value, AtCutoff):
-        return ""
-    return f"at cut-off {value.cutoff:.6g}" if value else "no cut-off that qualifies finds a row"

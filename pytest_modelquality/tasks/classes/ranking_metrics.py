@@ -25,9 +25,9 @@ ranks = partial(RankingMetric.define, range=(0, 1), no_skill="constant", monoton
 
 
 class AtCutoff(float):
-    """The best value over some cut-offs, and the cut-off that gives it."""
+    """The best value over some cut-offs, and a note on the cut-off that gives it."""
 
-    cutoff: float
+    note: str
 
 
 def _dot(one: Array, other: Array) -> float:
@@ -139,8 +139,8 @@ def ap_over_prevalence(ranking: Ranking) -> Any:
 
 def _best(ranking: Ranking, values: Array, allowed: Array) -> AtCutoff:
     step = int(np.argmax(np.where(allowed, values, -1)))
-    best = AtCutoff(values[step])
-    best.cutoff = float(ranking.to_cutoff(ranking.scores[step]))
+    best, cutoff = AtCutoff(values[step]), float(ranking.to_cutoff(ranking.scores[step]))
+    best.note = f"at cut-off {cutoff:.6g}" if best else "no cut-off that qualifies finds a row"
     return best
 
 
@@ -165,13 +165,7 @@ def recall_at_fpr(ranking: Ranking, *, fpr: Share) -> float:
     return _best(ranking, ranking.tp / ranking.positives, few_enough)
 
 
-class TopK(RankingMetric):
-    needs_one_list = True
-
-
-_top_k = TopK.define(
-    range=(0, 1), no_skill="constant", monotone=True, undefined="there are fewer than k rows"
-)
+_top_k = ranks(needs_one_list=True, undefined="there are fewer than k rows")
 
 
 def _found_in_top(ranking: Ranking, k: int) -> float:

@@ -171,12 +171,9 @@ class ClassifierStatistic(Statistic):
             return self.scheme.answers(data, keep_groups, self.amounts)
         return self.scheme.labels(data, keep_groups)
 
-    def present(self, data: Tallies) -> Array:
-        """Which classes an average covers, as far as the rows say."""
-        return self.margins(data).actual > 0
-
     def covered(self, sides: Sequence[Tallies]) -> Array:
-        return np.flatnonzero(np.any(list(map(self.present, sides)), axis=0))
+        """The classes of an average, as far as the rows say."""
+        return np.flatnonzero(sum(self.margins(side).actual for side in sides))
 
     def rests_on(self, data: Tallies) -> tuple[float, str]:
         if self.cls is None:
@@ -247,13 +244,18 @@ class ClassifierStatistic(Statistic):
             return Reading(float(value), note)
         return Reading(math.nan, self.metric.undefined.replace("{cls}", self.class_name))
 
+    def apply(self, tally: Any) -> Any:
+        return self.metric(tally, **self.parameters)
+
+    def or_worst(self, values: Array) -> Array:
+        """In an average, a member that the model left undefined counts as the worst value."""
+        return np.where(np.isfinite(values), values, self.metric.worst)
+
     def averaged(self, values: Array, weights: Array) -> tuple[Any, str]:
-        """The members' mean, where one that the model left undefined counts as the worst value."""
-        undefined = ~np.isfinite(values)
+        """The members' mean, and a note on those that are undefined."""
         shares = weights if self.average == "weighted" else np.ones_like(weights)
-        filled = np.where(shares > 0, np.where(undefined, self.metric.worst, values), 0)
-        mean = (filled * shares).sum(0) / shares.sum(0)
-        if values.ndim > 1 or not (undefined := undefined & (shares > 0)).any():
+        mean = (np.where(shares > 0, self.or_worst(values), 0) * shares).sum(0) / shares.sum(0)
+        if values.ndim > 1 or not (undefined := ~np.isfinite(values) & (shares > 0)).any():
             return mean, ""
         names = self.names_of(self.member_classes[undefined])
         return mean, f"undefined for {name_list(names, 5)}, which counts as {self.metric.worst:g}"
@@ -261,7 +263,7 @@ class ClassifierStatistic(Statistic):
     def shares(self, weights: Array) -> Array:
         """Each member's share of the average, given their weights."""
         weights = weights if self.average == "weighted" else np.ones_like(weights)
-        return np.asarray(weights / weights.sum(0))
+        return np.asarray(weights / weights.sum())
 
     @property
     def member_classes(self) -> Array:

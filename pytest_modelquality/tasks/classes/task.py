@@ -101,15 +101,10 @@ class ClassifierTask(Task):
         if not (metric is bias or (isinstance(metric, CountsMetric) and metric.has_class)):
             query = metric.query(average="macro" if metric.has_class else None)
             return [self.rule_for(query, pair)]
-        has_rows = (self.scheme.labels(pair.new).actual > 0).tolist()
-        each = [
-            one for one in self.bind(metric.query(per_class=True), pair.new) if has_rows[one.cls]
-        ]
-        if not each:
-            return []
-        in_slices = is_named or metric is recall
+        each = self.bind(metric.query(per_class=True), pair.new)
+        actual, in_slices = self.scheme.labels(pair.new).actual, is_named or metric is recall
         rule = replace(self.rule(each[0], pair), is_detail=True, in_slices=in_slices)
-        return [replace(rule, statistic=one) for one in each]
+        return [replace(rule, statistic=one) for one in each if actual[one.cls]]
 
     def rule_for(self, query: ClassQuery, pair: Pair) -> Rule:
         return self.rule(self.bind(query, pair.new)[0], pair)
@@ -117,7 +112,7 @@ class ClassifierTask(Task):
     def rule(self, statistic: Statistic, pair: Pair) -> Rule:
         metric = statistic.metric
         if isinstance(metric, CountsMetric) and statistic.key.cls is not None:
-            return Rule.detail(statistic, in_slices=True)
+            return Rule.detail(statistic)
         if metric.name == "brier":
             return Rule(statistic, SQUARED_ERROR_TOLERANCE)
         if metric.has_outliers:
@@ -226,11 +221,22 @@ class ClassifierTask(Task):
 
     def row_loss(self, rows: Rows, compared: Statistic) -> RowLoss:
         statistic = cast(ClassifierStatistic, compared)
-        loss = self._row_loss(rows, statistic)
-        if not statistic.metric.needs_scores:
-            return loss
-        is_of_ranks = isinstance(statistic, RankingStatistic)
-        return loss._replace(scores=self.row_scores(rows, statistic.cls), is_of_ranks=is_of_ranks)
+        cls = statistic.cls
+        if isinstance(statistic, LevelStatistic):  # A wrong level costs squared error.
+            errors, name = np.square(bias(statistic.forecast(rows))), statistic.class_name
+            loss = RowLoss(errors, SQUARED_ERROR_TOLERANCE, f"the squared error of {name}")
+        elif isinstance(statistic, RankingStatistic):
+            if cls is None:
+                shares = self.misranked(rows)
+            else:
+                shares = misranked(statistic.ranking_of(rows, cls))
+            name, classes = "the share of misranked pairs", self.row_classes(rows, cls)
+            loss = RowLoss(shares, LOSS_TOLERANCE, name, is_of_ranks=True, classes=classes)
+        else:
+            loss = self.loss_of(rows, statistic)
+        if statistic.metric.needs_scores:
+            return loss._replace(scores=self.row_scores(rows, cls))
+        return loss
 
     def row_scores(self, rows: Rows, cls: int | None) -> Array | None:
         """The only score, or else a class's. With none named, each row's for its own, if any."""
@@ -245,18 +251,6 @@ class ClassifierTask(Task):
         places = np.zeros(len(scores.layout.classes), np.intp)
         places[list(owners)] = range(len(owners))
         return np.asarray(keys[places[self.row_classes(rows, None)], np.arange(rows.size)])
-
-    def _row_loss(self, rows: Rows, statistic: ClassifierStatistic) -> RowLoss:
-        if isinstance(statistic, LevelStatistic):  # A wrong level costs squared error.
-            forecast, name = statistic.forecast(rows), statistic.class_name
-            errors = np.square(forecast.probability - forecast.happened)
-            return RowLoss(errors, SQUARED_ERROR_TOLERANCE, f"the squared error of {name}")
-        if not isinstance(statistic, RankingStatistic):
-            return self.loss_of(rows, statistic)
-        cls = statistic.cls
-        shares = self.misranked(rows) if cls is None else misranked(statistic.ranking_of(rows, cls))
-        classes = self.row_classes(rows, cls)
-        return RowLoss(shares, LOSS_TOLERANCE, "the share of misranked pairs", classes=classes)
 
 
 def concerned_rows(statistic: ClassifierStatistic, is_own: Array, is_alarm: Array) -> Array | None:

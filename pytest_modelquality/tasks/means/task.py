@@ -135,7 +135,7 @@ def _pair_around(pair: Pair, new: Dataset) -> Pair:
 
 def own_row_loss(rows: Rows, statistic: MeanStatistic) -> RowLoss:
     """For a statistic that is the plain mean of its rows."""
-    tolerance = Rule.detail(statistic, in_slices=True).tolerance
+    tolerance = Rule.detail(statistic).tolerance
     losses, is_negated = each_row(rows, statistic.loss), statistic.metric.direction > 0
     return RowLoss(losses, tolerance, statistic.label, is_negated=is_negated)
 

@@ -12,7 +12,7 @@ from ..core.dataset import Dataset
 from ..core.pair import Overlap, Pair
 from ..core.rows import Rows
 from ..gates.comparison import comparison_findings, comparison_notes, unseen_slices
-from ..gates.findings import Finding, runs_left_out, worst_first
+from ..gates.findings import Finding, trained, worst_first
 from ..gates.gate import Against, ComparisonGate, Gate, is_agreement
 from ..gates.rules import SLACK, Rule
 from ..search.searching import scan_findings
@@ -70,7 +70,7 @@ class Judge(Record):
             return BaselineChecks(agreement_findings(gate, task, pair), notes, pairs, runs)
         review = Review(gate, pairs, self._findings)
         findings = list(task.safeguarded(review.judge(pairs), review))
-        notes += _runs_compared(runs, runs_left_out(findings))
+        notes += _runs_compared(runs, trained(range(len(runs)), findings))
         if isinstance(gate, ComparisonGate) or not gate.max_drop:
             notes += comparison_notes(findings, len(pairs))
         notes += task.notes(findings, review)
@@ -118,6 +118,7 @@ class Judge(Record):
         if isinstance(self.gate, Gate):
             return findings
         # As a lost class does, a slice blocks only if it would against every run.
+        pairs = trained(pairs, findings)
         scans = (scan_findings(self.gate, self.new.task, pair, findings) for pair in pairs)
         first = next(scans)
         return [*findings, *first] if first and all(scans) else findings
@@ -162,11 +163,11 @@ def _rows_compared(overlap: Overlap) -> Iterator[str]:
         yield f"compared on the baseline's {counted(overlap.shared, 'row')}{labels}: {changes}"
 
 
-def _runs_compared(runs: Sequence[Subject], left_out: Sequence[int]) -> Iterator[str]:
-    if (kept := len(runs) - len(left_out)) > 1:
-        yield f"the baseline is the mean of {kept} runs; rows are shown against the first"
+def _runs_compared(runs: Sequence[Subject], kept: Sequence[int]) -> Iterator[str]:
+    if len(kept) > 1:
+        yield f"the baseline is the mean of {len(kept)} runs; rows are shown against the first"
     for at, run in enumerate(runs):
-        if at in left_out:
+        if at not in kept:
             yield Caveat(
                 f"run {at + 1} of the baseline ({run.source.title}) is far worse than the other "
                 "runs, so it was left out as one that failed to train"

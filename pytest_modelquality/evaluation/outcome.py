@@ -15,7 +15,7 @@ from ..base.results import DataSummary, NoSkill, Outcome, TextTable
 from ..core.dataset import Dataset
 from ..core.pair import Pair
 from ..evidence import slice_values
-from ..gates.findings import Finding, fail_if_all_skipped, worst_first
+from ..gates.findings import Finding, fail_if_all_skipped, trained, worst_first
 from ..gates.gate import ComparisonGate, Gate, is_agreement
 from ..gates.limits import limit_findings, passes_without_skill
 from ..gates.slices import spread
@@ -138,7 +138,8 @@ class Evaluation:
             notes = [note for note in self.outcome.notes if note not in setbacks]
             self._set(notes=notes, finds=setbacks, excused=judge.excused_drop(compared))
         if runs:
-            self._explain(compared.findings, compared.runs[0], compared.pairs[0])
+            first = trained(range(len(compared.pairs)), compared.findings)[0]
+            self._explain(compared.findings, compared.runs[first], compared.pairs[first])
 
     def _explain(self, findings: Sequence[Finding], run: Subject, pair: Pair) -> None:
         from ..search.explaining import explained, way_to_look

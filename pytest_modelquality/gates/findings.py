@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -11,6 +11,8 @@ from ..base.results import Check, SliceKey, Verdict
 from ..core.dataset import Tallies
 from ..core.statistic import Statistic
 from ..inference.paired import Power
+
+T = TypeVar("T")
 
 _VERDICTS = ("failed", "inconclusive", "updated", "passed", "skipped")
 
@@ -75,8 +77,10 @@ def fail_if_all_skipped(findings: list[Finding]) -> list[Finding]:
     return findings + [Finding.of(one, WHOLE, "failed", note=note) for one in unmeasured.values()]
 
 
-def runs_left_out(findings: Iterable[Finding]) -> list[int]:
-    return sorted({run for finding in findings for run in finding.runs_left_out})
+def trained(runs: Sequence[T], findings: Iterable[Finding]) -> list[T]:
+    """Of a baseline's runs, or of their pairs: those that the findings did not leave out."""
+    left_out = {run for finding in findings for run in finding.runs_left_out}
+    return [run for at, run in enumerate(runs) if at not in left_out]
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

@@ -109,6 +109,34 @@ def test_a_class_is_lost_only_if_it_is_against_every_run():
     assert passes(mq.assert_recall, model(0, 0.9), cls=2, baseline=shaky)
 
 
+def test_a_run_that_failed_to_train_excuses_no_lost_class():
+    y = np.r_[[2] * 4, Y]
+
+    def model(rare, accuracy):
+        return mq.Predictions(y, np.r_[[rare] * 4, np.where(right(accuracy), Y, 1 - Y)])
+
+    baseline = [model(0, 0.5), *(model(2, accuracy) for accuracy in ACCURACIES)]
+    message = failure(
+        mq.assert_no_regression,
+        model(0, 0.9),
+        baseline,
+        metrics=["accuracy", "recall"],
+        tolerance=1,
+    )
+    assert "the class lost half its recall or more (4 rows broken" in message
+
+
+def test_a_run_that_failed_to_train_excuses_no_slice():
+    shops = {"shop": np.where(np.arange(len(Y)) < 200, "a", "b")}
+
+    def model(is_right):
+        return mq.Predictions(Y, np.where(is_right, Y, 1 - Y), columns=shops)
+
+    broken = right(0.905) & (np.arange(len(Y)) >= 80)
+    baseline = [model(right(accuracy)) for accuracy in (*ACCURACIES, 0.5)]
+    assert "shop=a" in failure(mq.assert_no_regression, model(broken), baseline, scan="shop")
+
+
 def test_runs_must_be_three_and_differ(tmp_path):
     first, second, *_ = runs()
     assert "3 or more" in refusal(mq.assert_no_regression, run(0.9), [first, second])

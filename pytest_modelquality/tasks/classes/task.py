@@ -17,7 +17,7 @@ from ...core.rows import Rows
 from ...core.source import Source
 from ...core.statistic import Statistic
 from ...gates.comparison import without_baseline
-from ...gates.findings import WHOLE, Finding
+from ...gates.findings import WHOLE, Finding, trained
 from ...gates.gate import ComparisonGate
 from ...gates.rules import DETAIL_TOLERANCE, Allowance, Rule
 from ..task import Caveat, Imagined, Keywords, Review, RowLoss, Suggestion, Task
@@ -122,7 +122,8 @@ class ClassifierTask(Task):
     def safeguarded(self, findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
         if not _protects_classes(findings, review):
             return findings
-        return with_lost_classes(findings, list(map(self._class_changes, review.pairs)))
+        runs = map(self._class_changes, trained(review.pairs, findings))
+        return with_lost_classes(findings, list(runs))
 
     def unseen(self, pair: Pair, query: Query | None) -> Iterator[Finding]:
         if isinstance(query, ClassQuery) and query.cls is not None:
@@ -142,7 +143,7 @@ class ClassifierTask(Task):
         return ()
 
     def notes(self, findings: Sequence[Finding], review: Review) -> Iterator[str]:
-        pair = review.pairs[0]
+        pair = trained(review.pairs, findings)[0]
         metrics = {cast(ClassifierMetric, finding.statistic.metric) for finding in findings}
         if any(metric.reads_answers for metric in metrics):
             was, now = self.cutoffs_of(pair.old), self.cutoffs_of(pair.new)

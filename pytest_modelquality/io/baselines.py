@@ -44,7 +44,7 @@ _SIGNS = "=+\\-@\uff1d\uff0b\uff0d\uff20"
 _BREAK, _START = "[;\t\r\n]", f'"*[{_SIGNS}]'
 _FORMULA = re.compile(f"(?:^|(?<={_BREAK})){_START}")
 _AFTER_BREAK = re.compile(_BREAK + _START)  # Much quicker on a whole column.
-_PLAIN_BYTES = f"{string.ascii_letters}{string.digits}-_:/\0".encode()
+_PLAIN_BYTES = f"{string.ascii_letters}{string.digits}-_.:/\0".encode()
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
 
@@ -99,8 +99,12 @@ class StoredFile(Record):
         return unquote(text) if self.is_escaped else text
 
     def _text(self, column: Column) -> Column:
-        if not (self.is_escaped or self.has_crlf) or _are_plain(column.cells):
+        if not self.is_escaped and not self.has_crlf:
             return column
+        if isinstance(cells := column.cells, np.ndarray) and cells.dtype.kind == "S":
+            letters = cells.tobytes()  # Many ids, which would each become a string.
+            if b"%" not in letters and b"\r" not in letters:
+                return column
         names = column.names()
         return replace(column, cells=Coded(names.codes, list(map(self._plain, names.values))))
 
@@ -168,16 +172,10 @@ def _content(task: str, rows: Rows, stored: Stored) -> bytes:
 
 def _id_cells(ids: Array) -> Cells:
     """Integers, and bytes that need no escape, are written without a string for each."""
-    if ids.dtype.kind == "i" or (_are_plain(ids) and b"-" not in ids.astype("S1")):
+    is_plain = ids.dtype.kind == "S" and not ids.tobytes().translate(None, _PLAIN_BYTES)
+    if ids.dtype.kind == "i" or (is_plain and b"-" not in ids.astype("S1")):
         return ids
     return Coded(np.arange(len(ids)), Ids([ids]).texts()[0])
-
-
-def _are_plain(cells: Cells) -> bool:
-    """Whether they are bytes, none of which is escaped or stands for one that is."""
-    if isinstance(cells, Coded) or cells.dtype.kind != "S":
-        return False
-    return not cells.tobytes().translate(None, _PLAIN_BYTES)
 
 
 def read_baseline(

@@ -15,8 +15,8 @@ from .coding import objects
 from .column import Column, RowLocator
 from .naming import canonical
 
-# Text without these ASCII characters is already canonical.
-_UNSETTLED = b"\t\n\v\f\r\x1c\x1d\x1e\x1f +."
+_SPACES = b"\t\n\v\f\r\x1c\x1d\x1e\x1f "
+_HIDE_NUMBERS = bytes.maketrans(b"0123456789+-.eE", bytes(15))
 _PIECE = 50_000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -136,14 +136,24 @@ def canonical_ids(column: Column) -> Array:
         return cells.astype(np.int64, copy=False)
     if cells.dtype.kind == "S":
         pieces = (cells[start : start + _PIECE] for start in range(0, len(cells), _PIECE))
-        if all(_is_settled(piece.tobytes()) for piece in pieces):
+        if all(map(_are_canonical, pieces)):
             return np.ascontiguousarray(cells)
     values = cells.tolist()
     if set(map(type, values)) == {str}:
-        text = "".join(values).encode(errors="surrogatepass")
-        if _is_settled(text) and b"\0" not in text:
+        text = "".join(values)
+        if text.isascii() and not _has_any(text.encode(), _SPACES + b"+.\0"):
             return objects(values)
     return objects(list(map(canonical, values)))
+
+
+def _are_canonical(texts: Array) -> bool:
+    """ASCII bytes are, unless they have spaces or may be a number such as 1.0 or +1."""
+    letters = texts.tobytes()
+    if not letters.isascii() or _has_any(letters, _SPACES):
+        return False
+    if not _has_any(letters, b"+."):
+        return True
+    return bool((np.frombuffer(letters.translate(_HIDE_NUMBERS), texts.dtype) != b"").all())
 
 
 def _refuse_blanks(ids: Array, column: Column) -> None:
@@ -169,8 +179,8 @@ def _refuse_rounded(column: Column, cells: Array) -> None:
         )
 
 
-def _is_settled(text: bytes) -> bool:
-    return text.isascii() and not any(mark in text for mark in _UNSETTLED)
+def _has_any(text: bytes, marks: bytes) -> bool:
+    return any(mark in text for mark in marks)
 
 
 def _as_strings(part: Array) -> Array:

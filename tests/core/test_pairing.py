@@ -7,6 +7,7 @@ from cases import failure, passes, refusal
 from internals import comparison_of
 
 import pytest_modelquality as mq
+from pytest_modelquality.table.naming import canonical
 
 
 @pytest.fixture
@@ -98,3 +99,17 @@ class TestConfusionMatrices:
     def test_a_bound_on_the_drop_is_refused(self):
         gate = {"baseline": self.GOOD, "max_drop": 0.1, "confidence": 0.9}
         assert "row by row" in refusal(mq.assert_recall, self.WORSE, **gate)
+
+
+@pytest.mark.parametrize("spelling", ["{}.jpg", "{}.0", "+{}", "{}%25", "={}", " {}"])
+def test_many_text_ids_pair_with_their_stored_selves(tmp_path, spelling):
+    """Among so many, ids are held as bytes, and are still named and unescaped as any text is."""
+    rows = np.random.default_rng(0).permutation(40_000)
+    ids = [spelling.format(row) for row in rows]
+    names = [canonical(name) for name in ids]
+    truth, predicted = rows * 0.37, rows * 0.37 + np.sin(rows)
+    old = mq.Predictions(truth, predicted, ids=names, task="regression")
+    new = mq.Predictions(truth[::-1], predicted[::-1], ids=np.array(ids)[::-1], task="regression")
+    mq.write_baseline(old, tmp_path / "b.csv")
+    assert (tmp_path / "b.csv").stat().st_size > 1 << 20
+    assert mq.compare(new, tmp_path / "b.csv").passed

@@ -79,7 +79,8 @@ def without_labels(subject: Subject) -> Subject:
 def _compared(query: Query, task: Task, pair: Pair) -> Agreement:
     tolerances = query.parameters
     old, new = (_answers(task, side, bool(tolerances)) for side in (pair.old, pair.candidate))
-    if _shape(old) != _shape(new):
+    # Arrays whose rows have one shape are compared whole, however wide.
+    if len({getattr(side.get("y_pred"), "shape", ())[:-1] for side in (old, new)}) > 1:
         old, new = one_by_one(old), one_by_one(new)
     if old.keys() != new.keys():
         raise InputError(
@@ -109,11 +110,6 @@ def _compared(query: Query, task: Task, pair: Pair) -> Agreement:
     for was, now in numbers:
         agrees &= _rows_are_close(was, now, **tolerances)
     return Agreement({"agrees": agrees}, numbers=numbers, names=names)
-
-
-def _shape(answers: Mapping[str, Cells]) -> tuple[int, ...]:
-    """Of a row's answer. Arrays that match in it are compared whole, however wide."""
-    return getattr(answers.get("y_pred"), "shape", ())[:-1]
 
 
 def _answers(task: Task, data: Dataset, with_scores: bool) -> Mapping[str, Cells]:
@@ -213,7 +209,8 @@ def with_evidence(
     is_single = len(columns) == 1 and columns[0][1].ndim == 1
     are_classes = len(output.names) == 1 or (is_single and are_integers)
     if are_classes and (flips := list(_flips(columns[0], apart, task, pair))):
-        tables.append(_flip_table(flips))
+        cells = [[_listed(was), _listed(now), f"{count:,}"] for was, now, count in flips]
+        tables.append(TextTable("commonest flips", ["baseline", "candidate", "rows"], cells))
         quoted = [name for was, now, _ in flips for name in (*was, *now)]
         free_text = {**dict.fromkeys(filter(is_suspect, quoted), True), **outcome.data.free_text}
         outcome = replace(outcome, data=replace(outcome.data, free_text=free_text))
@@ -223,11 +220,8 @@ def with_evidence(
     return Evidence([summary], tables=tables, footnotes=[first]).added_to(outcome)
 
 
-Flip = tuple[list[str], list[str], int]
-"""The old answer and the new, each a class or a set of them, and how many rows went that way."""
-
-
-def _flips(columns: Columns, apart: Rows, task: Task, pair: Pair) -> Iterator[Flip]:
+def _flips(columns: Columns, apart: Rows, task: Task, pair: Pair) -> Iterator[tuple[Any, Any, int]]:
+    """The old answer and the new, each as its classes, and how many rows went that way."""
     entries = apart.entries[apart.pick(columns[0]) != apart.pick(columns[1])]
     was, now = (to_column(side[entries], "y_pred").names() for side in columns)
     ways = was.codes.astype(int) * len(now.values) + now.codes
@@ -235,8 +229,7 @@ def _flips(columns: Columns, apart: Rows, task: Task, pair: Pair) -> Iterator[Fl
     commonest = np.argsort(-counts, kind="stable")[:TABLE_ROWS]
     sides = (cast(Rows, side).whole for side in (pair.old, pair.candidate))
     old, new = (task.row_values(side, entries[firsts[commonest]])[1] for side in sides)
-    for before, after, count in zip(old, new, counts[commonest], strict=True):
-        yield _named(before), _named(after), int(count)
+    return zip(map(_named, old), map(_named, new), counts[commonest].tolist(), strict=True)
 
 
 def _named(answer: object) -> list[str]:
@@ -245,12 +238,8 @@ def _named(answer: object) -> list[str]:
     return [canonical(answer)]
 
 
-def _flip_table(flips: Sequence[Flip]) -> TextTable:
-    cells = [
-        [*(", ".join(map(printable, names)) or "(none)" for names in (was, now)), f"{count:,}"]
-        for was, now, count in flips
-    ]
-    return TextTable("commonest flips", ["baseline", "candidate", "rows"], cells)
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(printable, names)) or "(none)"
 
 
 def _largest_differences(numbers: Sequence[Columns], apart: Rows) -> TextTable:

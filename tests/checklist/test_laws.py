@@ -191,6 +191,23 @@ def test_the_same_wild_value_on_both_sides_hides_no_fall(wild, rows):
     assert not is_green(numbers(0 * new, new), numbers(0 * old, old))
 
 
+@pytest.mark.parametrize(
+    "wild", [[1e9, 1e6, 999], [1e9, 1e8, 1e7], [5000, 999, 200], [1e100, *[999] * 50]], ids=len
+)
+def test_wild_values_of_several_sizes_hide_no_fall(wild):
+    old = np.random.default_rng(0).gamma(2, 0.2, 1000)
+    for factor in (1, 1.2):
+        sides = [np.r_[wild, old * factor], np.r_[wild, old]]
+        assert is_green(*(items(side, "lower") for side in sides)) == (factor == 1)
+
+
+@pytest.mark.parametrize(("rows", "are_wild"), [(10, True), (11, False)])
+def test_more_than_a_handful_of_several_sizes_are_a_tail(rows, are_wild):
+    tail, usual = np.geomspace(1000, 10_000, rows), np.linspace(0.5, 1, 1000)
+    new, old = (items(np.r_[tail, usual * factor], "lower") for factor in (1.2, 1))
+    assert is_green(new, old) != are_wild
+
+
 def test_values_that_are_all_on_another_scale_are_no_improvement():
     old = np.random.default_rng(0).uniform(0.45, 0.85, 1000)
     with pytest.raises(mq.InputError, match="If the scale has changed"):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from cases import passes, refusal
 from means import Prices, regression
+from msgspec.structs import astuple
 from scipy import stats
 
 import pytest_modelquality as mq
@@ -22,6 +23,14 @@ def test_the_variance_is_that_of_the_groups_influences():
     slopes = [(nudged(group, 1e-6) - nudged(group, -1e-6)) / 2e-6 for group in set(groups)]
     moments = Moments.of(VALUES, Mass(50, weight=weights, groups=groups))
     assert moments.variance_about(moments.mean) == pytest.approx(np.sum(np.square(slopes)))
+
+
+@pytest.mark.parametrize("weights", [None, np.linspace(0.2, 3, 50)], ids=["plain", "weighted"])
+def test_the_moments_of_parts_pool_to_those_of_the_whole(weights):
+    mass, parts = Mass(50, weight=weights), np.split(np.arange(50), [7, 30])
+    pooled = Moments.pooled([Moments.of(VALUES[part], mass.take(part)) for part in parts])
+    whole = Moments.of(VALUES, Mass(50, weight=mass.weights))
+    assert astuple(pooled) == pytest.approx(astuple(whole))
 
 
 def test_a_loss_has_a_gamma_bound():

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.errors import InputError
 from ...base.results import CheckKey
@@ -41,6 +42,9 @@ class MeanMetric(Metric):
     @property
     def unit(self) -> float:
         return 1 if self.range[1] == 1 else 0
+
+    def statistic(self, query: Query, data: Tallies) -> Statistic:
+        raise NotImplementedError
 
     def columns_named(self, parameters: Mapping[str, Any]) -> Mapping[str, str]:
         names = {
@@ -119,10 +123,7 @@ class MeanStatistic(Statistic):
         changes = sides.new.tally(MomentsOf(term.change))
         # But a bias that moves every row alike moved surely.
         centre = changes.mean if self.metric.is_best_at_zero else 0
-        variance = changes.variance_about(centre) * slope * slope
-        if not math.isfinite(variance):  # It would excuse any drop.
-            raise NoInfluence
-        return float(variance)
+        return changes.variance_about(centre) * slope * slope
 
     def linearized(self, sides: Sides) -> tuple[Term, float]:
         """A term, and what turns the change in its mean into that in the value."""
@@ -182,11 +183,11 @@ class ConstantModel(ImaginedModel):
 
     def tally(self, spec: TallySpec[T]) -> T:
         if isinstance(spec, TermTally):
-            return cast(T, self.real.tally(spec.assuming(self.constants)))
+            spec = replace(spec, term=spec.term.assuming(self.constants))
         return self.real.tally(spec)
 
 
-class SizeMetric(Metric):
+class SizeMetric(MeanMetric):
     def query(self, **keywords: Any) -> Query:
         if any(keywords.pop(scope, None) not in (None, False) for scope in _CLASS_SCOPES):
             raise InputError(
@@ -194,6 +195,9 @@ class SizeMetric(Metric):
                 "Remove cls=, per_class= or average=."
             )
         return super().query(**keywords)
+
+    def statistic(self, query: Query, data: Tallies) -> Statistic:
+        return RowCount(self, {}, query.key(), query.label())
 
 
 @SizeMetric.define(range=(0, math.inf))
@@ -204,4 +208,4 @@ def support(data: Tallies) -> float:
 
 class RowCount(Statistic):
     def read(self, data: Tallies) -> Reading:
-        return Reading(float(support(data)))
+        return Reading(float(data.size))

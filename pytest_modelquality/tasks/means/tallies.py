@@ -2,15 +2,14 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from operator import itemgetter
 from typing import Generic, TypeVar
 
 import numpy as np
-from msgspec.structs import replace
 
 from ...base.arrays import Array
-from ...core.dataset import Dataset, TallySpec
+from ...core.dataset import Dataset, Tallies, TallySpec
 from ...core.mass import Mass
 from ...core.rows import Rows
 from ...inference.bounds import Moments
@@ -32,16 +31,21 @@ class TotalWeight(TallySpec[float]):
 class TermTally(TallySpec[T], Generic[T]):
     term: Term
 
-    def assuming(self, constants: dict[str, float]) -> "TermTally[T]":
-        return replace(self, term=self.term.assuming(constants))
-
 
 class CountOf(TermTally[int]):
     """The rows in which a term is true, whatever their weights."""
 
+    enough: float = math.inf
+    """Counting may stop once there are more than so many."""
+
     @np.errstate(all="ignore")
     def count(self, rows: Rows) -> int:
-        return sum(int(np.count_nonzero(values)) for values, _ in _pieces(rows, self.term))
+        found = 0
+        for values, _ in _pieces(rows, self.term):
+            found += int(np.count_nonzero(values))
+            if found > self.enough:
+                break
+        return found
 
 
 class RowsWith(TermTally[Dataset]):
@@ -54,10 +58,10 @@ class RowsWith(TermTally[Dataset]):
 
 
 class Summary(TermTally[float]):
+    @np.errstate(all="ignore")
     def count(self, rows: Rows) -> float:
         rows = with_weight(rows)
-        with np.errstate(all="ignore"):
-            return float(self.summarize(rows)) if rows.size else math.nan
+        return float(self.summarize(rows)) if rows.size else math.nan
 
     @abstractmethod
     def summarize(self, rows: Rows) -> float:
@@ -151,6 +155,12 @@ def with_weight(rows: Rows) -> Rows:
     if weights is None or weights.all():
         return rows
     return rows.cached("with_weight", lambda: rows.take(np.flatnonzero(weights)))
+
+
+def at_hand(sides: Mapping[T, Tallies]) -> dict[T, Rows]:
+    """Each side's rows of some weight, if it has any. An engine's are never at hand."""
+    weighty = {name: with_weight(side) for name, side in sides.items() if isinstance(side, Rows)}
+    return {name: rows for name, rows in weighty.items() if rows.size}
 
 
 def _own_values(rows: Rows) -> Values:

@@ -1,10 +1,9 @@
 """The part of the seam that is the same for every task whose metrics are means."""
 
 import math
-from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
-from typing import Any, ClassVar
+from functools import partial
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,7 +14,7 @@ from ...base.results import NoSkill
 from ...base.wording import counted, named
 from ...core.dataset import Dataset, Tallies
 from ...core.inputs import single_numbers
-from ...core.metric import Query
+from ...core.metric import Metric, Query
 from ...core.pair import Match, Pair, RowPair
 from ...core.rows import Rows
 from ...core.statistic import MIN_GROUPS, Statistic
@@ -24,9 +23,9 @@ from ...gates.rules import Rule
 from ...io.baselines import StoredFile
 from ...table.column import Column
 from ..task import Imagined, Review, RowLoss, Task, but_for_wild_rows, overruled
-from .statistic import ConstantModel, Constants, MeanStatistic, RowCount, support
+from .statistic import ConstantModel, Constants, MeanMetric, MeanStatistic
 from .tallies import CountOf, HighestOf, MomentsOf, RowsWith, VarianceOf, each_row, with_weight
-from .values import RELABELLED, Fetched, Term, Values, both_sides, other_weights, values_of
+from .values import RELABELLED, Fetched, Numbers, Term, Values, both_sides, other_weights, values_of
 
 _DWARFS = 10
 _FEW_ROWS = 2
@@ -38,27 +37,22 @@ _FURTHER = "column_"
 
 
 class MeansTask(Task):
-    advice: ClassVar[str]
+    advice: ClassVar[str] = ""
     """What to do about gates that a useless model would pass."""
 
-    @abstractmethod
-    def bind_mean(self, query: Query, data: Dataset) -> MeanStatistic: ...
-
-    @abstractmethod
-    def useless_models(self, data: Dataset) -> Iterable[tuple[str, Constants]]:
+    def useless_models(self, data: Dataset, gated: Metric) -> Iterable[tuple[str, Constants]]:
         """Each under the phrase that a warning gives it."""
+        return ()
 
     def bind(self, query: Query, data: Dataset) -> Sequence[Statistic]:
-        if query.metric is support:
-            return [RowCount(support, {}, query.key(), query.label())]
-        return [self.bind_mean(query, data)]
+        return [cast(MeanMetric, query.metric).statistic(query, data)]
 
     def no_skill(
         self, data: Dataset, statistics: Sequence[Statistic], passes: Callable[[Imagined], bool]
     ) -> NoSkill:
         models = [
             phrase
-            for phrase, constants in self.useless_models(data)
+            for phrase, constants in self.useless_models(data, statistics[0].metric)
             if passes(partial(ConstantModel, constants=constants))
         ]
         return NoSkill(models, self.advice)
@@ -103,19 +97,18 @@ class MeansTask(Task):
 
 def read_stored(file: StoredFile, own: Sequence[str]) -> tuple[dict[str, Column], Fetched]:
     """A task's own columns, and the further ones that were kept for its metrics."""
-    further = [name for name in file.names if name.startswith(_FURTHER)]
-    columns = file.read([], [*own, *further])
-    return columns, Fetched(partial(_kept_column, columns))
+    columns = file.read([], [*own, *(name for name in file.names if name.startswith(_FURTHER))])
 
+    def further(name: str) -> Array:
+        if _FURTHER + name not in columns:
+            raise InputError(
+                f"The stored baseline lacks column {named(name)}, and each side is measured by its "
+                "own. Store it again: --modelquality-update keeps the columns that a gate reads, "
+                f"and so does write_baseline(..., columns=[{named(name)}])."
+            )
+        return single_numbers(columns[_FURTHER + name], "number")
 
-def _kept_column(columns: Mapping[str, Column], name: str) -> Array:
-    if _FURTHER + name not in columns:
-        raise InputError(
-            f"The stored baseline lacks column {named(name)}, and each side is measured by its "
-            "own. Store it again: --modelquality-update keeps the columns that a gate reads, and "
-            f"so does write_baseline(..., columns=[{named(name)}])."
-        )
-    return single_numbers(columns[_FURTHER + name], "number")
+    return columns, Fetched(further)
 
 
 def judged_with(review: Review, change: Callable[[Any], Values]) -> Sequence[Finding]:
@@ -165,13 +158,11 @@ def _ever_tamer(pair: Pair, term: Term) -> Iterator[Pair]:
         is_usual = abs(term.change) < largest
         others = pair.new.size - pair.new.tally(CountOf(is_usual))
         if 0 < others <= max(_FEW_ROWS, _FEW_OF_ROWS * pair.new.size):
-            pair = _only(pair, is_usual)
+            pair = _pair_around(pair, pair.new.tally(RowsWith(is_usual)))
             yield pair
     sizes = Term.of(np.maximum, abs(term), abs(term.before))
-    remembered = cache(sizes.formula)  # They are counted several times.
-    gaps = list(_gaps(pair.new, Term(sizes.key, remembered, sizes.is_rowwise)))
-    remembered.cache_clear()
-    yield from (_only(pair, sizes < gap) for gap in gaps)
+    for gap in _gaps(pair.new, sizes):
+        yield _pair_around(pair, pair.new.tally(RowsWith(sizes < gap)))
 
 
 def _gaps(data: Dataset, sizes: Term) -> Iterator[float]:
@@ -179,20 +170,21 @@ def _gaps(data: Dataset, sizes: Term) -> Iterator[float]:
     are of one size, or a handful of any sizes: more of those are a tail, and not wild."""
     edge, passed = data.tally(HighestOf(sizes)) / 3, 0
     most = max(_FEW_ROWS, _MOST_THAT_DWARF * data.size)
-    while (wild := data.size - data.tally(CountOf(sizes < edge))) <= most:
+    while (near := data.tally(CountOf(Term.of(_is_near, sizes, edge), _HANDFUL))) <= _HANDFUL:
         edge /= _DWARFS
-        if (more := data.size - data.tally(CountOf(sizes < edge))) == wild:
+        wild = data.size - data.tally(CountOf(sizes < edge))
+        if wild > most or (near and wild > passed + _HANDFUL):
+            return
+        if not near:
             # Rare hits among zeros are all that there is to compare.
             if not (highest := data.tally(HighestOf(sizes * (sizes < edge)))):
                 return
             yield edge
             edge, passed = highest / 3, wild
-        elif more > passed + _HANDFUL:
-            return
 
 
-def _only(pair: Pair, is_kept: Term) -> Pair:
-    return _pair_around(pair, pair.new.tally(RowsWith(is_kept)))
+def _is_near(sizes: Numbers, edge: float) -> Numbers:
+    return (sizes >= edge / _DWARFS) & (sizes < edge)
 
 
 def worst_rows(data: Tallies, loss: Term, title: str, above: float = 0) -> Iterator[str]:

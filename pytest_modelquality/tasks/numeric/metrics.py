@@ -9,11 +9,13 @@ import numpy as np
 
 from ...base.arguments import not_negative, open_share, share
 from ...base.errors import InputError
+from ...base.wording import counted, named
 from ...core.dataset import Tallies
+from ...core.metric import Query
 from ...core.statistic import Statistic
 from ..means.statistic import ConstantModel, MeanMetric, MeanStatistic
-from ..means.tallies import HighestOf, MeanOf, MedianOf, VarianceOf
-from ..means.values import Numbers, PerRow, Term
+from ..means.tallies import CountOf, HighestOf, MeanOf, MedianOf, VarianceOf
+from ..means.values import Numbers, PerRow, Term, values_of
 
 TRUTH, PREDICTION = Term.column("y_true"), Term.column("y_pred")
 ERROR: Term = PREDICTION - TRUTH
@@ -41,6 +43,12 @@ class Errors(NamedTuple):
 
 class ErrorsMetric(MeanMetric):
     reads = "errors"
+
+    def statistic(self, query: Query, data: Tallies) -> Statistic:
+        if self is mase:
+            _refuse_scales_up_to_zero(query.parameters["scale"], data)
+        term = self.term(query.key(), lambda values: Errors(**values.columns), query.parameters)
+        return ErrorStatistic(self, query.parameters, query.key(), query.label(), term)
 
 
 class _NeedsAMargin(ErrorsMetric):
@@ -152,6 +160,19 @@ def coverage(errors: Errors, lower: PerRow, upper: PerRow) -> Numbers:
 
 
 SHOWN = mae, rmse, median_ae, max_error, mape, wape, r2, bias
+COMPARED = mae, rmse, bias
+
+
+def _refuse_scales_up_to_zero(name: str, data: Tallies) -> None:
+    scales = {"": Term.further(name)}
+    if values_of(data).baseline:
+        scales[" of the baseline"] = Term.further(name).as_stored
+    for side, scale in scales.items():
+        if count := data.tally(CountOf(scale <= 0)):
+            raise InputError(
+                f"Column {named(name)}{side} is 0 or less in {counted(count, 'row')}, and mase "
+                "divides by it. Give every row a scale above 0, or leave those rows out."
+            )
 
 
 class ErrorStatistic(MeanStatistic):

@@ -1,18 +1,17 @@
 """Regression, as the rest of the package sees it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, cast
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.results import NoSkill
-from ...base.wording import counted, listing, named, number, printable
+from ...base.wording import listing, number, printable
 from ...core.dataset import Dataset, Tallies
 from ...core.inputs import Input, Inputs, Role
-from ...core.metric import Metric, Query
+from ...core.metric import Metric
 from ...core.pair import Pair, Strata
 from ...core.rows import Rows
 from ...core.statistic import Statistic
@@ -22,41 +21,19 @@ from ...io.baselines import Stored, StoredFile
 from ...io.roles import ColumnMatcher, Peek, Roles, no_truth
 from ...table.column import Column
 from ...table.table import Table
-from ..means.statistic import Constants, MeanStatistic, SizeMetric
+from ..means.statistic import Constants, SizeMetric
 from ..means.tallies import CountOf, MeanOf, MedianOf, each_row
 from ..means.task import MeansTask, judged_with, own_row_loss, read_stored
-from ..means.values import (
-    RELABELLED,
-    Numbers,
-    Term,
-    Values,
-    further_numbers,
-    refuse_durations,
-    values_of,
-)
-from ..task import Imagined, Keywords, Review, RowLoss, Suggestion, overruled
-from . import evidence
-from .metrics import (
-    ABSOLUTE_ERROR,
-    PREDICTION,
-    SHOWN,
-    TRUTH,
-    Errors,
-    ErrorsMetric,
-    ErrorStatistic,
-    bias,
-    coverage,
-    has_its_own_loss,
-    mae,
-    mase,
-    rmse,
-)
+from ..means.values import RELABELLED, Numbers, Values, further_numbers, refuse_durations, values_of
+from ..task import Keywords, Review, RowLoss, Suggestion, overruled
+from . import evidence, metrics
+from .metrics import ABSOLUTE_ERROR, COMPARED, PREDICTION, TRUTH, ErrorsMetric, has_its_own_loss
 
 if TYPE_CHECKING:
     from ...engines.dataset import EngineDataset
     from ...engines.table import EngineTable
 
-NOUNS = {"y_true": "true value", "y_pred": "prediction"}
+_NOUNS = {"y_true": "true value", "y_pred": "prediction"}
 
 _TOO_MANY_TO_GUESS = 30
 _ROUNDING = 1e-14  # What text of 15 digits, as spreadsheets write it, loses of a float.
@@ -97,7 +74,7 @@ class Regression(MeansTask):
     roles = Role("y_true", "truth", is_numeric=True), Role("y_pred", "prediction", is_numeric=True)
     kinds = ErrorsMetric, SizeMetric
     advice = "Tighten the limits, or add a gate on r2."
-    usual = tuple(metric.query() for metric in SHOWN)
+    usual = tuple(metric.query() for metric in metrics.SHOWN)
     suggestions = (
         Suggestion("mae", "The usual size of an error, in the units of the truth."),
         Suggestion("bias", "Predictions must not drift up or down as a whole."),
@@ -121,30 +98,18 @@ class Regression(MeansTask):
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
         if (answers := inputs.column("y_pred")) is None:
             raise InputError("y_pred is missing. Give it a value for every row.")
-        columns = {role: _numbers(inputs.columns(role)[0], noun) for role, noun in NOUNS.items()}
+        columns = {role: _numbers(inputs.columns(role)[0], noun) for role, noun in _NOUNS.items()}
         rows = Rows.of(inputs, Regressor(columns, further_numbers(inputs.table)), answers.origin)
         truth, predicted = columns.values()
         # In a table, a job may have written one column over the other.
         is_suspect = inputs.is_of_a_table and not inputs.trust_rows and truth[0] == predicted[0]
         if is_suspect and np.array_equal(truth, predicted):
-            refuse_perfect(inputs.table, rows.size, inputs.columns("y_true")[0])
+            _refuse_perfect(inputs.table, rows.size, inputs.columns("y_true")[0])
         return rows
 
-    def bind_mean(self, query: Query, data: Dataset) -> MeanStatistic:
-        if query.metric is mase:
-            _refuse_scales_up_to_zero(query.parameters["scale"], data)
-        metric, key = cast(ErrorsMetric, query.metric), query.key()
-        term = metric.term(key, lambda values: Errors(**values.columns), query.parameters)
-        return ErrorStatistic(metric, query.parameters, key, query.label(), term)
-
-    def no_skill(
-        self, data: Dataset, statistics: Sequence[Statistic], passes: Callable[[Imagined], bool]
-    ) -> NoSkill:
-        if statistics[0].metric is coverage:  # A constant prediction would keep the real intervals.
-            return NoSkill()
-        return super().no_skill(data, statistics, passes)
-
-    def useless_models(self, data: Dataset) -> Iterator[tuple[str, Constants]]:
+    def useless_models(self, data: Dataset, gated: Metric) -> Iterator[tuple[str, Constants]]:
+        if gated is metrics.coverage:  # A constant prediction would keep the real intervals.
+            return
         yield "always predicting the mean", {"y_pred": data.tally(MeanOf(TRUTH))}
         if isinstance(data, Rows):
             yield "always predicting the median", {"y_pred": data.tally(MedianOf(TRUTH))}
@@ -153,19 +118,19 @@ class Regression(MeansTask):
         return Stored({}, values_of(rows).mapped(rows.pick).columns)
 
     def restore(self, file: StoredFile) -> Rows:
-        columns, further = read_stored(file, list(NOUNS))
-        inputs = file.inputs(columns, **{role: Input([columns[role]]) for role in NOUNS})
+        columns, further = read_stored(file, list(_NOUNS))
+        inputs = file.inputs(columns, **{role: Input([columns[role]]) for role in _NOUNS})
         rows = self.parse(inputs, {})
         return replace(rows, output=replace(values_of(rows), further=further))
 
     def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> Sequence[Rule]:
-        queries = (metric.query() for metric in metrics or (mae, rmse, bias))
+        queries = (metric.query() for metric in metrics or COMPARED)
         return [self.rule(self.bind(query, pair.new)[0], pair) for query in queries]
 
     def safeguarded(self, findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
         """A scale is a fact about the rows, so a larger one must not excuse larger errors."""
         findings = super().safeguarded(findings, review)
-        if findings[0].statistic.metric is not mase:
+        if findings[0].statistic.metric is not metrics.mase:
             return findings
         others = judged_with(review, lambda values: replace(values, further=values.before.further))
         return overruled(findings, others, _but_for_the_scale)
@@ -173,7 +138,7 @@ class Regression(MeansTask):
     def row_loss(self, rows: Rows, compared: Statistic) -> RowLoss:
         if has_its_own_loss(compared) and compared.read(rows).defined:
             return own_row_loss(rows, compared)
-        return RowLoss(each_row(rows, ABSOLUTE_ERROR), LOSS_TOLERANCE, mae.name)
+        return RowLoss(each_row(rows, ABSOLUTE_ERROR), LOSS_TOLERANCE, "mae")
 
     def row_values(self, rows: Rows, entries: Array) -> tuple[Array, Array]:
         chosen = rows.take(entries)
@@ -189,15 +154,15 @@ class Regression(MeansTask):
         from ..means.engine import EngineValues, survey_of
 
         roles = self.find_roles(matcher, options)
-        sources = {role: roles.names(role)[0] for role in NOUNS}
+        sources = {role: roles.names(role)[0] for role in _NOUNS}
         for name in sources.values():
             if table.type_of(name).is_nested():
-                refuse_several_outputs(table.sample(name))
+                _refuse_several_outputs(table.sample(name))
         truth, predicted = map(table.numbers, sources.values())
-        nouns = {sources[role]: noun for role, noun in NOUNS.items()}
+        nouns = {sources[role]: noun for role, noun in _NOUNS.items()}
         found = survey_of(table, roles, nouns, {"missed": flag(truth != predicted)})
         if not found.totals["missed"].any() and not roles.trust_rows:
-            refuse_perfect(table, found.mass.rows, table.sample(sources["y_true"]))
+            _refuse_perfect(table, found.mass.rows, table.sample(sources["y_true"]))
         return EngineValues.of(found, roles, sources, Regressor)
 
 
@@ -207,19 +172,7 @@ def _but_for_the_scale(own: Finding, other: Finding) -> Finding:
     return own.amended(verdict="failed", improved=False, note=note.removesuffix(": "))
 
 
-def _refuse_scales_up_to_zero(name: str, data: Tallies) -> None:
-    scales = {"": Term.further(name)}
-    if values_of(data).baseline:
-        scales[" of the baseline"] = Term.further(name).as_stored
-    for side, scale in scales.items():
-        if count := data.tally(CountOf(scale <= 0)):
-            raise InputError(
-                f"Column {named(name)}{side} is 0 or less in {counted(count, 'row')}, and mase "
-                "divides by it. Give every row a scale above 0, or leave those rows out."
-            )
-
-
-def refuse_perfect(table: Table, rows: int, truth: Column) -> None:
+def _refuse_perfect(table: Table, rows: int, truth: Column) -> None:
     """No model hits many fractions to the last digit."""
     if rows >= _TOO_MANY_TO_GUESS and truth.holds_fractions():
         raise InputError(
@@ -229,7 +182,7 @@ def refuse_perfect(table: Table, rows: int, truth: Column) -> None:
         )
 
 
-def refuse_several_outputs(column: Column) -> None:
+def _refuse_several_outputs(column: Column) -> None:
     if column.width is not None:
         raise InputError(
             f"{column.subject} has {column.width} values in a row, and regression takes one. "
@@ -239,7 +192,7 @@ def refuse_several_outputs(column: Column) -> None:
 
 
 def _numbers(column: Column, noun: str) -> Array:
-    refuse_several_outputs(column)
+    _refuse_several_outputs(column)
     refuse_durations(column)
     return column.numbers(noun).astype(float, copy=False)
 

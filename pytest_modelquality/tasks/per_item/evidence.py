@@ -63,7 +63,7 @@ def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:
 def draw(
     key: str, data: Dataset, pair: Pair | None, gated: Statistic | None, failed: Sequence[Check]
 ) -> Figures:
-    if not isinstance(data, Rows) or not with_weight(data).size:
+    if not isinstance(data, Rows):
         return Figures(key)
     blamed = {check.cls for check in failed}
     drawable = [value for value in items_of(data).declared.values() if len(_sorted(value, data))]

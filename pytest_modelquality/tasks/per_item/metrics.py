@@ -25,13 +25,44 @@ _LEAST_IN_TAIL = 5
 """With fewer items beyond a percentile, z could not reach any limit."""
 
 
+class ValueQuery(Query):
+    of: object = None
+
+    def chosen(self, items: Items) -> Value:
+        is_ratio, every = self.metric is ratio, list(items.declared)
+        names, noun = items.names(is_ratio), "ratio" if is_ratio else "value"
+        if self.of is None and len(names) > 1:
+            raise InputError(f"There are several {noun}s: {name_list(names)}. Pick one with of=.")
+        name = (names or every)[0] if self.of is None else resolved(self.of, every, "of=")
+        if name not in names:
+            remedy = "Gate its mean, or add ratios=" if is_ratio else "Gate it with assert_ratio"
+            raise InputError(f"{named(name)} is no {noun}. {remedy}.")
+        return items.declared[name]
+
+
 class ValuesMetric(MeanMetric):
     reads = "values"
     scope_options: ClassVar[Mapping[str, Option]] = {"of": Option("text", "a value or a ratio")}
 
-    def query(self, **keywords: Any) -> "ValueQuery":
+    def query(self, **keywords: Any) -> ValueQuery:
         of = keywords.pop("of", None)
         return ValueQuery(self, self.check_parameters(keywords), of)
+
+    def statistic(self, query: Query, data: Tallies) -> "ValueStatistic":
+        value, metric = cast(ValueQuery, query).chosen(items_of(data)), self
+        if isinstance(self, InOwnUnits):
+            metric = replace(self, range=value.ends, higher_is_better=value.way == "higher")
+        # Which value it is counts among the parameters, since each is an output of its own.
+        key = Query(self, {**query.parameters, "of": value.name}).key(value.name)
+        label, top = query.label(value.name), _column(value, 0)
+        if value.is_ratio:
+            bottom = _column(value, 1)
+            is_share = not data.tally(MeanOf(top)) > MOST_OF_A_SHARE * data.tally(MeanOf(bottom))
+            metric = replace(metric, divisor=MeanOf(bottom), is_open_share=is_share)
+            return RatioStatistic(metric, {}, key, label, top, value, bottom)
+        kind = PercentileStatistic if self is percentile else ValueStatistic
+        term = metric.term(key, top.formula, query.parameters)
+        return kind(metric, query.parameters, key, label, term, value)
 
 
 class InOwnUnits(ValuesMetric):
@@ -62,39 +93,7 @@ def ratio(values: Numbers) -> Numbers:
     return values
 
 
-class ValueQuery(Query):
-    metric: ValuesMetric
-    of: object = None
-
-    def chosen(self, items: Items) -> Value:
-        is_ratio, every = self.metric is ratio, list(items.declared)
-        names, noun = items.names(is_ratio), "ratio" if is_ratio else "value"
-        if self.of is None and len(names) > 1:
-            raise InputError(f"There are several {noun}s: {name_list(names)}. Pick one with of=.")
-        name = (names or every)[0] if self.of is None else resolved(self.of, every, "of=")
-        if name not in names:
-            remedy = "Gate its mean, or add ratios=" if is_ratio else "Gate it with assert_ratio"
-            raise InputError(f"{named(name)} is no {noun}. {remedy}.")
-        return items.declared[name]
-
-    def statistic(self, data: Tallies) -> "ValueStatistic":
-        value, metric = self.chosen(items_of(data)), self.metric
-        if isinstance(metric, InOwnUnits):
-            metric = replace(metric, range=value.ends, higher_is_better=value.way == "higher")
-        # Which value it is counts among the parameters, since each is an output of its own.
-        key = Query(metric, {**self.parameters, "of": value.name}).key(value.name)
-        label, top = self.label(value.name), _column(value, 0)
-        if value.is_ratio:
-            bottom = _column(value, 1)
-            is_share = not data.tally(MeanOf(top)) > MOST_OF_A_SHARE * data.tally(MeanOf(bottom))
-            metric = replace(metric, divisor=MeanOf(bottom), is_open_share=is_share)
-            return RatioStatistic(metric, {}, key, label, top, value, bottom)
-        kind = PercentileStatistic if self.metric is percentile else ValueStatistic
-        term = metric.term(key, top.formula, self.parameters)
-        return kind(metric, self.parameters, key, label, term, value)
-
-
-def usual_query(value: Value) -> ValueQuery:
+def usual_query(value: Value) -> Query:
     return (ratio if value.is_ratio else mean).query(of=value.name)
 
 

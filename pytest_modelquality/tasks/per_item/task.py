@@ -26,25 +26,12 @@ from ..means.tallies import CountOf, HighestOf, LowestOf, MeanOf, each_row
 from ..means.task import MeansTask, judged_with, own_row_loss, read_stored, with_values
 from ..means.values import Term
 from ..task import Caveat, Keywords, Review, RowLoss, Starter, Suggestion, overruled
-from . import evidence
-from .items import (
-    ONE_NAME,
-    OPTIONS,
-    Items,
-    Range,
-    Value,
-    count_columns,
-    counts_of,
-    direction_of,
-    items_of,
-    parse,
-    ratios_of,
-)
+from . import evidence, items
+from .items import Items, Range, Value, counts_of, items_of, ratios_of
 from .metrics import (
     InOwnUnits,
     PercentileStatistic,
     RatioStatistic,
-    ValueQuery,
     ValuesMetric,
     ValueStatistic,
     ratio,
@@ -69,7 +56,7 @@ class PerItem(MeansTask):
         Role("values", "values", is_numeric=True, takes_several=True),
         Role("repeats", "repeats"),
     )
-    options = OPTIONS
+    options = items.OPTIONS
     kinds = ValuesMetric, SizeMetric
     advice = "Tighten the limits, or compare with a baseline."
 
@@ -82,7 +69,7 @@ class PerItem(MeansTask):
         of_ratios = better if isinstance(better, Mapping) else dict.fromkeys(ratios, better)
         if (better and not ratios) or of_ratios.keys() & values.keys():
             raise InputError("values= already says which way each value is better. Remove better=.")
-        better = {name: direction_of(way) for name, way in {**values, **of_ratios}.items()}
+        better = {name: items.direction_of(way) for name, way in {**values, **of_ratios}.items()}
         return {**keywords, "values": list(values), "better": better}
 
     def widest_blank_row(self, keywords: Keywords) -> float:
@@ -96,7 +83,7 @@ class PerItem(MeansTask):
     ) -> Roles:
         """The columns of any ratios follow the values, and then a key says what each is."""
         table, values = matcher.table, matcher.fill("values")
-        if counts := count_columns(options, lambda name: table.resolve(name, "ratios=")):
+        if counts := items.count_columns(options, lambda name: table.resolve(name, "ratios=")):
             sources = {name: name for name in (values.names if values else ())} | counts
             values = Filled(list(sources.values()), list(sources))
         if values is None:
@@ -114,38 +101,34 @@ class PerItem(MeansTask):
         return roles
 
     def parse(self, inputs: Inputs, options: Keywords) -> Rows:
-        return parse(inputs, options)
+        return items.parse(inputs, options)
 
     def settled(self, data: Dataset) -> Keywords:
         return {"values": items_of(data).names(of_ratios=False) or False}
 
-    def bind_mean(self, query: Query, data: Dataset) -> ValueStatistic:
-        return cast(ValueQuery, query).statistic(data)
-
-    def useless_models(self, data: Dataset) -> Iterator[tuple[str, Constants]]:
+    def useless_models(self, data: Dataset, gated: Metric) -> Iterator[tuple[str, Constants]]:
         """Of a value whose range has no ends, only the worst that was seen is known."""
         worst: Constants = {}
         for value in items_of(data).declared.values():
             ends = value.ends if math.isfinite(sum(value.ends)) else value.seen
             if value.is_ratio:  # A share is at worst all wrong; others have no end.
-                is_share = usual_query(value).statistic(data).read(data).value < 1
+                is_share = ratio.statistic(usual_query(value), data).read(data).value < 1
                 ends = value.range or (0, 1 if is_share else math.inf)
             worst.update(zip(value.columns, (ends[value.way == "lower"], 1), strict=False))
         yield "the worst value on every item", worst
 
     def store(self, rows: Rows) -> Stored:
-        items = items_of(rows)
-        values = items.declared.values()
+        values = items_of(rows).declared.values()
         facts = {
-            "values": items.names(of_ratios=False) or None,
-            "ratios": items.names(of_ratios=True) or None,
+            "values": [value.name for value in values if not value.is_ratio] or None,
+            "ratios": [value.name for value in values if value.is_ratio] or None,
             "better": [value.way for value in values],
             "assumed": [value.name for value in values if not value.better] or None,
         }
         columns = {
             _PREFIX + name: rows.pick(numbers)
             for value in values
-            for name, numbers in zip(value.columns, items.measured(value), strict=True)
+            for name, numbers in zip(value.columns, items_of(rows).measured(value), strict=True)
         }
         if rows.mass.weight is not None:
             columns[_WEIGHT] = rows.mass.weight
@@ -165,21 +148,21 @@ class PerItem(MeansTask):
         weights = Input([columns[_WEIGHT]]) if weighted else None
         values = Input([replace(columns[_PREFIX + name], name=name) for name in names])
         options = {"better": better, "ratios": {name: counts_of(name) for name in ratios}}
-        rows = parse(file.inputs(columns, values=values, sample_weight=weights), options)
+        rows = self.parse(file.inputs(columns, values=values, sample_weight=weights), options)
         return replace(rows, output=replace(items_of(rows), further=further))
 
     def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
         """Each metric, for every value or ratio."""
-        items = items_of(pair.new)
-        if lost := [name for name in items_of(pair.old).declared if name not in items.declared]:
+        new = items_of(pair.new)
+        if lost := [name for name in items_of(pair.old).declared if name not in new.declared]:
             raise InputError(
                 f"The baseline has {name_list(lost)} and the candidate has not, so a fall there "
-                f"would go unseen. Name it in values= or ratios=. {ONE_NAME} {RENEW}"
+                f"would go unseen. Name it in values= or ratios=. {items.ONE_NAME} {RENEW}"
             )
         queries = [] if metrics else self.usual_queries(pair.new, {})
         for metric in metrics or ():
             # If there is none of its kind, binding it to any other says so.
-            names = items.names(metric is ratio) or items.declared
+            names = new.names(metric is ratio) or new.declared
             scopes = [{"of": name} for name in names] if isinstance(metric, ValuesMetric) else [{}]
             queries += [metric.query(**scope) for scope in scopes]
         found = [self.rule(self.bind(query, pair.new)[0], pair) for query in queries]
@@ -242,7 +225,7 @@ class PerItem(MeansTask):
 
     def row_loss(self, rows: Rows, compared: Statistic) -> RowLoss:
         if not isinstance(compared, ValueStatistic):  # The count of rows is about no value.
-            compared = self.bind_mean(self.usual_queries(rows, {})[0], rows)
+            compared = cast(ValueStatistic, self.bind(self.usual_queries(rows, {})[0], rows)[0])
         loss = own_row_loss(rows, compared)._replace(answers=each_row(rows, compared.value.own))
         if isinstance(compared, RatioStatistic):
             return loss._replace(denominators=each_row(rows, compared.denominator))
@@ -299,19 +282,19 @@ def _scale(statistic: ValueStatistic, each: Term, pair: Pair) -> Scale:
         lowest, highest = (side.tally(end(each)) for end in (LowestOf, HighestOf))
         return (min(lowest, 0), max(highest, 0)) if lowest or highest else None
 
-    declared = statistic.value.range
-    low, high = declared or reach(pair.old) or reach(pair.new) or (0, 1)
-    scale = Scale(high, low) if statistic.metric.higher_is_better else Scale(low, high)
+    ends = statistic.value.range or reach(pair.old) or reach(pair.new) or (0, 1)
+    worst, best = ends[:: statistic.metric.direction]
     # The best of a few items, or of one score for a whole corpus, is no sign of perfection.
-    return replace(scale, best_is_known=bool(declared) or pair.old.size >= MIN_GROUPS)
+    is_known = bool(statistic.value.range) or pair.old.size >= MIN_GROUPS
+    return Scale(best, worst, best_is_known=is_known)
 
 
 def _either_way(findings: Sequence[Finding], review: Review, names: Sequence[str]) -> list[Finding]:
     """A rise fails too if it would as a drop, or if lower were better."""
 
-    def turned(items: Items) -> Items:
-        lower = {name: replace(items.declared[name], better="lower") for name in names}
-        return replace(items, declared={**items.declared, **lower})
+    def turned(new: Items) -> Items:
+        lower = {name: replace(new.declared[name], better="lower") for name in names}
+        return replace(new, declared={**new.declared, **lower})
 
     def asking(own: Finding, other: Finding) -> Finding:
         value = named(other.check.cls) if other.check.cls else name_list(names)
@@ -356,11 +339,11 @@ def _refuse_a_pass_off_the_scale(statistic: ValueStatistic, review: Review) -> N
     if not statistic.metric.direction * (furthest - best) > 0:
         return
 
-    def cut_back(items: Items) -> Items:
+    def cut_back(new: Items) -> Items:
         column = statistic.value.columns[0]
-        end = best * statistic.denominator(items) if isinstance(statistic, RatioStatistic) else best
-        values = (np.minimum if is_higher else np.maximum)(items.columns[column], end)
-        return replace(items, columns={**items.columns, column: values})
+        end = best * statistic.denominator(new) if isinstance(statistic, RatioStatistic) else best
+        values = (np.minimum if is_higher else np.maximum)(new.columns[column], end)
+        return replace(new, columns={**new.columns, column: values})
 
     # Cut back, values that are all far beyond it would be perfect.
     is_rescaled = best and statistic.read(pairs[0].new).value / best > _RESCALED

@@ -11,7 +11,6 @@ from ...base.arguments import not_negative
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.wording import listing, printable
-from ...core.dataset import Dataset
 from ...core.inputs import Input, Inputs, Role
 from ...core.metric import GATE_KEYWORDS
 from ...core.rows import Rows
@@ -32,8 +31,17 @@ _WHOLE = re.compile("0|-?[1-9][0-9]{0,99}")  # Not 007, which is a name.
 Tolerance = Annotated[float | None, not_negative]
 
 
+def _refuse(*arguments: Any, **keywords: Any) -> NoReturn:
+    raise InputError(
+        "Without labels no answer is right or wrong. Gate how many are as they were, with "
+        "assert_agreement(new, old, min=0.99), or in a gate file with "
+        "{metric: agreement, baseline: old.csv, min: 0.99}."
+    )
+
+
 class AgreementMetric(MeanMetric):
     is_of_two_models = True
+    statistic = _refuse
 
     @property
     def gate_keywords(self) -> tuple[str, ...]:
@@ -61,7 +69,6 @@ class Unlabelled(MeansTask):
     name = "unlabelled"
     roles = (Role("y_pred", "prediction", takes_several=True, takes_all=True),)
     kinds = AgreementMetric, SizeMetric
-    advice = ""
     usual = (support.query(),)
 
     def widest_blank_row(self, keywords: Keywords) -> float:
@@ -111,17 +118,7 @@ class Unlabelled(MeansTask):
             cells = cells[0]
         return None, to_column(cells[rows.entries[entries]], "y_pred").array
 
-    def useless_models(self, data: Dataset) -> tuple[()]:
-        return ()
-
-    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
-        raise InputError(
-            "Without labels no answer is right or wrong. Gate how many are as they were, with "
-            "assert_agreement(new, old, min=0.99), or in a gate file with "
-            "{metric: agreement, baseline: old.csv, min: 0.99}."
-        )
-
-    bind_mean = rules = row_loss = starter = _refuse
+    rules = row_loss = starter = _refuse
 
 
 def _are_beside_scores(answers: Column, table: Table) -> bool:

@@ -68,6 +68,15 @@ def test_a_comparison_takes_each_sides_own_columns(lazy):
     assert passes(mq.assert_coverage, wide, baseline=narrow, **ENDS)
 
 
+@in_memory_and_an_engine
+@pytest.mark.parametrize("limit", [{}, {"max_drop": "5%"}], ids=str)
+def test_a_larger_scale_excuses_no_larger_errors(limit, lazy):
+    gate = {"scale": "step", "baseline": read(forecast(), lazy), **limit}
+    same, worse = (read(forecast(noise=n).eval("step = 2 * step"), lazy) for n in (1, 2))
+    assert passes(mq.assert_mase, same, **gate)
+    assert "the scale has changed" in failure(mq.assert_mase, worse, **gate)
+
+
 def test_a_stored_baseline_that_lacks_them_says_how_to_keep_them(tmp_path):
     path, new = tmp_path / "b.csv", read(forecast(1))
     mq.write_baseline(read(forecast()), path)

@@ -43,6 +43,13 @@ def test_a_value_that_missing_does_not_name_is_not_measured(read):
     assert 'missing={"s": 0}' in refusal(mq.measure, evals, "mean", of="s")
 
 
+def test_a_pass_warns_if_every_item_has_fewer_tries_than_it_had(read):
+    log = pd.DataFrame({"id": np.arange(60) // 3 * 7, "epoch": np.arange(60) % 3, "ok": 1.0})
+    fewer, more = (read(one, values="ok", repeats="epoch") for one in (log[log.epoch > 0], log))
+    assert "2 tries where the baseline's have 3" in str(mq.compare(fewer, more))
+    assert "tries" not in str(mq.compare(more, fewer))
+
+
 def test_a_blank_without_repeats_counts_as_stated(read):
     assert mq.measure(read(LOG[["ok", "s"]], values=["ok"], missing=0), "mean") == pytest.approx(
         4 / 6

@@ -82,9 +82,7 @@ def _compact(chunk: Any) -> Array | None:
     if is_vector(kind) and chunk.field("indices").null_count == len(chunk):
         return None if chunk.field("values").null_count else _compact(chunk.field("values"))
     if types.is_fixed_size_list(kind):
-        return _matrix(
-            chunk, np.arange(chunk.offset, chunk.offset + len(chunk) + 1) * kind.list_size
-        )
+        return _matrix(chunk, (chunk.offset + np.arange(len(chunk) + 1)) * kind.list_size)
     if types.is_list(kind) or types.is_large_list(kind):
         return _matrix(chunk, _offsets(chunk))
     return None
@@ -92,10 +90,9 @@ def _compact(chunk: Any) -> Array | None:
 
 def _coded(chunk: Any) -> Coded:
     distinct = chunk.dictionary
-    if types.is_timestamp(distinct.type) and len(distinct):
-        times = code(_cells(distinct)).decoded().tolist()
-        return _with_blanks(chunk, Coded(_integers(chunk.indices), times))
-    return _with_blanks(chunk, Coded(_integers(chunk.indices), distinct.to_pylist()))
+    are_times = types.is_timestamp(distinct.type) and len(distinct)
+    values = code(_cells(distinct)).decoded().tolist() if are_times else distinct.to_pylist()
+    return _with_blanks(chunk, Coded(_integers(chunk.indices), values))
 
 
 def _with_blanks(chunk: Any, coded: Coded) -> Coded:

@@ -1,7 +1,8 @@
 """A column as its distinct values and a code for each row."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,11 @@ def objects(values: Sequence[Any]) -> Array:
     return np.fromiter(values, object, len(values))
 
 
+def numbering() -> dict[Any, int]:
+    """A dictionary that gives each new key the next position."""
+    return defaultdict(count().__next__)
+
+
 def repeats(sample: Sequence[Any]) -> bool:
     """Whether a column that starts like this is worth coding."""
     return 2 * len(set(sample)) <= len(sample)
@@ -65,7 +71,7 @@ def join_cells(parts: Sequence[Cells]) -> Cells:
         return parts[0] if parts else objects([])
     coded = [part for part in parts if isinstance(part, Coded)]
     if len(coded) == len(parts):
-        positions = _Positions()
+        positions = numbering()
         codes = [part.recoded([positions[value] for value in part.values]) for part in coded]
         return Coded(np.concatenate(codes), list(positions))
     kinds = {part.dtype.kind for part in parts if not isinstance(part, Coded)}
@@ -145,7 +151,7 @@ def code(cells: Cells) -> Coded:
     if kind in "bfM":
         distinct, codes = np.unique(cells, return_inverse=True)
         return Coded(narrow(codes, len(distinct)), list(_values(distinct)))
-    positions = _Positions()
+    positions = numbering()
     chunks = (cells[start : start + _CHUNK].tolist() for start in range(0, len(cells), _CHUNK))
     codes = np.fromiter(map(positions.__getitem__, chain.from_iterable(chunks)), np.int32)
     if any(isinstance(value, tuple | frozenset) for value in positions):
@@ -178,9 +184,3 @@ def _code_small_numbers(cells: Array) -> Coded | None:
     present = sum_by(codes, None, int(high) + 1) > 0
     values = np.flatnonzero(present).astype(cells.dtype).tolist()
     return Coded(Coded(codes, values).recoded(np.cumsum(present) - 1), values)
-
-
-class _Positions(dict[Any, int]):
-    def __missing__(self, value: Any) -> int:
-        position = self[value] = len(self)
-        return position

@@ -13,7 +13,7 @@ from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.records import Record
 from ..base.wording import listing, named, printable, quoted
-from .coding import Cells, Coded, code, join_cells, objects
+from .coding import Cells, Coded, code, join_cells, numbering, objects
 from .lists import SPANS, are_span_tags, as_list, as_mapping, stack
 from .naming import THOUSANDS_MARKS, as_number, canonical, grouped_number, is_fraction, may_be_gap
 
@@ -168,10 +168,9 @@ class Column(Record):
             raise self._not_names() from None
         are_whole = set(map(type, raw.values)) == {int}
         names = map(str if are_whole else self._name, raw.values)
-        positions: dict[str, int] = {}
-        codes = []
+        positions, codes = numbering(), []
         for name in names:
-            codes.append(positions.setdefault(name, len(positions)))
+            codes.append(positions[name])
             if limit and len(positions) > limit:
                 raise TooManyValues
         return Coded(raw.recoded(codes), list(positions))

@@ -17,7 +17,7 @@ from ..base.recording import CASE_ATTRIBUTE
 from ..base.wording import counted, printable
 from ..core.source import InputFile
 from ..io.formats.files import stamp
-from ..io.formats.json_records import RecordTable
+from ..io.formats.json_files import RecordTable
 from ..table.column import RowLocator
 from ..table.naming import header_key
 from ..tasks.subject import Subject

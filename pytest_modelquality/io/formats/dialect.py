@@ -15,9 +15,16 @@ from ...base.wording import counted
 from ...table.column import RowLocator
 from ...table.table import SAMPLE_ROWS
 from .files import Format, empty_file, first_lines, open_text, refuse_nul_bytes
-from .grid import MAX_TITLE_ROWS, Grid, NumberedRow, data_records, find_header, known_names
+from .grid import (
+    FIRST_RECORDS,
+    MAX_TITLE_ROWS,
+    Grid,
+    NumberedRow,
+    data_records,
+    from_header,
+    known_names,
+)
 
-_LEAST_RECORDS = 100
 _MANY_LINES = 25_000  # Beyond these, loading pyarrow costs less than it saves.
 _SEPARATORS = ",;\t|"
 _MAX_CELL = 1 << 24
@@ -44,12 +51,11 @@ def read_head(path: Path, name: str, written: Format) -> tuple[Grid, bool, bool]
         is_whole = is_small and len(lines) <= _MANY_LINES
         written = replace(written, sep=separator(lines, written))
         reader = RecordReader(origin, written)
-        wanted = None if is_whole else max(min(len(lines), SAMPLE_ROWS), _LEAST_RECORDS)
-        records = list(islice(reader.records(chain(lines, stream)), wanted))
-    if (at := find_header(records, written)) is None:
-        raise empty_file(name)
-    rows = reader.rows(records[at + 1 :], records[at][1])
-    return Grid(records[at], rows, origin, written), is_whole, is_small
+        wanted = None if is_whole else max(min(len(lines), SAMPLE_ROWS), FIRST_RECORDS)
+        records = from_header(islice(reader.records(chain(lines, stream)), wanted), written)
+        if (header := next(records, None)) is None:
+            raise empty_file(name)
+        return Grid(header, reader.rows(records, header[1]), origin, written), is_whole, is_small
 
 
 def separator(lines: Sequence[str], written: Format) -> str:

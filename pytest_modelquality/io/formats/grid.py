@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, dropwhile, islice
 from typing import Any
 
 from ...base.errors import InputError
@@ -16,6 +17,7 @@ from .files import Format
 NumberedRow = tuple[int, list[Any]]
 """The number of a line or a row, and its cells."""
 
+FIRST_RECORDS = 100
 MAX_TITLE_ROWS = 30
 
 _COMMA_NUMBER = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
@@ -34,17 +36,18 @@ def known_names(cells: Sequence[Any], written: Format) -> int:
     return len(roles) + len(keys & written.named)
 
 
-def find_header(records: Sequence[NumberedRow], written: Format) -> int | None:
-    """The first record, unless it names nothing known and a later one clearly does."""
+def from_header(records: Iterable[NumberedRow], written: Format) -> Iterator[NumberedRow]:
+    """The header is the first record, unless that names nothing known and a later one does."""
     if written.header_line:
-        return written.header_line - 1 if len(records) >= written.header_line else None
-    filled = [at for at, (_, cells) in enumerate(records[:1000]) if not is_blank(cells)]
-    for at in filled[:MAX_TITLE_ROWS]:
-        cells = records[at][1]
+        return islice(records, written.header_line - 1, None)
+    rest = dropwhile(lambda record: is_blank(record[1]), records)
+    first = list(islice(rest, FIRST_RECORDS))
+    filled = ((at, cells) for at, (_, cells) in enumerate(first) if not is_blank(cells))
+    for at, cells in islice(filled, MAX_TITLE_ROWS):
         names = known_names(cells, written)
-        if names > 1 or (names and (at == filled[0] or _is_title(records[filled[0]][1], cells))):
-            return at
-    return filled[0] if filled else None
+        if names > 1 or (names and (at == 0 or _is_title(first[0][1], cells))):
+            return chain(first[at:], rest)
+    return chain(first, rest)
 
 
 def _is_title(first: Sequence[Any], header: Sequence[Any]) -> bool:
@@ -88,30 +91,29 @@ def _is_data(blanks: Sequence[Any], width: int, written: Format) -> bool:
 
 
 class Grid(StoredTable):
-    """The rows under a header. A short row is blank to its right."""
+    """The rows under a header, end to end, so a column is a slice. A short row ends in blanks."""
 
     def __init__(
         self, header: NumberedRow, rows: Iterable[NumberedRow], origin: RowLocator, written: Format
     ) -> None:
         self.header_line, self.header = header[0], list(map(canonical, header[1]))
-        numbered = dict(rows)
+        self._width, self._cells, numbers = len(self.header), list[Any](), []
+        for number, cells in rows:
+            numbers.append(number)
+            self._cells += cells[: self._width] + [""] * (self._width - len(cells))
+            self.last_row = cells
         origin = RowLocator(origin.name, origin.unit, self.header_line + 1)
-        super().__init__(self.header, origin.numbered([list(numbered)]))
-        self._rows = list(numbered.values())
-        self.last_row = self._rows[-1] if self._rows else ()
+        super().__init__(self.header, origin.numbered([numbers]))
         self.written, self.decimal = written, written.decimal or self._decimal_mark(written)
         if not written.header_line and not known_names(self.header, written):
             self._refuse_data_as_header()
 
     def column_at(self, at: int, numeric: bool = False) -> Column:
-        return self._column(at, self._rows)
-
-    def sample_at(self, at: int) -> Column:
-        return self._column(at, self._rows[:SAMPLE_ROWS])
-
-    def _column(self, at: int, rows: Sequence[Sequence[Any]]) -> Column:
-        cells = objects([row[at] if at < len(row) else "" for row in rows])
+        cells = objects(self._cells[at :: self._width])
         return Column(self.header[at], cells, self.origin, self.decimal)
+
+    def _top(self, at: int) -> list[Any]:
+        return self._cells[at : SAMPLE_ROWS * self._width : self._width]
 
     def _decimal_mark(self, written: Format) -> str:
         """Decimal commas go with semicolons or tabs. "1,234" could be either, so it has no vote."""
@@ -119,7 +121,7 @@ class Grid(StoredTable):
             return ","
         if written.sep in (None, ",") or written.thousands == ",":
             return "."
-        cells = [cell.strip() for row in self._rows[:SAMPLE_ROWS] for cell in row[:100]]
+        cells = [cell.strip() for at in range(self._width)[:100] for cell in self._top(at)]
         telling = [cell for cell in cells if not _THOUSANDS.fullmatch(cell)]
         for voters in (telling, cells if written.sep == ";" else []):
             commas = sum(bool(_COMMA_NUMBER.fullmatch(cell)) for cell in voters)
@@ -133,8 +135,7 @@ class Grid(StoredTable):
         names = {at: name for at, name in enumerate(self.header) if name}
         if len(names) < 2 or list(names.values()) == list(map(str, range(len(names)))):
             return
-        below = (enumerate(map(canonical, cells)) for cells in self._rows[:SAMPLE_ROWS])
-        recurs = any(names.get(at) == cell for cells in below for at, cell in cells)
+        recurs = any(name in map(canonical, self._top(at)) for at, name in names.items())
         if recurs or any(map(is_fraction, names.values())):
             raise InputError(
                 f"{self.origin.place(self.header_line)}: there is no header, since "

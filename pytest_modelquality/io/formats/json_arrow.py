@@ -56,13 +56,12 @@ def parse_lines(
         )
     except (pa.ArrowException, OverflowError):  # A block holds under 2 GB.
         return len(starts), None
-    fields = {way: _field(table, way) for way in wanted}
+    fields = {way: _field(table, shape, way) for way in wanted}
     is_exact = len(table) == len(starts) and not any(map(_may_be_rounded, fields.values()))
     return len(starts), fields if is_exact else None
 
 
-def _field(table: Any, way: Way) -> Cells:
-    kind = pa.struct(table.schema)
+def _field(table: Any, kind: Any, way: Way) -> Cells:
     for key in way:
         if not pa.types.is_struct(kind) or kind.get_field_index(key) < 0:
             return Coded.constant(None, len(table))

@@ -15,7 +15,7 @@ from ...base.wording import listing, printable, quoted
 from ...table.column import FailedCell, RowLocator
 from ...table.table import Table
 from .files import Format, empty_file, open_seekable
-from .grid import Grid, NumberedRow, data_records, find_header, known_names
+from .grid import Grid, NumberedRow, data_records, from_header, known_names
 
 
 def read_workbook(path: Path, name: str, written: Format) -> Table:
@@ -29,17 +29,17 @@ def read_workbook(path: Path, name: str, written: Format) -> Table:
         for title in book.sheet_names if written.sheet is None else [written.sheet]:
             sheet = book.get_sheet_by_name(title, load_merged_cells=False)
             sheets[title] = list(enumerate(sheet.to_python(skip_empty_area=False), 1))
-    title, at = _the_table(sheets, name, written)
+    title, header = _the_table(sheets, name, written)
     origin, records = RowLocator(name, "row", 1), sheets[title]
     for row, place in _cells_with_no_value(path, title):
-        if row <= at or place >= len(records[at][1]):
+        if row < header[0] or place >= len(header[1]):
             continue
         records.extend((number + 1, []) for number in range(len(records), row + 1))
         cells = records[row][1]
         cells.extend([""] * (place + 1 - len(cells)))
         cells[place] = FailedCell("#N/A")
-    rows = data_records(records[at + 1 :], records[at][1], origin, written)
-    return Grid(records[at], rows, origin, replace(written, sep=None))
+    rows = data_records(records[header[0] :], header[1], origin, written)
+    return Grid(header, rows, origin, replace(written, sep=None))
 
 
 def _cells_with_no_value(path: Path, title: str) -> Iterator[tuple[int, int]]:
@@ -81,13 +81,13 @@ def _sheet_file(book: ZipFile, title: str) -> str:
 
 def _the_table(
     sheets: Mapping[str, Sequence[NumberedRow]], name: str, written: Format
-) -> tuple[str, int]:
-    """The one sheet that holds a table of predictions, and the place of its header."""
-    found = {title: find_header(records, written) for title, records in sheets.items()}
-    headers = [(title, at) for title, at in found.items() if at is not None]
+) -> tuple[str, NumberedRow]:
+    """The one sheet that holds a table of predictions, and its header."""
+    found = {title: next(from_header(records, written), None) for title, records in sheets.items()}
+    headers = [(title, header) for title, header in found.items() if header]
     if not headers:
         raise empty_file(name)
-    known = [(title, at) for title, at in headers if known_names(sheets[title][at][1], written)]
+    known = [(title, header) for title, header in headers if known_names(header[1], written)]
     if len(known) > 1:
         titles = listing([title for title, _ in known])
         raise InputError(

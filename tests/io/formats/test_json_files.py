@@ -7,7 +7,7 @@ import pytest
 from cases import failure, refusal
 
 import pytest_modelquality as mq
-from pytest_modelquality.io.formats import files, json_records
+from pytest_modelquality.io.formats import files, json_files
 from pytest_modelquality.io.formats.files import Format
 from pytest_modelquality.io.sources import open_file
 
@@ -145,7 +145,7 @@ def test_a_large_array_of_records_reads_as_a_small_one(tmp_path, monkeypatch, la
 
 @pytest.mark.parametrize("indent", [None, 1])
 def test_arrow_parses_an_array_of_several_megabytes(project, monkeypatch, indent):
-    monkeypatch.delattr(json_records, "records_of_lines")  # Only the first rows go without Arrow.
+    monkeypatch.delattr(json_files, "_compact")  # Which only the standard parser's pieces need.
     text = json.dumps([{"id": f"row-{n}", "label": n % 2} for n in range(100_000)], indent=indent)
     assert open_file(project.write("p.json", text), Format()).column("label").array.sum() == 50_000
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     Staged = set[tuple[Path, bytes]]
 
 ATTRIBUTE = "modelquality"
-"""Where a test's report carries its recording, as one JSON string."""
+"""Where a test's report carries its recording, in plain text and bytes, which xdist can send."""
 CASE_ATTRIBUTE = "modelquality_case"
 """Where it carries the rows of `record_prediction`, likewise."""
 

@@ -53,18 +53,12 @@ class Trend:
 
     def __init__(self, label: str, read: Sequence[Measured]) -> None:
         self.label, self._commits = label, [one.commit for one in read]
-        self.values: dict[int, float] = {}
-        self.worsening, self._worst = 0.0, 0
-        for at, one in enumerate(read):
-            if (
-                check := one.usual.get(label) or one.recalls.get(label)
-            ) and check.value is not None:
-                self.values[at] = check.value
-                worsening = _SIGNS[check.harm] * (
-                    check.value - self.values.get(at - 1, check.value)
-                )
-                if worsening > self.worsening:
-                    self.worsening, self._worst = worsening, at
+        checks = [one.usual.get(label) or one.recalls.get(label) for one in read]
+        self.values = {at: c.value for at, c in enumerate(checks) if c and c.value is not None}
+        sign = _SIGNS[next(filter(None, checks)).harm]
+        steps = {at: sign * (now - self.values.get(at - 1, now)) for at, now in self.values.items()}
+        self._worst = max(steps, key=steps.__getitem__, default=0)
+        self.worsening = steps.get(self._worst, 0)
 
     @property
     def worst_step(self) -> str:
@@ -110,34 +104,25 @@ def history(baseline: str, page: ReportFile | None = None) -> None:
 
 
 def _versions(repository: Repository, path: Path, notes: list[str]) -> Iterator[Measured]:
-    previous = None
-    for version, content in _contents(repository, path, notes):
+    """Oldest first, and then the file on disk."""
+    on_disk = [Version("", "", "(not committed)", path)] if path.is_file() else []
+    last, previous = b"", None
+    for version in (*repository.versions(path), *on_disk):
+        commit = version.commit
         try:
+            content = repository.read(commit, version.path) if commit else path.read_bytes()
+            if is_same_text(content, last):  # A mere change of name is no new version.
+                continue
+            last = content
             subject = _opened(content, version.path.name, path_name(path))
-            yield (one := Measured.of(version, subject))
+            one = Measured.of(version, subject)
         except InputError as error:
-            notes.append(f"{version.commit[:7] or 'On disk'} is left out: {error.for_reports}")
+            notes.append(f"{commit[:7] or 'On disk'} is left out: {error.for_reports}")
             continue
         if previous and (changes := _changed_rows(previous, subject)):
             notes.append(f"The test set changed ({one.commit}): {changes}.")
         previous = subject
-
-
-def _contents(
-    repository: Repository, path: Path, notes: list[str]
-) -> Iterator[tuple[Version, bytes]]:
-    """Oldest first, and then the file on disk. A mere change of name is no new version."""
-    last = b""
-    for version in repository.versions(path):
-        try:
-            content = repository.read(version.commit, version.path)
-        except InputError as error:
-            notes.append(error.for_reports)
-            continue
-        if not is_same_text(content, last):
-            yield version, (last := content)
-    if path.is_file() and not is_same_text(content := path.read_bytes(), last):
-        yield Version("", "", "(not committed)", path), content
+        yield one
 
 
 def _opened(content: bytes, file_name: str, name: str) -> Subject:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import pytest
@@ -43,45 +43,40 @@ class CaseLocator(RowLocator):
         return ", ".join(dict.fromkeys(map(self.at, rows)))
 
 
-class Results:
+Passes = dict[object, dict[int, Case]]
+"""A function's cases by position: in one pass, or with --dist=each in one for each worker."""
+
+
+class Results(NamedTuple):
     """What the cases of one function have reported."""
 
-    def __init__(self, suite: Suite, config: pytest.Config) -> None:
-        self.suite, self._config = suite, config
-        # By position. There is one pass over the cases, or with --dist=each one for each worker.
-        self._passes: dict[object, dict[int, Case]] = defaultdict(dict)
+    suite: Suite
+    passes: Passes
+    config: pytest.Config
 
-    def add(self, report: pytest.TestReport, case: Case) -> None:
-        is_repeated = self._config.getoption("dist", None) == "each"
-        worker = getattr(report, "worker_id", None) if is_repeated else None
-        self._passes[worker][case.position] = case  # Of reruns, the last counts.
-
-    def items(self, session: pytest.Session) -> Iterator[GateItem]:
-        node = {"path": Path(self.suite.path), "subjects": cache(self._subjects)}
-        for test, gate in self.suite.gates(self._config).items():
-            name = test.partition("::")[2]
-            item = GateItem.from_parent(session, name=name, nodeid=test, gate=gate, **node)
+    def gates(self, session: pytest.Session) -> Iterator[GateItem]:
+        path, load = Path(self.suite.path), cache(self._subjects)
+        for test, gate in self.suite.gates(self.config).items():
+            item = GateItem.from_parent(session, path=path, nodeid=test, gate=gate, load=load)
             if reason := self._why_skipped():
                 item.add_marker(pytest.mark.skip(reason))
-            if self._config.pluginmanager.has_plugin(
-                "rerunfailures"
-            ):  # The rows would be the same.
-                item.add_marker(pytest.mark.flaky(reruns=0))
+            if self.config.pluginmanager.has_plugin("rerunfailures"):
+                item.add_marker(pytest.mark.flaky(reruns=0))  # The rows would be the same.
             yield item
 
     def _why_skipped(self) -> str:
         suite = self.suite
         if suite.selected < suite.cases:
             return f"only {suite.selected:,} of the {suite.cases:,} cases were selected"
-        faults = {one.fault for cases in self._passes.values() for one in cases.values()}
+        faults = {one.fault for cases in self.passes.values() for one in cases.values()}
         return "every case was skipped" if faults == {SET_ASIDE} else ""
 
     def _subjects(self) -> list[Subject]:
         """One for each pass that has other rows."""
-        if error := self.suite.missing_baseline(self._config):
+        if error := self.suite.missing_baseline(self.config):
             raise error
         file, tables = self.suite.gate_file(), dict[str, RecordTable]()
-        for _, cases in sorted(self._passes.items()):
+        for _, cases in sorted(self.passes.items()):
             self._refuse_missing(cases)
             tests, rows = zip(*_rows(cases, file.options), strict=True)
             lines = "".join(f"{json.dumps(row)}\n" for row in rows)
@@ -109,11 +104,11 @@ class Results:
 
     def _saved(self, lines: str, number: int) -> dict[str, Any]:
         """Where the rows can be seen."""
-        if not (folder := self._config.option.modelquality_rows):
+        if not (folder := self.config.option.modelquality_rows):
             return {"way_to_look": "pytest --modelquality-rows=rows, then modelquality show"}
         stem = quote(self.suite.test.replace(".py::", "::").replace("::", ".")).lstrip("./")
         name = f"{stem}.jsonl" if number == 1 else f"{stem}-{number}.jsonl"
-        path = located(folder, self._config.invocation_params.dir) / name.replace("/", ".")
+        path = located(folder, self.config.invocation_params.dir) / name.replace("/", ".")
         install(lines.encode(), path)
         return {"path": str(path), "files": [InputFile(path, stamp(path))]}
 
@@ -135,29 +130,29 @@ class Judge:
     """Hears every case, and then runs the gates."""
 
     def __init__(self, session: pytest.Session) -> None:
-        self._session = session
-        self._results: dict[Suite, Results] = {}
+        self._session, self._tests = session, session.testscollected
+        self._is_repeated = session.config.getoption("dist", None) == "each"
+        self._heard: dict[Suite, Passes] = {}
 
     def add(self, report: pytest.TestReport) -> None:
         # Off the report, so that no other plugin keeps or logs the rows.
         fields, *rest = vars(report).pop(CASE_ATTRIBUTE)
         case = Case(suite := Suite(*fields), *rest)
-        if suite not in self._results:
-            self._results[suite] = Results(suite, self._session.config)
+        if suite not in self._heard:
+            self._heard[suite] = defaultdict(dict)
             self._session.testscollected += len(json.loads(suite.markers)["gates"])
-        self._results[suite].add(report, case)
+        worker = getattr(report, "worker_id", None) if self._is_repeated else None
+        self._heard[suite][worker][case.position] = case  # Of reruns, the last counts.
 
     def run_gates(self) -> None:
-        session, count = self._session, self._session.testscollected
-        if not session.items and any(suite.has_own_metrics for suite in self._results):
+        session = self._session
+        if not session.items and any(suite.has_own_metrics for suite in self._heard):
             # xdist's controller has imported none of the code that defines them.
             with pytest.MonkeyPatch.context() as quietly:
                 quietly.setattr(session.config.option, "verbose", -1)
                 session.perform_collect()
-        items = [
-            item for suite in sorted(self._results) for item in self._results[suite].items(session)
-        ]
-        expected = sum(len(json.loads(suite.markers)["gates"]) for suite in self._results)
-        session.testscollected = count - expected + len(items)  # Some may be deselected.
+        results = (Results(*heard, session.config) for heard in sorted(self._heard.items()))
+        items = [item for one in results for item in one.gates(session)]
+        session.testscollected = self._tests + len(items)  # Some may be deselected.
         for item, following in zip_longest(items, items[1:]):
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)

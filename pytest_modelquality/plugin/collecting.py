@@ -1,43 +1,34 @@
-"""A gate file's gates as tests. It is light: pytest makes a collector even for files left out."""
-
-from __future__ import annotations
+"""Gates as tests: those of a gate file, and those of a function's cases."""
 
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
 from ..base.errors import GateFailed, InputError
 from ..base.wording import printable
+from ..evaluation.context import Context, enforce
+from ..gate_files.parsing import FileGate, read_gate_file
+from ..tasks.subject import Subject
+from .loading import configured_path
 
-if TYPE_CHECKING:
-    from ..gate_files.parsing import FileGate, GateFile
-    from ..tasks.subject import Subject
 
+def gates_of(collector: pytest.File) -> Iterator[pytest.Item]:
+    try:
+        file = read_gate_file(collector.path)
+    except InputError as error:
+        raise collector.CollectError(str(error)) from None
 
-class GateFileCollector(pytest.File):
-    def collect(self) -> Iterator[pytest.Item]:
-        from ..gate_files.parsing import read_gate_file
-
-        try:
-            file = read_gate_file(self.path)
-        except InputError as error:
-            raise self.CollectError(str(error)) from None
-        load = partial(self._subjects, file)
-        for gate in file.gates:
-            name = name_of(gate)
-            # Without an explicit id, --lf cannot find a test whose name has brackets.
-            nodeid = f"{self.nodeid}::{name}"
-            yield GateItem.from_parent(self, name=name, nodeid=nodeid, gate=gate, subjects=load)
-
-    def _subjects(self, file: GateFile) -> list[Subject]:
-        from .loading import configured_path
-
+    def load() -> list[Subject]:
         with file.source.blamed():
-            return [file.predictions(None if file.path else configured_path(self.config))]
+            return [file.predictions(None if file.path else configured_path(collector.config))]
+
+    for gate in file.gates:
+        # Without an explicit id, --lf cannot find a test whose name has brackets.
+        nodeid = f"{collector.nodeid}::{name_of(gate)}"
+        yield GateItem.from_parent(collector, nodeid=nodeid, gate=gate, load=load)
 
 
 def name_of(gate: FileGate) -> str:
@@ -47,20 +38,16 @@ def name_of(gate: FileGate) -> str:
 
 
 class GateItem(pytest.Item):
-    def __init__(
-        self, *, gate: FileGate, subjects: Callable[[], list[Subject]], **node: Any
-    ) -> None:
-        super().__init__(**node)
-        self._gate, self._subjects = gate, subjects
+    def __init__(self, *, gate: FileGate, load: Callable[[], list[Subject]], **node: Any) -> None:
+        super().__init__(name=node["nodeid"].partition("::")[2], **node)
+        self._gate, self._load = gate, load
         self.add_marker("predictions")
         if gate.xfail is not None:
             # Only the gate may fail: bad input must not hide behind the mark.
             self.add_marker(pytest.mark.xfail(reason=printable(gate.xfail, 200), raises=GateFailed))
 
     def runtest(self) -> None:
-        from ..evaluation.context import Context, enforce
-
-        for subject in self._subjects():
+        for subject in self._load():
             enforce(self._gate.evaluate(subject, Context.current()))
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
@@ -121,11 +121,16 @@ def _root_gate_files(config: pytest.Config) -> list[str]:
     ]
 
 
+class GateFileCollector(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        from .collecting import gates_of  # pytest makes a collector even for a file it leaves out.
+
+        return gates_of(self)
+
+
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if not is_gate_file(file_path):
         return None
-    from .collecting import GateFileCollector
-
     return GateFileCollector.from_parent(parent, path=file_path)
 
 
@@ -162,11 +167,7 @@ def record_prediction(request: pytest.FixtureRequest) -> Callable[..., None]:
 @pytest.fixture(scope="session")
 def load_predictions() -> Callable[..., Predictions]:
     """`read_predictions` with a cache. Relative paths start at the file that holds the test."""
-    from ..api.predictions import wrap
-    from .loading import load_for_test
-
-    def load_predictions(source: Any, **options: Any) -> Predictions:
-        return wrap(load_for_test(source, options))
+    from .loading import load_predictions
 
     return load_predictions
 
@@ -174,10 +175,9 @@ def load_predictions() -> Callable[..., Predictions]:
 @pytest.fixture
 def preds(request: pytest.FixtureRequest) -> Predictions:
     """The predictions of the nearest `predictions` marker, else the flag, else the ini file."""
-    from ..api.predictions import wrap
     from .loading import load_marked
 
-    return wrap(load_marked(request.node))
+    return load_marked(request.node)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -205,7 +205,7 @@ def pytest_fixture_setup(fixturedef: pytest.FixtureDef[Any]) -> Generator[None, 
 def pytest_runtest_call() -> None:
     running = recording.current()
     if running and running.errors_in_threads:
-        from .exceptions import raise_lost_error
+        from .reporting import raise_lost_error
 
         raise_lost_error(running)
 
@@ -217,7 +217,7 @@ pytest_runtest_teardown = pytest_runtest_call
 def pytest_trim_traceback(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
     """After the unittest plugin has put its exception on the call, and before it is formatted."""
     if call.excinfo and _may_gate(item.config):
-        from .exceptions import trim_traceback
+        from .reporting import trim_traceback
 
         trim_traceback(item, call.excinfo)
 

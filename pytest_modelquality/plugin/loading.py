@@ -1,34 +1,33 @@
 """Which predictions a test gets, and where their paths start."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from ..api.predictions import Predictions, wrap
 from ..base.errors import InputError
 from ..base.files import located
 from ..evaluation.context import Context
 from ..evaluation.reading import load
 from ..io.sources import is_path
-from ..tasks.subject import Subject
 
 
-def load_for_test(source: Any, options: Mapping[str, Any]) -> Subject:
+def load_predictions(source: Any, **options: Any) -> Predictions:
     given: Any = source, options.get("truth")
     folder = Context.current().folder
     source, truth = (located(one, folder) if is_path(one) else one for one in given)
-    return load(source, {**options, "truth": truth})
+    return wrap(load(source, {**options, "truth": truth}))
 
 
-def load_marked(item: pytest.Item) -> Subject:
+def load_marked(item: pytest.Item) -> Predictions:
     marker = item.get_closest_marker("predictions")
     arguments, options = (marker.args, dict(marker.kwargs)) if marker else ((), {})
     sources = [*arguments, *(options.pop(name) for name in ("path", "source") if name in options)]
     if len(sources) > 1:
         raise InputError("The predictions marker takes one path. Give everything else as keywords.")
     source = sources[0] if sources else None
-    return load_for_test(configured_path(item.config) if source is None else source, options)
+    return load_predictions(configured_path(item.config) if source is None else source, **options)
 
 
 def configured_path(config: pytest.Config) -> Path:

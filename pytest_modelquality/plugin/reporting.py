@@ -1,9 +1,9 @@
-"""What a test's report carries to the session, which under xdist is in another process."""
+"""A test's report: how it shows our exceptions, and what it carries to the session."""
 
 import os
 import re
-from base64 import b64decode, b64encode
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from traceback import format_exception
 from typing import Any
@@ -18,9 +18,12 @@ from ..base.results import Entry, Figures, Outcome, from_json, to_json
 from ..base.wording import printable
 from ..reports.failure import verdict_lines
 from ..reports.free_text import without_free_text
-from .exceptions import lead_with_the_message
 
+_Staged = set[tuple[Path, bytes]]
 _BAD_CALL = re.compile(r"[\w.]+(\(\))? (got|missing|takes) |\w+= belongs ")
+_HOME = str(Path(__file__).parent.parent) + os.sep
+_THREAD_RUNNERS = ("threading", "concurrent", "multiprocessing", "asyncio")
+_REMEDY = "This was raised in another thread and lost there. Call result() on its future."
 
 
 def complete(
@@ -38,7 +41,7 @@ def complete(
         del report.wasxfail
         report.sections.append(("xfail does not excuse a gate that was not checked", obstacle))
     if excinfo and report.failed:
-        lead_with_the_message(report, item, excinfo)
+        _lead_with_the_message(report, item, excinfo)
     if report.when == "setup":
         running.begin_attempt()
     # What fixtures checked waits for the test itself, whose outcome it shares.
@@ -69,18 +72,16 @@ def complete(
         entries.append(Entry(item.nodeid, file, first_line))
     if entries or figures or baselines or may_skip:
         # The rows travel with the report: a file in the temporary folder would outlive a crash.
-        encoded = [(str(path), b64encode(content).decode()) for path, content in baselines]
-        setattr(report, recording.ATTRIBUTE, to_json([entries, figures, encoded, may_skip]))
+        staged = [(bytes(path), content) for path, content in baselines]
+        setattr(report, recording.ATTRIBUTE, [to_json([entries, figures]), staged, may_skip])
 
 
-def detach(
-    report: pytest.TestReport,
-) -> tuple[list[Entry], list[Figures], list[tuple[Path, bytes]], bool]:
+def detach(report: pytest.TestReport) -> tuple[list[Entry], list[Figures], _Staged, bool]:
     """Take what was attached off the report, so that no other plugin keeps or logs it."""
-    entries, figures, encoded, may_skip = from_json(vars(report).pop(recording.ATTRIBUTE))
+    text, staged, may_skip = vars(report).pop(recording.ATTRIBUTE)
+    entries, figures = from_json(text)
     entries = [replace(one, test_outcome=_state(report), reason=_reason(report)) for one in entries]
-    baselines = [(Path(path), b64decode(content)) for path, content in encoded]
-    return entries, figures, baselines, may_skip
+    return entries, figures, {(Path(os.fsdecode(at)), rows) for at, rows in staged}, may_skip
 
 
 def broken_gate_file(report: pytest.CollectReport, path: Path) -> Entry:
@@ -138,3 +139,64 @@ def _reason(report: pytest.TestReport) -> str:
 
 def _state(report: pytest.TestReport) -> str:
     return "xfailed" if report.skipped and hasattr(report, "wasxfail") else report.outcome
+
+
+def trim_traceback(item: pytest.Item, excinfo: pytest.ExceptionInfo[Any]) -> None:
+    """Our frames would bury the message, and pytest would print rows among their arguments."""
+    is_own = [str(entry.path).startswith(_HOME) for entry in excinfo.traceback]
+    if not any(is_own):
+        return
+    error, kept = excinfo.value, is_own.index(True)
+    if running := recording.current():
+        running.last_error = error
+    is_keyword_mistake = isinstance(error, TypeError) and "keyword" in str(error)
+    is_plain = isinstance(error, GateFailed | InputError) or is_keyword_mistake
+    if is_plain and not item.config.getoption("fulltrace", False):
+        last = excinfo.tb
+        for _ in range(kept - 1):
+            last = last.tb_next or last
+        last.tb_next, excinfo.traceback = None, excinfo.traceback[:kept]
+
+
+def _lead_with_the_message(
+    report: pytest.TestReport, item: pytest.Item, excinfo: pytest.ExceptionInfo[Any]
+) -> None:
+    """The one-line summary would start with a module path, and on CI hold the whole message."""
+    if not isinstance(excinfo.value, GateFailed | InputError):
+        return
+    message = str(excinfo.value)
+    has_user_code = any(entry.path == item.path for entry in excinfo.traceback)
+    # These attributes are not in pytest's documented API. Without them only the looks suffer.
+    with suppress(AttributeError):
+        longrepr: Any = report.longrepr
+        if not has_user_code:
+            longrepr = report.longrepr = excinfo.getrepr(style="value", chain=False)
+            line = (item.location[1] or 0) + 1
+            place = f"{item.location[0]}:{line}"
+            lead = "" if isinstance(excinfo.value, InputError) else f"{place}: "
+            entry = longrepr.reprtraceback.reprentries[-1]
+            entry.lines = f"{lead}{message}".split("\n")
+            longrepr.reprcrash.path, longrepr.reprcrash.lineno = str(item.path), line
+        longrepr.reprcrash.message = message.partition("\n")[0]
+
+
+def raise_lost_error(running: recording.Recording) -> None:
+    errors, running.errors_in_threads = running.errors_in_threads, []
+    # Bad input comes first, so that it cannot hide behind an expected failure.
+    if lost := sorted(filter(_is_lost, errors), key=lambda error: isinstance(error, GateFailed)):
+        first, *others = lost
+        if isinstance(first, InputError):
+            first = InputError(f"{first.marked} {_REMEDY}")
+        elif isinstance(first, GateFailed):
+            first = GateFailed(f"{first}\n{_REMEDY}")
+        for other in others:
+            first.add_note(str(other))
+        raise first
+
+
+def _is_lost(error: Exception) -> bool:
+    """A traceback starts at the frame that caught it last: the user's, or what ran the thread."""
+    if error.__traceback__ is None:
+        return False
+    module = error.__traceback__.tb_frame.f_globals.get("__name__", "")
+    return module.partition(".")[0] in _THREAD_RUNNERS

@@ -11,10 +11,11 @@ def test_a_suite_without_gates_loads_and_prints_nothing(project):
         def test_fails():
             pytest.fail("for its own reasons")
         def test_light():
-            assert not {"numpy", "pandas", "scipy", "yaml"} & set(sys.modules)
+            assert not {"numpy", "pandas", "scipy", "yaml", "msgspec"} & set(sys.modules)
             assert len([name for name in sys.modules if "modelquality" in name]) == 7
     """)  # fmt: skip
-    run = project.pytest(GITHUB_ACTIONS="true", GITHUB_STEP_SUMMARY="summary.md")
+    project.write("modelquality.yaml", "gates: [{metric: mcc, min: 0.1}]")
+    run = project.pytest("test_other.py", GITHUB_ACTIONS="true", GITHUB_STEP_SUMMARY="summary.md")
     assert "1 failed, 1 passed" in run.stdout
     assert "model quality" not in run.stdout
     assert not (project.root / "summary.md").exists()

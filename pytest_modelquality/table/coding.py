@@ -179,7 +179,7 @@ def _code_small_numbers(cells: Array) -> Coded | None:
     codes = cells.astype(np.int8)
     if kind == "f" and not np.array_equal(codes, cells):
         return None
-    if high == 1 and codes.min() == 0:
+    if high == 1 and not codes.view(bool).all():
         return Coded(codes, np.arange(2).astype(cells.dtype).tolist())
     present = sum_by(codes, None, int(high) + 1) > 0
     values = np.flatnonzero(present).astype(cells.dtype).tolist()

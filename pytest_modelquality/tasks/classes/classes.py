@@ -86,7 +86,8 @@ class Classes(Record):
         return replace(self, names=Classes.found([*self.names, *new]).names) if new else self
 
     def with_pos_label(self, pos_label: object) -> "Classes":
-        return replace(self, pos_label=self.names[self.index(pos_label, "pos_label")])
+        name = None if pos_label is None else self.names[self.index(pos_label, "pos_label")]
+        return self if name is None else replace(self, pos_label=name)
 
     @property
     def positive(self) -> int | None:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
 
-from ...base.arrays import Array, sum_by
+from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.wording import listing, printable, quoted
 from ...core.mass import Mass
@@ -84,9 +84,8 @@ class Labels(Vocabulary):
 
 def starts_with_a_class(column: Column, known: Collection[str]) -> bool:
     """A class may have a name such as [1], and is then no list."""
-    return any(
-        canonical(cell) in known for cell in column.head(1).array if isinstance(cell, str | bytes)
-    )
+    texts = (cell for cell in column.head(1).array if isinstance(cell, str | bytes))
+    return any(canonical(text) in known for text in texts)
 
 
 def unwrapped(column: Column, known: Collection[str] = ()) -> Column:
@@ -108,29 +107,28 @@ def unwrapped(column: Column, known: Collection[str] = ()) -> Column:
 
 
 def identify_classes(
-    truth: Labels, predictions: Labels | None, declared: Any, rows: int
+    truth: Labels, predictions: Labels | None, declared: Classes | None, rows: int
 ) -> Classes:
     """The classes that were declared, or else those that occur.
 
     `predictions` is None where they have no say: there are none, or invalid ones are allowed.
     """
-    classes = None if declared is None else Classes.declare(declared)
     columns = [truth] if predictions is None else [truth, predictions]
     for labels in columns:
-        labels.refuse_missing(classes)
+        labels.refuse_missing(declared)
     if predictions and not truth.fractions:
-        _refuse_scores_as_predictions(predictions, classes)
-    if classes is not None:
-        return classes
-    _refuse_sets(truth, columns)
+        _refuse_scores(predictions, declared)
+    if declared:
+        return declared
+    names = [name for labels in columns for name in labels.values]
+    _refuse_sets(truth, names)
     for labels in columns:
-        _refuse_measurements(labels)
-        _refuse_padding(labels, columns)
+        _refuse_other_numbers(labels, names)
     classes = Classes.found(truth.values)
     strays = classes.find_all(predictions.values).count(None) if predictions else 0
     if predictions and strays:
         _refuse_other_coding(truth, predictions, rows)
-        classes = replace(Classes.found(_names_in(columns)), only_predicted=strays)
+        classes = replace(Classes.found(names), only_predicted=strays)
     refuse_near_twins(classes, columns)
     if predictions and strays == len(predictions.values):
         raise InputError(
@@ -145,36 +143,19 @@ def identify_classes(
 def refuse_stray_classes(truth: Labels, predictions: Labels | None, mass: Mass) -> None:
     """In a frame or an engine, a pasted header, a comment or a total shows only as a class."""
     if predictions:
-        _refuse_pasted_header(truth, predictions)
+        headers = {header_key(labels.column.name) for labels in (truth, predictions)}
+        ours = _among_headers(truth, headers)
+        theirs = _among_headers(predictions, headers) if ours else []
+        if theirs and len(set(map(header_key, ours + theirs))) > 1:
+            problem = "shows that the header is repeated among the rows."
+            raise truth.error(ours[0], f"{problem} Remove it. {UNLESS}")
     refuse_total_among_classes(truth.column, truth.names, mass.count)
     _refuse_comments(truth, mass)
 
 
-def _names_in(columns: Sequence[Labels]) -> list[str]:
-    return [name for labels in columns for name in labels.values]
-
-
-def _refuse_scores_as_predictions(predictions: Labels, classes: Classes | None) -> None:
-    for name in predictions.fractions:
-        if classes is None or classes.find(name) is None:
-            raise predictions.error(
-                name,
-                f"is a fraction, and no label is. If {predictions.column.title} holds scores, "
-                "pass it as y_score=; if it is a class, list it in classes=.",
-            )
-
-
-def _refuse_pasted_header(truth: Labels, predictions: Labels) -> None:
-    headers = {header_key(labels.column.name) for labels in (truth, predictions)}
-    words = [max(header.split("_"), key=len) for header in headers]
-    ours, theirs = (
-        [name for name in labels.mentioning(*words) if header_key(name) in headers]
-        for labels in (truth, predictions)
-    )
-    if ours and theirs and len(set(map(header_key, ours + theirs))) > 1:
-        raise truth.error(
-            ours[0], f"shows that the header is repeated among the rows. Remove it. {UNLESS}"
-        )
+def _among_headers(labels: Labels, headers: Collection[str]) -> list[str]:
+    words = (max(header.split("_"), key=len) for header in headers)
+    return [name for name in labels.mentioning(*words) if header_key(name) in headers]
 
 
 def _refuse_comments(truth: Labels, mass: Mass) -> None:
@@ -183,72 +164,68 @@ def _refuse_comments(truth: Labels, mass: Mass) -> None:
     if len(marked) in (0, len(truth.values)):
         return
     plain = set(truth.values).difference(marked)
-    sizes = sum_by(truth.names.codes, mass.count, len(truth.values))
-    rows = dict(zip(truth.values, sizes, strict=True))
+    rows = dict(zip(truth.values, np.bincount(truth.names.codes, mass.count), strict=True))
     for name in marked:
         if name[1:].strip() in plain or (name.startswith("# ") and rows[name] == 1):
             problem = "looks like a comment, and would count as a row."
             raise truth.error(name, f"{problem} Remove the line. {UNLESS}")
 
 
-def _refuse_sets(labels: Labels, columns: Sequence[Labels]) -> None:
+def _refuse_scores(predictions: Labels, declared: Classes | None) -> None:
+    for name in predictions.fractions:
+        if declared is None or declared.find(name) is None:
+            raise predictions.error(
+                name,
+                f"is a fraction, and no label is. If {predictions.column.title} holds scores, "
+                "pass it as y_score=; if it is a class, list it in classes=.",
+            )
+
+
+def _refuse_sets(labels: Labels, names: Sequence[str]) -> None:
     """Lists, or labels that are made of other labels."""
-    are_lists = all(name[0] + name[-1] == "[]" for name in labels.values)
-    if are_lists and are_span_tags(
-        {str(tag) for tag in printed_items(max(labels.values, key=len)) or ()}
-    ):
-        raise InputError(f"{labels.column.subject} holds a list in each row. {SPANS} {UNLESS}")
     remedy = 'Here a row has one class: pass task="multilabel".'
-    for name in labels.values:
-        if are_lists and ("," in name or " " in name):
-            raise labels.error(name, f"is a set of labels. {remedy} {UNLESS}")
-    labels.refuse_joined(set(_names_in(columns)), remedy)
+    if all(name[0] + name[-1] == "[]" for name in labels.values):
+        if are_span_tags(set(map(str, printed_items(max(labels.values, key=len)) or ()))):
+            raise InputError(f"{labels.column.subject} holds a list in each row. {SPANS} {UNLESS}")
+        if sets := labels.mentioning(",", " "):
+            raise labels.error(sets[0], f"is a set of labels. {remedy} {UNLESS}")
+    labels.refuse_joined(set(names), remedy)
 
 
-def _refuse_measurements(labels: Labels) -> None:
-    names = labels.values
-    if len(names) <= _MAX_FRACTIONAL_CLASSES or not labels.fractions:
-        return
-    if all(is_fraction(name) or name.lstrip("-").isdecimal() for name in names):
+def _refuse_other_numbers(labels: Labels, names: Sequence[str]) -> None:
+    """Measurements, or the padding of a batch."""
+    own = labels.values
+    has_many = len(own) > _MAX_FRACTIONAL_CLASSES and labels.fractions
+    if has_many and all(is_fraction(name) or name.lstrip("-").isdecimal() for name in own):
         raise InputError(
-            f"{labels.column.subject} holds {len(names):,} distinct numbers with fractions, which "
+            f"{labels.column.subject} holds {len(own):,} distinct numbers with fractions, which "
             f'looks like a regression target. Pass task="regression". {UNLESS}'
         )
-
-
-def _refuse_padding(labels: Labels, columns: Sequence[Labels]) -> None:
-    if str(_IGNORE_INDEX) not in labels.values:
-        return
-    codes = _whole_numbers(_names_in(columns))
+    codes = _whole_numbers(names) if str(_IGNORE_INDEX) in own else []
     small = range(-1, max(100, 2 * len(codes)))
     if codes and all(code in small for code in codes if code != _IGNORE_INDEX):
         raise labels.error(
             str(_IGNORE_INDEX),
-            "is the usual mark for padding, which would count "
-            f"as a class. Remove the rows that are to be ignored. {UNLESS}",
+            "is the usual mark for padding, which would count as a class. "
+            f"Remove the rows that are to be ignored. {UNLESS}",
         )
 
 
 def _refuse_other_coding(truth: Labels, predictions: Labels, rows: int) -> None:
-    labels, answers = truth.values, predictions.values
-    if _is_other_coding(labels, answers, rows):
-        raise InputError(
-            f"{printable(predictions.column.origin.name)}: the labels are "
-            f"{listing(sorted(labels))} and the predictions {listing(sorted(answers))}, so "
-            "the two seem to number the classes differently. Map the model's codes with "
-            f"classes={{code: name}}, as {{-1: 1, 1: 0}} for an anomaly detector. {UNLESS}"
-        )
-
-
-def _is_other_coding(labels: Sequence[str], answers: Sequence[str], rows: int) -> bool:
-    ours, theirs = _whole_numbers(labels), _whole_numbers(answers)
+    ours, theirs = _whole_numbers(truth.values), _whole_numbers(predictions.values)
     if len(ours) != len(theirs) or len(ours) < 2 or ours == theirs:
-        return False
-    if sorted([ours, theirs]) == [[-1, 1], [0, 1]]:
-        return True
+        return
     is_shifted = len({one - other for one, other in zip(ours, theirs, strict=True)}) == 1
     # A few ratings may all be one too high by chance. Counting from 0 and from 1 is no chance.
-    return is_shifted and (0 in (ours[0], theirs[0]) or rows >= _ROWS_BEYOND_CHANCE)
+    is_no_chance = 0 in (ours[0], theirs[0]) or rows >= _ROWS_BEYOND_CHANCE
+    if (is_shifted and is_no_chance) or sorted([ours, theirs]) == [[-1, 1], [0, 1]]:
+        labels, answers = (listing(sorted(side.values)) for side in (truth, predictions))
+        raise InputError(
+            f"{printable(predictions.column.origin.name)}: the labels are {labels} and the "
+            f"predictions {answers}, so the two seem to number the classes differently. Map the "
+            "model's codes with classes={code: name}, as {-1: 1, 1: 0} for an anomaly detector. "
+            f"{UNLESS}"
+        )
 
 
 def _whole_numbers(names: Collection[str]) -> list[int]:

@@ -48,17 +48,16 @@ def encode(inputs: Inputs, options: Options, mass: Mass) -> tuple[RowOutput, Sco
     scores, confidence = inputs.by_role.get("y_score"), inputs.by_role.get("y_confidence")
     if scores and confidence:
         raise InputError("Give y_score or y_confidence, not both.")
-    declared = options.declared
-    truth, predicted = Labels.of(inputs.columns("y_true")[0], "label", known=declared), None
+    declared = None if options.classes is None else Classes.declare(options.classes)
+    known = declared.names if declared else ()
+    truth, predicted = Labels.of(inputs.columns("y_true")[0], "label", known=known), None
     if (answers := inputs.column("y_pred")) is not None:
-        predicted = _predictions(answers, {*declared, *truth.values}, options.allow_invalid)
+        predicted = _predictions(answers, {*known, *truth.values}, options.allow_invalid)
     if not declared and not inputs.trust_rows:
         refuse_stray_classes(truth, predicted, mass)
     with_a_say = None if options.allow_invalid else predicted
-    seen = identify_classes(truth, with_a_say, options.classes, mass.rows)
-    classes = _completed(seen, scores, options.pos_label)
-    if options.pos_label is not None:
-        classes = classes.with_pos_label(options.pos_label)
+    seen = identify_classes(truth, with_a_say, declared, mass.rows)
+    classes = _completed(seen, scores, options.pos_label).with_pos_label(options.pos_label)
     prediction = predicted.encode(classes, options.allow_invalid) if predicted else None
     labels, source = truth.encode(classes), None
     if given := scores or confidence:
@@ -85,9 +84,9 @@ def _completed(classes: Classes, scores: Input | None, pos_label: object) -> Cla
     try:
         owners = bind(scores, classes) if scores else []
     except InputError:
-        if scores and scores.found:  # It is raised again if a gate needs them.
-            return classes
-        raise
+        if not (scores and scores.found):
+            raise
+        return classes  # It is raised again if a gate needs the scores.
     if classes.declared:
         return classes
     classes = classes.including(filter(None, owners))
@@ -134,9 +133,7 @@ def _is_item(output: RowOutput, keys: Mapping[str, Column], name: str, width: in
 
 
 def rows_of_confusion(matrix: Any, classes: Any, pos_label: Any) -> Rows:
-    declared = Classes.declare(classes)
-    if pos_label is not None:
-        declared = declared.with_pos_label(pos_label)
+    declared = Classes.declare(classes).with_pos_label(pos_label)
     size, origin = len(declared), RowLocator("confusion matrix", unit="")
     if hasattr(matrix, "tocoo"):
         cells = matrix.tocoo()

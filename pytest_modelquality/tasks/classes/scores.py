@@ -222,19 +222,18 @@ def judge(
             "again would change every prediction and loss. Remove score_type=; or, if they are "
             "logits, pass their sigmoid or softmax."
         )
+    doubt = ""
     if not stated and facts.all_zero_or_one:
-        return replace(
-            layout,
-            doubt="every score is exactly 0 or 1, so these are hard predictions or one-hot labels. "
-            'Pass predictions as y_pred=; or score_type="probabilities" for a grown tree.',
+        doubt = (
+            "every score is exactly 0 or 1, so these are hard predictions or one-hot labels. "
+            'Pass predictions as y_pred=; or score_type="probabilities" for a grown tree.'
         )
-    if not stated and compete and not fit:
-        return replace(
-            layout,
-            doubt=f'{unfit}. Pass score_type="logits" to take their softmax, or score_type="raw" '
-            f"to rank each column as it is. {IF_PERCENT}",
+    elif not stated and compete and not fit:
+        doubt = (
+            f'{unfit}. Pass score_type="logits" to take their softmax, or score_type="raw" '
+            f"to rank each column as it is. {IF_PERCENT}"
         )
-    return layout
+    return replace(layout, doubt=doubt)
 
 
 class Scores(Record):

@@ -261,7 +261,7 @@ class ClassifierStatistic(Statistic):
         return mean, f"undefined for {name_list(names, 5)}, which counts as {self.metric.worst:g}"
 
     def shares(self, weights: Array) -> Array:
-        """Each member's share of the average, given their weights."""
+        """Each member's share of the average, given their weights; 1 for a single value."""
         weights = weights if self.average == "weighted" else np.ones_like(weights)
         return np.asarray(weights / weights.sum())
 

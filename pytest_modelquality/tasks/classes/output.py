@@ -2,25 +2,38 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+
+from msgspec.structs import replace
 
 from ...base.errors import InputError
 from ...base.wording import listing, printable
 from ...core.dataset import Output, Tallies
 from ...table.table import Table
 from .classes import Classes
-from .scores import ScoreLayout
+from .scores import ScoreLayout, Scores
+
+T = TypeVar("T")
 
 
-class HasClasses(Output):
-    if TYPE_CHECKING:  # A subclass may have this as a field.
+class HasClasses(Output, kw_only=True):
+    threshold: Any = None
+    """What was asked for, if anything: one cut-off, or one for each label."""
+    decided_at: Sequence[float] = ()
+    """The thresholds that once made the given predictions, as a baseline remembers them."""
+    two_left: Sequence[int] = ()
+    """In a view that has only two of the classes: those two."""
+
+    if TYPE_CHECKING:  # A subclass has this as a field.
 
         @property
         def classes(self) -> Classes: ...
 
-        @property
-        def threshold(self) -> Any:
-            """What was asked for, if anything: one cut-off, or one for each label."""
+    @property
+    @abstractmethod
+    def thresholds(self) -> Sequence[float]:
+        """Those that decide the predictions; none if these are the model's own."""
 
     @property
     @abstractmethod
@@ -64,6 +77,55 @@ class HasClasses(Output):
     def has_probabilities(self) -> bool:
         """Whether the scores are probabilities, or logits that give them."""
         return self.can_rank and self.layout.kind != "raw"
+
+
+class HasScores(Protocol):
+    """Scores stay unread until something needs them."""
+
+    @property
+    def scores(self) -> Scores: ...
+
+
+class InMemory(HasClasses, Generic[T]):
+    """The labels, predictions and scores of every entry of a table."""
+
+    table: Table
+    classes: Classes
+    truth: T
+    given: T | None = None
+    """The predictions that came with the data."""
+    source: HasScores | None = None
+
+    @abstractmethod
+    def decide(self) -> T:
+        """The predictions that follow from the scores."""
+
+    @property
+    def has_scores(self) -> bool:
+        return self.source is not None
+
+    @property
+    def has_answers(self) -> bool:
+        return self.given is not None
+
+    @property
+    def layout(self) -> ScoreLayout:
+        return self.scores.layout
+
+    @property
+    def scores(self) -> Scores:
+        if self.source is None:
+            raise no_scores(self.table.origin.name)
+        scores, left = self.source.scores, self.two_left
+        return replace(scores, layout=scores.layout.between(left)) if left else scores
+
+    @cached_property
+    def predictions(self) -> T:
+        if self.given is not None and self.threshold is None:
+            return self.given
+        if self.source is None:
+            raise no_predictions(self.table)
+        return self.decide()
 
 
 def classes_output(data: Tallies) -> HasClasses:

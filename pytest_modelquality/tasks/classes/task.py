@@ -138,15 +138,11 @@ class ClassifierTask(Task):
             if (cls := statistic.cls) is not None and rows[cls] and not compared[cls]:
                 yield without_baseline(statistic, WHOLE, pair.candidate, rows[cls])
 
-    def cutoffs_of(self, data: Dataset) -> Sequence[float]:
-        """Those that decided a side's predictions; none if they are the model's own."""
-        return ()
-
     def notes(self, findings: Sequence[Finding], review: Review) -> Iterator[str]:
         pair = trained(review.pairs, findings)[0]
         metrics = {cast(ClassifierMetric, finding.statistic.metric) for finding in findings}
         if any(metric.reads_answers for metric in metrics):
-            was, now = self.cutoffs_of(pair.old), self.cutoffs_of(pair.new)
+            was, now = (classes_output(side).thresholds for side in (pair.old, pair.new))
             if was or now:
                 before, after = _cutoffs(was), _cutoffs(now)
                 yield f"cut-off: {before} for the baseline, {after} for the candidate"

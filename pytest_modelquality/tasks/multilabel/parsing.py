@@ -77,10 +77,10 @@ def parse(inputs: Inputs, options: Options) -> Rows:
     output = TaggerOutput(
         inputs.table,
         classes,
-        len(classes) if is_listed else 0,
         _placed(truth, classes, is_listed),
         _placed(answers[0], classes, is_listed) if answers else None,
         scores,
+        len(classes) if is_listed else 0,
     )
     return Rows.of(inputs, output, (answers or [truth])[0].origin)
 

@@ -3,8 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
-from typing import Any, Protocol, cast
+from typing import Any, cast
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,80 +13,31 @@ from ...base.errors import InputError
 from ...base.wording import name_list
 from ...core.dataset import Dataset, Tallies
 from ...core.rows import Rows
-from ...table.table import Table
-from ..classes.classes import Classes
-from ..classes.output import HasClasses, no_predictions, no_scores
-from ..classes.scores import ScoreLayout, Scores, argmax
+from ..classes.output import HasClasses, InMemory
+from ..classes.scores import argmax
 
 
-class Classifier(HasClasses, kw_only=True):
-    threshold: float | None = None
-    given_cutoff: float | None = None
-    """The threshold that once made the given predictions, as a baseline remembers it."""
-    two_left: Sequence[int] = ()
-    """In a view that has only two of the classes: those two."""
-
+class Classifier(HasClasses):
     @abstractmethod
     def reweighted(self, data: Any, factors: Array) -> Dataset:
         """Its data set, with each row's weight multiplied by its true class's factor."""
 
     @property
-    def cutoff(self) -> float | None:
-        """The threshold that makes the predictions, if one does."""
+    def thresholds(self) -> Sequence[float]:
         if self.threshold is not None:
-            return self.threshold
-        is_of_scores = self.has_scores and not self.has_answers
-        return self.layout.default_cutoff if is_of_scores else self.given_cutoff
+            return [self.threshold]
+        if self.has_answers or not self.has_scores:
+            return self.decided_at
+        return [self.layout.default_cutoff] if self.layout.default_cutoff else []
 
     def describe(self) -> str:
         return f"classes {name_list(self.classes.names, 5)}"
 
 
-class HasScores(Protocol):
-    """Scores stay unread until something needs them."""
-
-    @property
-    def scores(self) -> Scores: ...
-
-
-class RowOutput(Classifier):
-    """Each array has one value for each entry of the table."""
-
-    table: Table
-    classes: Classes
-    truth: Array
-    given: Array | None = None
-    """The predictions that came with the data."""
-    source: HasScores | None = None
+class RowOutput(InMemory[Array], Classifier):
     is_reweighted: bool = False
 
-    @property
-    def has_scores(self) -> bool:
-        return self.source is not None
-
-    @property
-    def has_answers(self) -> bool:
-        return self.given is not None
-
-    @property
-    def layout(self) -> ScoreLayout:
-        return self.scores.layout
-
-    @property
-    def scores(self) -> Scores:
-        if self.source is None:
-            raise no_scores(self.table.origin.name)
-        scores = self.source.scores
-        if self.two_left:
-            return replace(scores, layout=scores.layout.between(self.two_left))
-        return scores
-
-    @cached_property
-    def predictions(self) -> Array:
-        if self.given is not None and self.threshold is None:
-            return self.given
-        if self.source is None:
-            raise no_predictions(self.table)
+    def decide(self) -> Array:
         scores, layout = self.scores, self.layout
         if len(scores.values) > 1:
             layout.need_score_for(np.flatnonzero(np.bincount(self.truth)))

@@ -49,7 +49,7 @@ class _Moved(Record):
             given=self.codes(model.predictions) if model.has_predictions else None,
             source=self if model.has_scores else None,
             threshold=None,
-            given_cutoff=model.cutoff,
+            decided_at=model.thresholds,
         )
         return replace(rows, output=output)
 

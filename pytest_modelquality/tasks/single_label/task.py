@@ -1,6 +1,6 @@
 """Single-label classification, as the rest of the package sees it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -104,7 +104,8 @@ class SingleLabel(ClassifierTask):
         names = [*output.classes.names, ""]  # An invalid prediction, coded -1, is left blank.
         labels = {"y_true": Coded(rows.pick(output.truth), names)}
         if output.has_predictions or not output.has_scores:
-            labels["y_pred"], cutoff = Coded(rows.pick(output.predictions), names), output.cutoff
+            labels["y_pred"] = Coded(rows.pick(output.predictions), names)
+            cutoff = next(iter(output.thresholds), None)
         scores = output.scores if output.has_scores else None
         return stored(rows, output.classes, labels, cutoff, scores)
 
@@ -114,8 +115,8 @@ class SingleLabel(ClassifierTask):
         classes, kind = file.name_list("classes"), facts.get("score_type")
         options = Options(classes, score_type=kind, allow_invalid=True, is_stored=True)
         rows = parse(stored_inputs(file, scores), options)
-        cutoff = float(facts["threshold"]) if "threshold" in facts else None
-        return replace(rows, output=replace(row_output(rows), given_cutoff=cutoff))
+        cutoffs = [float(facts["threshold"])] if "threshold" in facts else []
+        return replace(rows, output=replace(row_output(rows), decided_at=cutoffs))
 
     def align(self, old: Rows, new: Rows) -> Pair:
         from .pairing import align
@@ -142,10 +143,6 @@ class SingleLabel(ClassifierTask):
         if isinstance(metric, RankingMetric) and _has_one_ranking(pair):
             return [self.rule_for(metric.query(), pair)]
         return super().rules_of(metric, pair, is_named)
-
-    def cutoffs_of(self, data: Dataset) -> Sequence[float]:
-        cutoff = classifier(data).cutoff
-        return () if cutoff is None else [cutoff]
 
     def _can_compare_probabilities(self, pair: Pair) -> bool:
         """Not if a class has no score, or an engine holds too many to give every class's."""

@@ -62,7 +62,7 @@ def parse(inputs: Inputs, declared: Any) -> Rows:
         for side in sides
     )
     listed = len(classes) if classes.declared else 0
-    output = TaggerOutput(inputs.table, classes, listed, truth, given)
+    output = TaggerOutput(inputs.table, classes, truth, given, listed=listed)
     return Rows.of(inputs, output, sides[1].column.origin)
 
 

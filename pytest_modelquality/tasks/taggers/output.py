@@ -1,7 +1,6 @@
 """A tagger's output: its labels, predictions and scores for each entry of a table."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -11,51 +10,17 @@ from ...base.arguments import finite
 from ...base.arrays import Array
 from ...base.wording import name_list, named
 from ...core.dataset import Tallies
-from ...table.table import Table
 from ..classes.classes import Classes, Options
-from ..classes.output import HasClasses, no_predictions, no_scores
+from ..classes.output import InMemory
 from ..classes.scores import USUAL_CUTOFF, ScoreFacts, ScoreLayout, Scores, judge
 from .sets import LabelSets
 
 
-class TaggerOutput(HasClasses):
-    table: Table
-    classes: Classes
-    listed: int
+class TaggerOutput(InMemory[LabelSets]):
+    listed: int = 0
     """The first so many labels were listed, by `classes=` or as columns, and not just seen."""
-    truth: LabelSets
-    given: LabelSets | None = None
-    """The predictions that came with the data."""
-    given_scores: Scores | None = None
-    threshold: Sequence[float] | None = None
-    """Each label's threshold, if one was asked for."""
-    decided_at: Sequence[float] = ()
-    """The thresholds from which `given` was made, if they are known."""
 
-    @property
-    def has_scores(self) -> bool:
-        return self.given_scores is not None
-
-    @property
-    def has_answers(self) -> bool:
-        return self.given is not None
-
-    @property
-    def scores(self) -> Scores:
-        if self.given_scores is None:
-            raise no_scores(self.table.origin.name)
-        return self.given_scores
-
-    @property
-    def layout(self) -> ScoreLayout:
-        return self.scores.layout
-
-    @cached_property
-    def predictions(self) -> LabelSets:
-        if self.given is not None and self.threshold is None:
-            return self.given
-        if not self.has_scores:
-            raise no_predictions(self.table)
+    def decide(self) -> LabelSets:
         reached = np.empty(self.scores.values.shape, bool)
         for label, cutoff in enumerate(self.thresholds):
             reached[label] = self.scores.reach(label, cutoff)
@@ -63,7 +28,6 @@ class TaggerOutput(HasClasses):
 
     @property
     def thresholds(self) -> Sequence[float]:
-        """Those that decide the predictions; none if these are the model's own."""
         if self.given is not None and self.threshold is None:
             return self.decided_at
         return self.threshold or _cutoffs(self.layout, None)
@@ -73,7 +37,7 @@ class TaggerOutput(HasClasses):
 
     def laid_out(self, classes: Classes, positions: Array, entries: Array | None) -> Self:
         """With its labels at some positions among `classes`, and its rows in another order."""
-        width, scores = len(classes), self.given_scores
+        width, scores = len(classes), self.scores if self.has_scores else None
         if scores is not None:
             values = scores.values if entries is None else scores.values[:, entries]
             if not np.array_equal(positions, np.arange(width)):
@@ -83,7 +47,7 @@ class TaggerOutput(HasClasses):
             layout = replace(scores.layout, classes=classes, owners=range(width))
             scores = replace(scores, layout=layout, values=values)
         truth = self.truth.take(entries).renumbered(positions, width)
-        moved = type(self)(self.table, classes, self.listed, truth, given_scores=scores)
+        moved = type(self)(self.table, classes, truth, source=scores, listed=self.listed)
         if not self.has_predictions:
             return moved
         given = self.predictions.take(entries).renumbered(positions, width)

@@ -63,9 +63,6 @@ class TaggerTask(ClassifierTask):
         is_headline = statistic.metric is f1 and statistic.key.average == "micro"
         return Rule.headline(statistic) if is_headline else super().rule(statistic, pair)
 
-    def cutoffs_of(self, data: Dataset) -> Sequence[float]:
-        return tagger(data).decided_at
-
     def row_classes(self, rows: Rows, cls: int | None) -> Array:
         """With no label named, a code for each row's rarest label, which is 0 if it has none."""
         truth = rows.tally(LabelSetsOf()).truth
@@ -128,7 +125,7 @@ class TaggerTask(ClassifierTask):
         inputs = stored_inputs(file, numbers)
         sides = [*inputs.columns("y_true"), *inputs.columns("y_pred")]
         truth, *answers = (self.sets.read(column, len(classes)) for column in sides)
-        output = TaggerOutput(inputs.table, classes, 0, truth, answers[0] if answers else None)
+        output = TaggerOutput(inputs.table, classes, truth, answers[0] if answers else None)
         if numbers:
             name, options = (
                 sides[0].origin.name,
@@ -137,7 +134,7 @@ class TaggerTask(ClassifierTask):
             scores = label_scores(
                 name, classes, score_values(inputs.by_role["y_score"], name), options
             )
-            output = replace(output, given_scores=scores)
+            output = replace(output, source=scores)
         if "threshold" in facts:
             output = replace(output, decided_at=list(map(float, file.name_list("threshold"))))
         return Rows.of(inputs, output, sides[0].origin)

@@ -75,12 +75,12 @@ class Power(Record):
         """For a drop, which must be over the tolerance, to be caught four times in five."""
         over = (drop - self.tolerance) / (self.margin + _FOUR_IN_FIVE)
         room = min(drop / (self.critical + _FOUR_IN_FIVE), over)
-        return math.ceil((self.rows * self.error**2 + drop * self.step) / room**2)
+        return math.ceil(self.rows * (self.error / room) ** 2 + (drop / room) * (self.step / room))
 
     def _beyond(self, floor: float, errors: float) -> float:
         """The drop that is so many standard errors over a floor. Its own rows widen the error."""
         if math.isinf(floor):
             return floor
         own = errors * self.step / (2 * self.rows)
-        variance = self.error**2 + floor * self.step / self.rows + own**2
-        return floor + errors * (own + math.sqrt(variance))
+        of_floor = math.sqrt(floor / self.rows) * math.sqrt(self.step)  # No square may overflow.
+        return floor + errors * (own + math.hypot(self.error, of_floor, own))

@@ -144,3 +144,11 @@ def test_what_a_pass_could_have_missed_is_counted_in_groups():
     y, pred = rows % 2, np.where(rows % 7, rows % 2, 1 - rows % 2)
     sides = (mq.Predictions(y, pred, groups=rows // 20) for _ in range(2))
     assert "(30 groups; catching" in str(comparison_of(*sides).notes)
+
+
+def test_what_a_pass_could_have_missed_is_found_for_values_whose_squares_overflow():
+    new, old = (
+        mq.Predictions.from_values(np.r_[1e300, np.full(99, cost)], better="lower")
+        for cost in (1.01, 1)
+    )
+    assert np.isfinite(mq.compare(new, old).checks.detectable).all()

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 from ..base.arguments import Option
 from ..base.arrays import Array
 from ..base.errors import InputError
+from ..base.records import Record
 from ..base.results import Check, Figures, Matrix, NoSkill, TextTable
 from ..base.wording import number
 from ..core.dataset import Dataset, Tallies
@@ -297,12 +298,12 @@ def but_for_wild_rows(own: Finding, other: Finding) -> Finding:
     return own.amended(verdict="failed", improved=False, note=note)
 
 
-class Suggestion(NamedTuple):
+class Suggestion(Record):
     """A gate for `modelquality init`, which finds its limit."""
 
     metric: str
     reason: str = ""
-    keywords: Keywords = MappingProxyType({})
+    keywords: Keywords = {}
 
 
 class Starter(NamedTuple):

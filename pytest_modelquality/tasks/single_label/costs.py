@@ -90,7 +90,9 @@ def _by_outcome(classes: Classes, named: Mapping[str, float | str]) -> Costs:
 
 def _by_class(classes: Classes, costs: Any) -> Costs:
     if library_of(costs) == "pandas":
-        costs = _labelled(costs)
+        if not all(axis.is_unique for axis in costs.axes):
+            raise InputError("costs names a class twice. Name each once.")
+        costs = costs.to_dict("index") if costs.ndim == 2 else costs.to_dict()
     if not isinstance(costs, Mapping):
         raise InputError(
             'Costs bind by name, never by position: give costs={"C": 100}, '
@@ -115,12 +117,6 @@ def _by_class(classes: Classes, costs: Any) -> Costs:
     dearest = np.where(all_named & (size > 1), 0, wrong)
     np.maximum.at(dearest, cells // size, values)
     return Costs(CellValues(right, wrong, np.zeros(size), dearest, cells, values))
-
-
-def _labelled(costs: Any) -> Any:
-    if not all(axis.is_unique for axis in costs.axes):
-        raise InputError("costs names a class twice. Name each once.")
-    return costs.to_dict("index") if costs.ndim == 2 else costs.to_dict()
 
 
 def _each_once(classes: Classes, costs: Mapping[Any, Any]) -> list[int]:

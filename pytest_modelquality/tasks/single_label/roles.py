@@ -33,8 +33,6 @@ OPTIONS = {
 }
 
 _LIST_NAMES = ("logits", "probs", "probabilities")
-Family = dict[str, str]
-"""From each column's name to its class's."""
 
 
 class RoleSearch(Record):
@@ -50,19 +48,23 @@ class RoleSearch(Record):
         as_scores = [name for name in answers if self._holds_scores(name, labels)]
         as_classes = [name for name in answers if name not in as_scores]
         prediction = found_column(matcher.only("y_pred", as_classes))
-        roles = matcher.roles(y_true=truth, y_pred=prediction)
-        scores = matcher.fill("y_score") if matcher.named["y_score"] else None
+        own = {"y_true": truth, "y_pred": prediction}
         if matcher.is_sought("y_score") and not matcher.named["y_confidence"]:
-            scores = self._find_scores(roles, as_scores)
-        confidence = None
+            own["y_score"] = self._find_scores(matcher.roles(**own), as_scores)
+        elif matcher.named["y_score"]:
+            own["y_score"] = matcher.fill("y_score")
+        scores = own.get("y_score")
         if matcher.named["y_confidence"] or (prediction and not scores):
-            confidence = matcher.fill("y_confidence")
-        if scores and scores.found and len(scores.names) == 1 and not prediction:
-            self._refuse_pipeline_output(scores.names[0])
-        roles = matcher.roles(
-            y_true=truth, y_pred=prediction, y_score=scores, y_confidence=confidence
-        )
-        return replace(roles, spare=self._like(scores)) if scores else roles
+            own["y_confidence"] = matcher.fill("y_confidence")
+        found = scores.names if scores and scores.found else ()
+        if len(found) == 1 and not prediction:
+            self._refuse_pipeline_output(found[0])
+        if len(found) < 2:
+            return matcher.roles(**own)
+        # Other fractions may yet turn out to be the scores of classes that a sample lacks.
+        others = sorted(set(matcher.free) - set(found))
+        spare = [name for name in others if matcher.table.sample(name).holds_fractions()]
+        return replace(matcher.roles(**own), spare=spare)
 
     def _holds_scores(self, name: str, labels: Column) -> bool:
         """A prediction column that nobody named may hold fractions, or a list in every row."""
@@ -88,15 +90,14 @@ class RoleSearch(Record):
         if any(header_key(name) == "y_score" for name in single) or (not spare and len(single) < 2):
             return found_column(matcher.only("y_score", single))
         classes = self._classes(roles)
-        families = class_columns(table, spare, classes)
+        families = _class_columns(table, spare, classes)
         if len(single) + len(families) > 1:
             raise matcher.ambiguous("y_score", [*single, *(next(iter(one)) for one in families)])
         if families:
             return Filled(list(families[0]), list(families[0].values()), found=True)
         lists = [n for n in spare if header_key(n) in _LIST_NAMES and table.sample(n).width]
-        return found_column(
-            matcher.only("y_score", single or lists or lone_bare_column(table, spare, classes))
-        )
+        names = single or lists or _lone_bare_column(table, spare, classes)
+        return found_column(matcher.only("y_score", names))
 
     def _classes(self, roles: Roles) -> Classes:
         if self.options.classes is not None:
@@ -107,13 +108,6 @@ class RoleSearch(Record):
         if self.options.pos_label is not None:
             names.append(canonical(self.options.pos_label))
         return Classes.found(filter(None, names))
-
-    def _like(self, scores: Filled) -> list[str]:
-        """Columns that may yet turn out to be the scores of classes that a sample lacks."""
-        if len(scores.names) < 2 or not scores.found:
-            return []
-        others = sorted(set(self.matcher.free) - set(scores.names))
-        return [name for name in others if self.matcher.table.sample(name).holds_fractions()]
 
     def _refuse_pipeline_output(self, score: str) -> None:
         """A text pipeline writes its answer as "label", and its confidence in that as "score"."""
@@ -130,8 +124,8 @@ class RoleSearch(Record):
             )
 
 
-def class_columns(table: Table, names: Sequence[str], classes: Classes) -> list[Family]:
-    """Every set of columns that name classes after one prefix."""
+def _class_columns(table: Table, names: Sequence[str], classes: Classes) -> list[dict[str, str]]:
+    """Every set of columns that name classes after one prefix, and the class of each column."""
     matcher, families = NameMatcher(classes), []
     keys = {name: header_key(name) for name in names}
     for prefix in PREFIXES:
@@ -150,13 +144,11 @@ def class_columns(table: Table, names: Sequence[str], classes: Classes) -> list[
     return families
 
 
-def lone_bare_column(table: Table, names: Sequence[str], classes: Classes) -> list[str]:
+def _lone_bare_column(table: Table, names: Sequence[str], classes: Classes) -> list[str]:
     """Of two classes, a column of fractions that has just one's name."""
     matcher = NameMatcher(classes)
     bare = (name for name in names if len(classes) == 2 and matcher.class_after("", name))
-    return [
-        name for name in bare if matcher.sole_owner(name) and table.sample(name).holds_fractions()
-    ]
+    return [one for one in filter(matcher.sole_owner, bare) if table.sample(one).holds_fractions()]
 
 
 def _classes_without_rows(

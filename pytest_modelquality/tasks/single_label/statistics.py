@@ -114,16 +114,12 @@ class OneClassEach(Scheme):
 
     def missing_class(self, statistic: ClassifierStatistic, data: Tallies) -> str:
         classes, cls = statistic.classes, statistic.cls
-        if cls is not None:
-            wanted = [] if cls == classes.positive else [cls]
-        else:
-            every = statistic.average and classes.declared and statistic.members is None
-            wanted = list(range(len(classes))) if every else []
-        if not wanted:
+        is_of_all = statistic.average and classes.declared and statistic.members is None
+        if not is_of_all and cls in (None, classes.positive):
             return ""
         actual = statistic.margins(data).actual
-        absent = [classes.names[k] for k in wanted if not actual[k]]
-        if not absent:
+        wanted = range(len(classes)) if cls is None else [cls]
+        if not (absent := [classes.names[k] for k in wanted if not actual[k]]):
             return ""
         present = statistic.names_of(np.flatnonzero(actual)[:13])
         shown = name_list(present[:12]) + (", ..." if len(present) > 12 else "")

@@ -47,7 +47,6 @@ if TYPE_CHECKING:
     from ...engines.table import EngineTable
     from .evidence import MatrixExplainer
 
-
 _MOST_CLASSES_TRIED = 20
 _MOST_STRAY_ANSWERS = 5
 _IMBALANCE = 3
@@ -61,6 +60,7 @@ class SingleLabel(ClassifierTask):
     scheme = ONE_CLASS_EACH
     advice = "Add a gate on the rarest class, or on macro_f1."
     summaries = accuracy, macro_f1
+    usual = tuple(one.query() for one in (accuracy, balanced_accuracy, macro_f1, mcc, kappa))
 
     def find_roles(self, matcher: ColumnMatcher, options: Keywords, peek: Peek) -> Roles:
         return RoleSearch(matcher, Options(**options), peek).roles()
@@ -136,10 +136,8 @@ class SingleLabel(ClassifierTask):
         return [auc, average_precision, *of_probabilities]
 
     def rules_of(self, metric: ClassifierMetric, pair: Pair, is_named: bool) -> list[Rule]:
-        actual = pair.new.tally(LabelsOf()).actual
-        if metric is bias and np.count_nonzero(actual) == 2:  # The other's is its opposite.
-            rarer = min(np.flatnonzero(actual).tolist(), key=actual.__getitem__)
-            return [self.rule_for(bias.query(cls=classifier(pair.new).classes.names[rarer]), pair)]
+        if metric is bias and (rarer := _rarer_of_two(pair.new)):  # The other's is its opposite.
+            return [self.rule_for(bias.query(**rarer), pair)]
         if isinstance(metric, RankingMetric) and _has_one_ranking(pair):
             return [self.rule_for(metric.query(), pair)]
         return super().rules_of(metric, pair, is_named)
@@ -197,9 +195,7 @@ class SingleLabel(ClassifierTask):
 
     def usual_queries(self, data: Dataset, options: Keywords) -> Iterator[Query]:
         output, average = classifier(data), None
-        yield from (
-            metric.query() for metric in (accuracy, balanced_accuracy, macro_f1, mcc, kappa)
-        )
+        yield from self.usual
         if output.has_scores:
             with suppress(InputError):  # Each metric will say what is wrong with the scores.
                 average = "macro" if output.layout.default_class is None else None
@@ -231,35 +227,30 @@ class SingleLabel(ClassifierTask):
         # A class with no rows leaves averages undefined.
         if not data.tally(LabelsOf()).actual.all():
             compared = ["accuracy", "recall", "f1"]
-        gates = list(self._suggestions(data, bool(options.get("allow_invalid"))))
-        return Starter(pinned, gates, remarks, compared, skills)
+        return Starter(pinned, list(self._gates(data, options)), remarks, compared, skills)
 
-    def _suggestions(self, data: Dataset, allows_invalid: bool) -> Iterator[Suggestion]:
-        actual, names = data.tally(LabelsOf()).actual, classifier(data).classes.names
-        present = sorted(np.flatnonzero(actual).tolist(), key=actual.__getitem__)  # Rarest first.
-        is_balanced = actual.max() <= _IMBALANCE * actual[present[0]]
-        scores = _score_scope(data)
-        if scores is None or classifier(data).has_predictions:
+    def _gates(self, data: Dataset, options: Keywords) -> Iterator[Suggestion]:
+        actual, scope = data.tally(LabelsOf()).actual, _score_scope(data)
+        is_balanced = actual.max() <= _IMBALANCE * actual[actual > 0].min()
+        rarer = _rarer_of_two(data)
+        if scope is None or classifier(data).has_predictions:
             if is_balanced:
                 reason = "The classes are of similar size, so accuracy is a fair summary."
                 yield Suggestion("accuracy", reason)
-            # A listed class that has no rows leaves an average undefined.
-            if len(present) == len(names):
-                yield Suggestion(
-                    "macro_f1", "Every class counts alike, so a lost rare class shows."
-                )
+            if actual.all():  # A listed class that has no rows leaves an average undefined.
+                reason = "Every class counts alike, so a lost rare class shows."
+                yield Suggestion("macro_f1", reason)
             yield from self.class_gates(data, recall)
-            if len(present) == 2 and not is_balanced:
+            if rarer and not is_balanced:
                 reason = "Recall of the rare class must not be bought with false alarms."
-                yield Suggestion("precision", reason, {"cls": names[present[0]]})
-            if allows_invalid:
+                yield Suggestion("precision", reason, rarer)
+            if options.get("allow_invalid"):
                 yield Suggestion("invalid_rate", "Answers that are blank or off the list.")
-        if scores is not None:
-            yield Suggestion("auc", "How well the scores rank, whatever the cut-off.", scores)
+        if scope is not None:
+            yield Suggestion("auc", "How well the scores rank, whatever the cut-off.", scope)
             if not is_balanced:
                 reason = "With a rare class, this falls long before AUC does."
-                rare = {"cls": names[present[0]]} if len(present) == 2 else scores
-                yield Suggestion("average_precision", reason, rare)
+                yield Suggestion("average_precision", reason, rarer or scope)
             if _has_probabilities(data):
                 yield Suggestion("brier", "The probabilities must be right, and not only in order.")
         yield from self.class_gates(data, support)
@@ -270,6 +261,14 @@ class SingleLabel(ClassifierTask):
         from .engine.opening import survey
 
         return survey(table, matcher, options)
+
+
+def _rarer_of_two(data: Dataset) -> Keywords:
+    """The keyword that names it, if just two classes have rows."""
+    labels = data.tally(LabelsOf())
+    if len(present := np.flatnonzero(labels.actual)) != 2:
+        return {}
+    return {"cls": labels.classes[present[labels.actual[present].argmin()]]}
 
 
 def _has_one_ranking(pair: Pair) -> bool:
@@ -299,10 +298,11 @@ def _has_probabilities(data: Dataset) -> bool:
 def _score_scope(data: Dataset) -> dict[str, str] | None:
     """The class or the average for score gates; None if the scores allow none."""
     with suppress(InputError):
-        classifier(data).layout.trust()
-        if (cls := classifier(data).layout.default_class) is not None:
-            return {"cls": classifier(data).classes.names[cls]}
-        if classifier(data).layout.owners and data.tally(LabelsOf()).actual.all():
+        layout = classifier(data).layout
+        layout.trust()
+        if layout.default_class is not None:
+            return {"cls": layout.classes.names[layout.default_class]}
+        if layout.owners and data.tally(LabelsOf()).actual.all():
             return {"average": "macro"}
     return None
 

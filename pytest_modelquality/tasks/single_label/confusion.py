@@ -212,9 +212,8 @@ class CellValues(Record):
     def shifted(self, shift: float | Array, divisor: float = 1.0) -> "CellValues":
         """`(value + shift) / divisor`, with one shift, or one for each true class."""
         shifts = np.broadcast_to(shift, self.right.shape)
-        right, wrong, invalid = (
-            np.array([self.right, self.by_truth, self.invalid]) + shifts
-        ) / divisor
+        by_class = self.right, self.by_truth, self.invalid
+        right, wrong, invalid = ((values + shifts) / divisor for values in by_class)
         named = (self.pair_values + shifts[self.pairs // len(shifts)]) / divisor
         return CellValues(right, wrong, self.by_prediction / divisor, invalid, self.pairs, named)
 

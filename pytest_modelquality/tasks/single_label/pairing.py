@@ -17,7 +17,7 @@ from ..classes.classes import Classes
 from ..classes.scores import Scores
 from .confusion import INVALID
 from .output import RowOutput, row_output
-from .prevalence import factors_to_match
+from .prevalence import in_proportion
 from .tallies import LabelsOf
 
 
@@ -72,7 +72,7 @@ def align(old: Rows, new: Rows) -> RowPair:
     strata = list(_strata(match, classes, translation, was))
     overlap = match.overlap(was != after.truth, strata=strata)
     if shared is not new and after.is_reweighted:
-        shared = after.reweighted(shared, factors_to_match(shared, new.tally(LabelsOf()).actual))
+        shared = in_proportion(shared, new.tally(LabelsOf()).actual)
 
     def with_old_labels() -> tuple[Rows, Rows]:
         return baseline.on(shared, was), candidate.on(shared, was)

@@ -1,7 +1,7 @@
 """Weights that give a test set the class shares of deployment."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -13,9 +13,11 @@ from ...core.dataset import Dataset
 from .output import classifier
 from .tallies import LabelsOf
 
+D = TypeVar("D", bound=Dataset)
 
-def class_factors(data: Dataset, prevalence: float | Mapping[Any, float]) -> Array:
-    """Each class's factor. Classes that are not named share what is left, in proportion."""
+
+def at_prevalence(data: Dataset, prevalence: float | Mapping[Any, float]) -> Dataset:
+    """Classes that are not named share what is left, in proportion."""
     classes, actual = classifier(data).classes, data.tally(LabelsOf()).actual
     if not isinstance(prevalence, Mapping):
         if classes.positive is None:
@@ -40,11 +42,12 @@ def class_factors(data: Dataset, prevalence: float | Mapping[Any, float]) -> Arr
         )
     if rest.any():
         shares += left * rest / rest.sum()
-    return factors_to_match(data, shares)
+    return in_proportion(data, shares)
 
 
-def factors_to_match(data: Dataset, weights: Array) -> Array:
-    """The factors that put the classes in proportion to some weights, and keep the total."""
+def in_proportion(data: D, weights: Array) -> D:
+    """With its classes in proportion to some weights, and the same total."""
     actual = data.tally(LabelsOf()).actual
     shares = np.append(weights / weights.sum(), np.zeros(len(actual) - len(weights)))
-    return np.asarray(shares * actual.sum() / np.where(actual > 0, actual, 1))
+    factors = shares * actual.sum() / np.where(actual > 0, actual, 1)
+    return cast(D, classifier(data).reweighted(data, factors))

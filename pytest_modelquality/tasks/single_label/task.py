@@ -37,7 +37,6 @@ from .costs import CostMetric
 from .metrics import accuracy, brier, calibration_error, invalid_rate, kappa, log_loss, mcc
 from .output import classifier, row_output
 from .parsing import parse, rows_of_confusion
-from .prevalence import class_factors
 from .roles import OPTIONS, ROLES, RoleSearch
 from .statistics import ONE_CLASS_EACH, STATISTICS, ScoredStatistic, statistics_of
 from .tallies import ConstantClassifier, LabelsOf, RankingOf, ScoredOf
@@ -76,7 +75,9 @@ class SingleLabel(ClassifierTask):
         return replace(data, output=replace(output, threshold=cutoff))
 
     def at_prevalence(self, data: Dataset, prevalence: Any) -> Dataset:
-        return classifier(data).reweighted(data, class_factors(data, prevalence))
+        from .prevalence import at_prevalence
+
+        return at_prevalence(data, prevalence)
 
     def from_confusion(self, matrix: Any, classes: Any, pos_label: Any) -> Rows:
         return rows_of_confusion(matrix, classes, pos_label)

@@ -24,7 +24,7 @@ from ...classes.baselines import shared_classes, strata_of_labels
 from ...classes.scores import Scores
 from ...classes.statistic import ClassifierStatistic
 from ..output import RowOutput, row_output
-from ..prevalence import factors_to_match
+from ..prevalence import in_proportion
 from ..tallies import ConfusionOf, CurveOf, LabelsOf, RankingOf, ScoredOf
 from .buckets import Buckets, fine_enough
 from .model import Model
@@ -192,8 +192,7 @@ class EngineClassifier(EngineDataset):
         if overlap.added:
             shared = replace(shared, scope=replace(shared.scope, is_filtered=True))
             if after.factors is not None:
-                factors = factors_to_match(shared, self.tally(LabelsOf()).actual)
-                shared = cast(EngineClassifier, after.reweighted(shared, factors))
+                shared = in_proportion(shared, self.tally(LabelsOf()).actual)
         baseline = replace(shared, output=replace(before, factors=shared.output.factors))
 
         def with_old_labels() -> tuple[EngineClassifier, EngineClassifier]:

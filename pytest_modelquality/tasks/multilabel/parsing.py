@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import Any
 
@@ -57,8 +56,7 @@ class NamedSets(Vocabulary):
 def parse(inputs: Inputs, options: Options) -> Rows:
     given = inputs.by_role
     roles = [role for role in ("y_true", "y_pred") if role in given]
-    with ThreadPoolExecutor(len(roles)) as pool:  # Large columns release the interpreter.
-        sides = list(pool.map(lambda role: read_sets(given[role], role, options.label_sep), roles))
+    sides = [read_sets(given[role], role, options.label_sep) for role in roles]
     if any(side.naming.kind == "values" for side in sides):
         # Rows such as [0, 1] are lists of labels if the other side's are.
         sides = [side.as_lists or side for side in sides]
@@ -101,7 +99,7 @@ def _check_labels(sides: Sequence[NamedSets], classes: Classes) -> None:
     """Of the inputs whose rows spell their labels out."""
     for side in sides:
         side.positions(classes)
-    if classes.declared:
+    if classes.declared or not sides:
         return
     for side in sides:
         side.refuse_gaps(None, "leave it out: a row with no label needs no word for that")

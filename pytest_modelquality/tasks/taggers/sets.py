@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from msgspec.structs import replace
 
-from ...base.arrays import Array, combine, distinct, sum_by
+from ...base.arrays import Array, combine, distinct, narrow, sum_by
 from ...base.errors import InputError
 from ...base.records import Record
 from ...table.coding import Coded, objects
@@ -81,6 +81,14 @@ class LabelSets(Record):
         mask[self.labels, self.rows] = True
         return mask
 
+    @cached_property
+    def rarest(self) -> Array:
+        """For each row, a code for its rarest label, which is 0 if it has none."""
+        rarity = narrow(1 + np.argsort(np.argsort(-self.counts, kind="stable")), self.width)
+        codes = np.zeros(self.size, rarity.dtype)
+        np.maximum.at(codes, self.rows, rarity[self.labels])
+        return codes
+
     @property
     def once(self) -> "LabelSets":
         """With each of a row's labels only once."""
@@ -125,11 +133,11 @@ class LabelSets(Record):
         """Some rows, in the order given; all for None. Row -1 has no label."""
         if index is None or (len(index) == self.size and (index == np.arange(self.size)).all()):
             return self
-        lengths = np.where(index < 0, 0, self.lengths[index])
-        picked = np.repeat(self._starts[index] - (np.cumsum(lengths) - lengths), lengths)
-        picked += np.arange(len(picked), dtype=_cell_type(len(index), self.width))
-        cells = np.arange(len(index), dtype=_cell_type(len(index), self.width)).repeat(lengths)
+        lengths, kind = np.append(self.lengths, 0)[index], _cell_type(len(index), self.width)
+        cells = np.arange(len(index), dtype=kind).repeat(lengths)
         cells *= self.width
+        picked = np.repeat(self._starts[index] + lengths - np.cumsum(lengths), lengths)
+        picked += np.arange(len(picked))
         cells += self.labels[picked]
         return type(self)(cells, len(index), self.width, [one[picked] for one in self.places])
 
@@ -137,11 +145,10 @@ class LabelSets(Record):
         """With each label at a new position."""
         if width == self.width and np.array_equal(positions, np.arange(width)):
             return self
-        if self.places:
-            return replace(
-                self, cells=self.rows * np.int64(width) + positions[self.labels], width=width
-            )
-        return self.of(self.rows, positions[self.labels], self.size, width)
+        if not self.places:
+            return self.of(self.rows, positions[self.labels], self.size, width)
+        cells = self.rows.astype(np.int64) * width + positions[self.labels]
+        return replace(self, cells=cells, width=width)
 
     def lists(self, names: Sequence[str]) -> Iterator[list[Any]]:
         """Each row's labels by name, and after their places if they have any."""

@@ -78,10 +78,12 @@ class Tagging(ClassTally):
         missed, false = self.missed.lengths.astype(float), self.false_alarms.lengths.astype(float)
         return _completed(self.truth.lengths - missed, false, missed, self.width)
 
-    @property
+    @cached_property
     def errors(self) -> Array:
         """For each entry: how many of its labels are wrong."""
-        return np.asarray(self.missed.lengths + self.false_alarms.lengths)
+        return np.bincount(
+            np.append(self.missed.rows, self.false_alarms.rows), None, self.mass.size
+        )
 
     @cached_property
     def units(self) -> Mass:

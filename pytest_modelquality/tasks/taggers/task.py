@@ -64,14 +64,8 @@ class TaggerTask(ClassifierTask):
         return Rule.headline(statistic) if is_headline else super().rule(statistic, pair)
 
     def row_classes(self, rows: Rows, cls: int | None) -> Array:
-        """With no label named, a code for each row's rarest label, which is 0 if it has none."""
         truth = rows.tally(LabelSetsOf()).truth
-        if cls is not None:
-            return truth.count_of(cls) > 0
-        rarity = 1 + np.argsort(np.argsort(-truth.counts, kind="stable"))
-        codes = np.zeros(truth.size, rarity.dtype)
-        np.maximum.at(codes, truth.rows, rarity[truth.labels])
-        return codes
+        return truth.rarest if cls is None else np.asarray(truth.count_of(cls) > 0)
 
     def loss_of(self, rows: Rows, statistic: ClassifierStatistic) -> RowLoss:
         """A metric of one label looks at that label alone, since the others may hide its change."""
@@ -149,7 +143,7 @@ class TaggerTask(ClassifierTask):
         _, left, joined = was.venn(now)
         had = before.truth.take(old.index).renumbered(theirs, len(classes)).counts
         strata = list(_strata(match, classes, had, was, left, joined))
-        overlap = match.overlap(left.lengths + joined.lengths > 0, strata=strata)
+        overlap = match.overlap(np.logical_or(left.lengths, joined.lengths), strata=strata)
 
         def under(truth: LabelSets) -> tuple[Rows, Rows]:
             return (

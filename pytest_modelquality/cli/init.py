@@ -31,6 +31,13 @@ from .renew import refuse_unlike_runs
 
 GATE_FILE = Path("modelquality.yaml")
 _SIZE = Suggestion(ROW_COUNT, "A cut-short file must not pass.")
+_INTRODUCTION = (
+    "Model quality gates: `pytest` runs each as a test. The comparison at the end is the sharp "
+    "check, and the limits stop slow erosion. A limit stands off from {} by the larger of its "
+    f"uncertainty (the one-sided {CONFIDENCE:.0%} bound on these rows) and twice the comparison's "
+    f"tolerance, rounded outwards. One on `{ROW_COUNT}` is {LEAST_ROWS:.0%} of the rows. As the "
+    "model improves, `modelquality tighten` raises them."
+)
 _MOST_SCANNED = 10
 _FEW_RIGHT_ROWS = 2
 
@@ -41,9 +48,7 @@ def init(files: Sequence[str], scan: Any, no_baseline: bool, **options: Any) -> 
     baselines = [] if no_baseline else list(map(Path, names))
     targets = GATE_FILE, GATE_FILE.with_suffix(".yml"), *baselines
     if path := next(filter(Path.exists, targets), None):
-        raise InputError(
-            f"{path} exists, and is never overwritten. Edit it, or move it away first."
-        )
+        raise InputError(f"{path} exists, and is never overwritten. Edit it, or move it away.")
     read_file = partial(read, opened={})
     first, *others = (read_file(file, options) for file in files)
     starter = _starter([first, *others], options)
@@ -59,8 +64,9 @@ def init(files: Sequence[str], scan: Any, no_baseline: bool, **options: Any) -> 
         )
     is_stored = not no_baseline and single_rows(first.data) is not None
     warnings = list(_lack_of_skill(starter.skills, runs[0]))
+    measured = f"the values of all {len(runs)} runs" if others else "today's value"
     lines = [
-        *_introduction(len(runs)),
+        *_comment(_INTRODUCTION.format(measured)),
         *_predictions(files[0], first, starter),
         "",
         "gates:",
@@ -117,22 +123,9 @@ def _check_runs(runs: Sequence[Subject], gate: ComparisonGate) -> None:
         )
 
 
-def _introduction(runs: int) -> list[str]:
-    value = "today's value" if runs == 1 else f"the values of all {runs} runs"
-    return _comment(
-        "Model quality gates: `pytest` runs each as a test. The comparison at the end is the sharp "
-        f"check, and the limits stop slow erosion. A limit stands off from {value} by the larger "
-        f"of its uncertainty (the one-sided {CONFIDENCE:.0%} bound on these rows) and twice the "
-        f"comparison's tolerance, rounded outwards. One on `{ROW_COUNT}` is {LEAST_ROWS:.0%} of "
-        "the rows. As the model improves, `modelquality tighten` raises them."
-    )
-
-
 def _predictions(file: str, subject: Subject, starter: Starter) -> Iterator[str]:
-    yield from (
-        "predictions:",
-        "  # Pinned, so that a renamed column or a stray value is an error.",
-    )
+    yield "predictions:"
+    yield "  # Pinned, so that a renamed column or a stray value is an error."
     task = {} if subject.task is find_task() else {"task": subject.task.name}
     for key, value in {"path": file, **task, **starter.pinned}.items():
         # Paths have forward slashes, which every system reads.

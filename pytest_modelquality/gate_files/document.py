@@ -4,10 +4,10 @@ YAML's own typing is left out on purpose: it reads `no` as false, `010` as 8 and
 and lets a repeated key win silently.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +22,17 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH}. Flatten it."
+# By what stands near a syntax error.
+_HINTS = {
+    "\t": "Indent with spaces, not tabs.",
+    "\xa0": "Replace the no-break space with a plain one.",
+    "```": "Remove the code fence.",
+    "": "Check the indentation, and quote any text that holds : # , or brackets.",
+}
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 Span = tuple[tuple[int, int], ...]
 """The line and column, from 0, at which a value starts and at which it ends."""
-_LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 
 
 class GateFileError(InputError):
@@ -151,15 +157,7 @@ def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> GateFileError:
     mark = getattr(error, "problem_mark", None)
     line = min(mark.line + 1, len(text.rstrip().split("\n"))) if mark else 1
     nearby = "\n".join(lines[max(line - 2, 0) : line])
-    hints = {
-        "\t": "Indent with spaces, not tabs.",
-        "\xa0": "Replace the no-break space with a plain one.",
-        "```": "Remove the code fence.",
-    }
-    hint = next(
-        (hint for sign, hint in hints.items() if sign in nearby),
-        "Check the indentation, and quote any text that holds : # , or brackets.",
-    )
+    hint = next(hint for sign, hint in _HINTS.items() if sign in nearby)
     problem = printable(getattr(error, "problem", None) or getattr(error, "reason", ""), 200)
     return Node(file, line).error(f"not valid YAML ({problem}). {hint}")
 
@@ -183,8 +181,8 @@ def uses(root: Node) -> Counter[Span]:
 
 
 def rewritten(text: str, replacements: Mapping[Node, str]) -> str:
-    first = 1 if text.startswith("\ufeff") else 0
-    starts = [first, *(found.end() for found in _LINE_END.finditer(text))]
+    starts = list(accumulate(map(len, text.splitlines(keepends=True)), initial=0))
+    starts[0] = 1 if text.startswith("\ufeff") else 0
     for node, new in sorted(replacements.items(), key=lambda item: item[0].span, reverse=True):
         start, end = (starts[line] + column for line, column in node.span)
         # The span also holds the value's anchor, tag and quotes.

@@ -80,11 +80,9 @@ class Earning(Record):
         limit = max(min(held - room), low) if side == "min" else min(max(held + room), high)
         if not math.isfinite(limit):
             raise InputError(f"these rows give {metric.name} no finite bound")
-        step = Decimal(10) ** -_decimals(limit, metric)
+        outwards = ROUND_FLOOR if side == "min" else ROUND_CEILING
         # The last digits of a float must not cost a whole step.
-        return Decimal(f"{limit:.14g}").quantize(
-            step, ROUND_FLOOR if side == "min" else ROUND_CEILING
-        )
+        return Decimal(f"{limit:.14g}").quantize(Decimal(10) ** -_decimals(limit, metric), outwards)
 
     def _tolerance(self, finding: Finding) -> float:
         """The drop that a comparison would let pass."""

@@ -27,17 +27,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     rows = "save the rows of record_prediction in this folder, a file for each test function"
     group.addoption("--modelquality-rows", metavar="FOLDER", help=rows)
     for kind in ("json", "markdown", "html"):
-        group.addoption(
-            f"--modelquality-{kind}", metavar="PATH", help=f"write the {kind} report here"
-        )
+        group.addoption(f"--modelquality-{kind}", metavar="PATH", help=f"write the {kind} report")
     parser.addini("modelquality_predictions", predictions)
     parser.addini("modelquality_require_gates", require, type="bool", default=False)
 
 
 def requires_gates(config: pytest.Config) -> bool:
-    return bool(
-        config.option.modelquality_require_gates or config.getini("modelquality_require_gates")
-    )
+    name = "modelquality_require_gates"
+    return bool(config.getoption(name) or config.getini(name))
 
 
 def has_flags(options: Namespace) -> bool:

@@ -130,6 +130,11 @@ def test_deleted_gates_and_baselines_are_listed(change):
     ]
 
 
+def test_the_gates_of_a_file_that_can_no_longer_be_read_are_removed(change):
+    change.write("modelquality.yaml", "gates: [")
+    assert [text.partition(":")[0] for text in review(change)[1]] == ["removed gate"] * 2
+
+
 def test_gates_moved_to_where_pytest_does_not_look_are_removed(change):
     (change.root / "build").mkdir()
     git(change.root, "mv", "modelquality.yaml", "build")

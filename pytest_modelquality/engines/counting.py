@@ -93,8 +93,9 @@ def count(
     if weight:
         weights = table.numbers(weight)
         query |= GroupBy({}, {}, {"heaviest": weights}, {"weight": weights, "square": weights**2})
-    keys = query.keys or {"all": nw.lit(0)}
-    columns = {**query.lowest, **query.highest, **query.sums}
+    if not query.keys:
+        query |= GroupBy({"all": nw.col("all")}, steps={"all": nw.lit(0)})
+    keys, columns = query.keys, {**query.lowest, **query.highest, **query.sums}
     aggregates = [
         nw.len().alias("count"),
         *(nw.col(name).min() for name in query.lowest),
@@ -105,7 +106,7 @@ def count(
         for name, step in query.steps.items():
             frame = frame.with_columns(**{name: step})
         # Expressions are computed first: not every engine takes them inside an aggregation.
-        grouped = frame.with_columns(**keys, **columns).group_by(*keys).agg(*aggregates)
+        grouped = frame.select(**keys, **columns).group_by(*keys).agg(*aggregates)
     result = table.engine.collect(grouped, limit + 1)
     if len(rows := _floats(result, "count")) > limit:
         return None

@@ -63,6 +63,12 @@ def test_times(sources, column):
             assert picked(preds, **{column: ends}) == rows(first, last), ends
 
 
+@pytest.mark.parametrize("column", ["naive", "zoned", "milliseconds"])
+def test_an_instant_is_a_value(sources, column):
+    for preds in sources:
+        assert picked(preds, **{column: ROWS[column][9]}) == [9]
+
+
 @pytest.mark.parametrize("column", ["day", "day_text"])
 def test_a_day_stands_for_its_midnight(sources, column):
     for preds in sources:

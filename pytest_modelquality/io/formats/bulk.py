@@ -26,7 +26,7 @@ from ...table.naming import as_number, canonical
 from ...table.table import SAMPLE_ROWS, ColumnTable, Table
 from .dialect import RecordReader, cells_of_line, read_head
 from .files import Format, LargeFile, open_text, parsed_ahead, pieces
-from .grid import Grid
+from .grid import Grid, NumberedRow
 
 _SLICE_COLUMNS_KEPT = 16
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
@@ -94,9 +94,9 @@ class BulkFile(LargeFile):
                     yield range(first, first + len(table)), table
                     continue
                 records = reader.records(io.StringIO(text, newline=""), (t for t, _ in parsed))
-                if rows := dict(reader.rows(records, self._header)):
-                    self.last_row = rows[max(rows)]
-                    yield array("q", rows), self._tidied(rows.values(), types)
+                lines, table = self._tidied(reader.rows(records, self._header), types)
+                if lines:
+                    yield lines, table
 
     def _plain(self, text: str, types: Types) -> tuple[Any, list[str]] | None:
         """The rows and the cells of the last one; or None if the text needs tidying."""
@@ -116,16 +116,20 @@ class BulkFile(LargeFile):
             return None  # A blank row, or the header again.
         return table, last_row
 
-    def _tidied(self, rows: Iterable[Sequence[str]], types: Types) -> Any:
-        tidy = io.StringIO()
-        cells = ([row[at] if at < len(row) else "" for at in types] for row in rows)
-        csv.writer(tidy, quoting=csv.QUOTE_ALL).writerows(cells)
-        content = tidy.getvalue().encode()
+    def _tidied(self, rows: Iterable[NumberedRow], types: Types) -> tuple[Sequence[int], Any]:
+        lines, tidy = array("q"), io.StringIO()
+        writer = csv.writer(tidy, quoting=csv.QUOTE_ALL)
+        for line, row in rows:
+            writer.writerow([row[at] if at < len(row) else "" for at in types])
+            lines.append(line)
+            self.last_row = row
+        if not (content := tidy.getvalue().encode()):
+            return lines, None
         try:
-            return self._parse(content, ",", types, types)
+            return lines, self._parse(content, ",", types, types)
         except pa.ArrowInvalid:
             # Some cell is no number. As text, its column can say which if it is ever used.
-            return self._parse(content, ",", types, dict.fromkeys(types, pa.string()))
+            return lines, self._parse(content, ",", types, dict.fromkeys(types, pa.string()))
 
     def _parse(self, content: bytes, sep: str, places: Iterable[int], types: Types) -> Any:
         return pyarrow.csv.read_csv(

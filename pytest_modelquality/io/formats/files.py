@@ -27,8 +27,8 @@ Stamp = tuple[int, ...]
 
 SMALL_FILE = 1 << 20
 """A file of up to this many bytes or characters is held whole."""
-PIECE = 1 << 20
-"""How many characters of a larger text file are parsed at once."""
+PIECE = 3 << 18
+"""How many characters of a larger text are parsed at once. More cost time, in fresh memory."""
 
 _THREADS = min(os.cpu_count() or 1, 4)
 _Piece = TypeVar("_Piece")

@@ -228,9 +228,11 @@ def test_one_score_for_a_corpus_has_its_tolerance():
     assert not is_green(items([0.50]), items([0.515]))
 
 
-def test_a_wild_row_is_left_out_in_an_engine_too():
-    old = np.random.default_rng(0).gamma(2, 0.2, 1000)
-    frames = [pl.LazyFrame({"id": range(1000), "v": v}) for v in (old * 1.2, np.r_[999, old[1:]])]
+@pytest.mark.parametrize(("now", "was"), [([0.4], [999]), ([1e9, 1e8, 999], [1e9, 1e8, 999])])
+def test_wild_rows_are_left_out_in_an_engine_too(now, was):
+    old = np.random.default_rng(0).gamma(2, 0.2, 1000 - len(now))
+    sides = np.r_[now, old * 1.2], np.r_[was, old]
+    frames = [pl.LazyFrame({"id": range(1000), "v": v}) for v in sides]
     new, old = (mq.read_predictions(one, task="per_item", values={"v": "lower"}) for one in frames)
     assert "outweigh all the others" in failure(mq.assert_no_regression, new, old)
 

@@ -2,14 +2,14 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from operator import itemgetter
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from ...base.arrays import Array
-from ...core.dataset import Dataset, Tallies, TallySpec
+from ...core.dataset import Dataset, TallySpec
 from ...core.mass import Mass
 from ...core.rows import Rows
 from ...inference.bounds import Moments
@@ -155,12 +155,6 @@ def with_weight(rows: Rows) -> Rows:
     if weights is None or weights.all():
         return rows
     return rows.cached("with_weight", lambda: rows.take(np.flatnonzero(weights)))
-
-
-def at_hand(sides: Mapping[T, Tallies]) -> dict[T, Rows]:
-    """Each side's rows of some weight, if it has any. An engine's are never at hand."""
-    weighty = {name: with_weight(side) for name, side in sides.items() if isinstance(side, Rows)}
-    return {name: rows for name, rows in weighty.items() if rows.size}
 
 
 def _own_values(rows: Rows) -> Values:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ...core.statistic import Statistic
 from ...evidence import Evidence, sides_of
 from ...gates.findings import Finding
 from ..means.statistic import MeanStatistic
-from ..means.tallies import CountOf, MeanOf, at_hand, each_row
+from ..means.tallies import CountOf, MeanOf, each_row, with_weight
 from ..means.task import moved_rows, worst_rows
 from ..means.values import Term
 from .metrics import ABSOLUTE_ERROR, ERROR, PREDICTION, TRUTH, bias, coverage, has_its_own_loss
@@ -72,10 +72,12 @@ def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:
 def draw(
     key: str, data: Dataset, pair: Pair | None, gated: Statistic | None, failed: Sequence[Check]
 ) -> Figures:
-    sides = {"old ": pair.old, "new ": pair.new} if pair else {"": data}
-    both: dict[Role, Tallies] = {"model": pair.new, "baseline": pair.old} if pair else {}
-    if not (drawn := at_hand(both) or at_hand({"model": data})):
+    if not isinstance(data, Rows) or not with_weight(data).size:
         return Figures(key)
+    sides = {"old ": pair.old, "new ": pair.new} if pair else {"": data}
+    drawn: dict[Role, Rows] = {"model": with_weight(data)}
+    if pair and (old := with_weight(cast(Rows, pair.old))).size:
+        drawn = {"model": with_weight(cast(Rows, pair.new)), "baseline": old}
     charts = [_errors_by_tenth(drawn, gated), *_predicted_against_true(drawn)]
     return Figures(key, charts=charts, tables=[] if failed else list(_by_tenth(sides, gated)))
 
@@ -105,7 +107,8 @@ def _by_tenth(
     sides: Mapping[str, Tallies], statistic: Statistic | None, where: str = ""
 ) -> Iterator[TextTable]:
     """Each side's error. An engine cannot sort its rows into exact tenths, so it gets no table."""
-    if not (models := list(at_hand(sides).values())):
+    models = [with_weight(side) for side in sides.values() if isinstance(side, Rows)]
+    if not models or not models[0].size:
         return
     truth, rows = each_row(models[0], TRUTH), []
     name, error = _error_of(statistic)

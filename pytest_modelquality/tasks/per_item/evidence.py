@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Literal, cast
+from typing import cast
 
 import numpy as np
 
@@ -117,10 +117,10 @@ def _edges(values: Array) -> Array:
 
 def _chart(value: Value, data: Rows, pair: Pair | None) -> Chart:
     values, title = _sorted(value, data), printable(value.name)
-    lines = [_curve("candidate" if pair else title, values, "model")]
+    lines = [Line("candidate" if pair else title, *_curve(values), "model")]
     was = items_of(pair.old).declared.get(value.name) if pair else None
     if pair and was and len(old := _sorted(was, cast(Rows, pair.old))):
-        lines.append(_curve("baseline", old, "baseline"))
+        lines.append(Line("baseline", *_curve(old), "baseline"))
     description = (
         f"The items in rising order of {title}: from {number(values[0])} to {number(values[-1])}, "
         f"with {number(values[len(values) // 2])} in the middle."
@@ -135,10 +135,9 @@ def _chart(value: Value, data: Rows, pair: Pair | None) -> Chart:
     )
 
 
-def _curve(name: str, values: Array, role: Literal["model", "baseline"]) -> Line:
+def _curve(values: Array) -> tuple[list[float], list[float]]:
     shown = np.linspace(0, len(values) - 1, min(len(values), _POINTS_DRAWN)).round().astype(np.intp)
-    shares = (shown + 0.5) / len(values)
-    return Line(name, shares.tolist(), values[shown].tolist(), role)
+    return ((shown + 0.5) / len(values)).tolist(), values[shown].tolist()
 
 
 def _sorted(value: Value, rows: Rows) -> Array:

@@ -196,7 +196,8 @@ def sweep(
     The cut-offs fall from one that flags nothing. For a chart, there are about `points` of them.
     """
     layout = classifier(data).layout
-    curve = data.tally(CurveOf(cls := layout.cut_class, amounts))
+    cls = layout.cut_class
+    curve = data.tally(CurveOf(cls, amounts))
     cutoffs = curve.scores[:-1].copy()
     cutoffs[0] = np.nextafter(curve.entries.cuts[-1], curve.entries.cuts.dtype.type(np.inf))
     steps: Array | slice = slice(-1)
@@ -217,7 +218,8 @@ def sweep(
         positive, tied, above = curve.entries.total_by_cell(values)
         sums[name] = cells(np.cumsum(positive), np.cumsum(tied + above))
     mass = Mass(4, weight=cells(curve.tp, curve.fp), amounts=sums)
-    truth, prediction = np.array([[cls, 1 - cls, cls, 1 - cls], [cls, cls, 1 - cls, 1 - cls]])
+    other = sum(layout.contenders) - cls
+    truth, prediction = np.array([[cls, other, cls, other], [cls, cls, other, other]])
     return cutoffs, Confusion(layout.classes.names, truth, prediction, mass)
 
 

@@ -51,3 +51,15 @@ def test_a_normalised_cost_is_not_called_a_cost_per_row():
         "cost per row",
         "cost relative to the best constant",
     ]
+
+
+def test_a_view_of_two_classes_is_cut_between_those_two():
+    truth, scores = list("bbccca"), np.array([0.1, 0.6, 0.4, 0.7, 0.9, 0.5])
+    whole = mq.Predictions(truth, truth, {"c": scores}, columns={"kind": truth})
+    alone = mq.Predictions(truth[:5], truth[:5], {"c": scores[:5]})
+    view, two = (
+        drawn(mq.assert_expected_cost, preds, costs={"b": 3, "c": 7}, max=9).charts
+        for preds in (whole.where(kind=["b", "c"]), alone)
+    )
+    assert view[-1].title.startswith("Cost")
+    assert view[-1] == two[-1]

@@ -1,4 +1,4 @@
-"""Which columns have which role, which labels there are, and which label each column is for."""
+"""Which labels there are, and which label each column is for."""
 
 import re
 from collections.abc import Sequence
@@ -6,17 +6,16 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from ...base.arguments import Option
 from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.records import ValueRecord
 from ...base.wording import counted, listing, printable, quoted, suggestion
-from ...core.inputs import Input, Role
-from ...io.roles import USUAL_NAMES, ColumnMatcher, Filled, Roles, no_truth
+from ...core.inputs import Input
+from ...io.roles import USUAL_NAMES
 from ...table.naming import canonical
 from ..classes.binding import PREFIXES as SCORE_PREFIXES
 from ..classes.binding import NameMatcher, after_prefix
-from ..classes.classes import CLASS_OPTIONS, MAX_CLASSES, Classes
+from ..classes.classes import MAX_CLASSES, Classes
 
 PREFIXES = {
     "y_true": [f"{name}_" for name in (*USUAL_NAMES["y_true"], "true")],
@@ -27,12 +26,6 @@ PREFIXES = {
 
 _FIRST_WORD = re.compile(r"\A[^\W_]+[\W_]")
 _LAST_WORD = re.compile(r"[\W_][^\W_]+\Z")
-ROLES = (
-    Role("y_true", "truth", takes_several=True, takes_sets=True),
-    Role("y_pred", "prediction", takes_several=True, takes_sets=True),
-    Role("y_score", "score", is_numeric=True, takes_several=True, takes_sets=True),
-)
-OPTIONS = {**CLASS_OPTIONS, "label_sep": Option("text", "what is between a row's labels, in text")}
 
 
 class LabelNames(ValueRecord):
@@ -142,30 +135,3 @@ def _without_usual_prefix(naming: LabelNames) -> Sequence[str]:
         if all(rests := [after_prefix(prefix, name) for name in naming.names]):
             return rests
     return naming.names
-
-
-def find_roles(matcher: ColumnMatcher) -> Roles:
-    truth = matcher.fill("y_true") or _family(matcher, "y_true")
-    if truth is None:
-        raise no_truth(matcher.table)
-    prediction = matcher.fill("y_pred") or _family(matcher, "y_pred")
-    scores = matcher.fill("y_score")
-    # One number in a row is not a score for each label, whatever its column is called.
-    if scores is None or (scores.found and not matcher.table.sample(scores.names[0]).width):
-        scores = _family(matcher, "y_score")
-    return matcher.roles(y_true=truth, y_pred=prediction, y_score=scores)
-
-
-def _family(matcher: ColumnMatcher, role: str) -> Filled | None:
-    """A column for each label after one usual prefix, as in pred_ant and pred_bee."""
-    if not matcher.is_sought(role):
-        return None
-    families: list[list[str]] = []
-    free = matcher.free
-    for prefix in sorted(PREFIXES[role], key=len, reverse=True):
-        if len(family := [name for name in free if after_prefix(prefix, name)]) > 1:
-            families.append(family)
-            free = [name for name in free if not after_prefix(prefix, name)]
-    if len(families) > 1:
-        raise matcher.ambiguous(role, [family[0] for family in families])
-    return Filled(families[0], found=True) if families else None

@@ -1,4 +1,4 @@
-"""Each way to write sets of labels, read into one form: matrices, columns, lists and text."""
+"""Raw columns become sets of labels, from a matrix, a column for each label, lists or text."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -28,6 +28,8 @@ _LISTS = list, tuple, set, frozenset, np.ndarray
 _BRACKET = re.compile(r"[\[({]")
 _PIECE_OF_A_LIST = re.compile(r"""[\[({](?:['"]|[^\[\](){}]+\Z)""")
 _ROWS_BEYOND_CHANCE = 10
+_PADDING = "padding, or like a matrix's word for no. A matrix holds only 0 and 1."
+_PRINTED = "a piece of a printed list. Write each row as JSON, or without brackets."
 _SCORES = "Pass scores as y_score=."
 _UNMEASURED = (
     "A label that was not measured is neither there nor absent: fill it in, or gate each label as "
@@ -56,43 +58,31 @@ class NamedSets(Vocabulary):
 def parse(inputs: Inputs, options: Options) -> Rows:
     given = inputs.by_role
     roles = [role for role in ("y_true", "y_pred") if role in given]
-    sides = [read_sets(given[role], role, options.label_sep) for role in roles]
+    sides = [_read_sets(given[role], role, options.label_sep) for role in roles]
     if any(side.naming.kind == "values" for side in sides):
         # Rows such as [0, 1] are lists of labels if the other side's are.
         sides = [side.as_lists or side for side in sides]
     truth, *answers = sides
-    if options.classes is None and truth.naming.kind == "values":
-        _refuse_span_tags(truth.naming)
-    scored = [read_scores(given["y_score"])] if "y_score" in given else []
+    is_listed = options.classes is not None or truth.naming.kind != "values"
+    if not is_listed and are_span_tags(set(truth.values)):
+        raise InputError(
+            f"{truth.naming.subject} holds {listing(truth.values)}, which are no sets of labels. "
+            f"{SPANS} {UNLESS}"
+        )
+    scored = [_read_scores(given["y_score"])] if "y_score" in given else []
     others = [*(side.naming for side in answers), *(naming for naming, _ in scored)]
-    classes = identify_labels(truth.naming, others, options.classes)
-    is_listed = classes.declared or truth.naming.kind != "values"
-    scores = None
+    classes, scores = identify_labels(truth.naming, others, options.classes), None
     for naming, values in scored:
         order = np.argsort(positions_of(naming, classes, is_listed))
         scores = label_scores(naming.subject, classes, np.ascontiguousarray(values[order]), options)
-    _check_labels([one for one in (truth, *answers) if one.naming.kind == "values"], classes)
-    output = TaggerOutput(
-        inputs.table,
-        classes,
-        _placed(truth, classes, is_listed),
-        _placed(answers[0], classes, is_listed) if answers else None,
-        scores,
-        len(classes) if is_listed else 0,
+    _check_labels([side for side in sides if side.naming.kind == "values"], classes)
+    true, *predicted = (
+        side.sets.renumbered(positions_of(side.naming, classes, is_listed), len(classes))
+        for side in sides
     )
-    return Rows.of(inputs, output, (answers or [truth])[0].origin)
-
-
-def _refuse_span_tags(truth: LabelNames) -> None:
-    if are_span_tags(set(truth.names)):
-        raise InputError(
-            f"{truth.subject} holds {listing(truth.names)}, which are no sets of labels. "
-            f"{SPANS} {UNLESS}"
-        )
-
-
-def _placed(side: NamedSets, classes: Classes, is_listed: bool) -> LabelSets:
-    return side.sets.renumbered(positions_of(side.naming, classes, is_listed), len(classes))
+    listed = len(classes) if is_listed else 0
+    output = TaggerOutput(inputs.table, classes, true, *predicted, source=scores, listed=listed)
+    return Rows.of(inputs, output, sides[-1].origin)
 
 
 def _check_labels(sides: Sequence[NamedSets], classes: Classes) -> None:
@@ -104,22 +94,15 @@ def _check_labels(sides: Sequence[NamedSets], classes: Classes) -> None:
     for side in sides:
         side.refuse_gaps(None, "leave it out: a row with no label needs no word for that")
         side.refuse_joined(set(classes.names), "Name what is between them in label_sep=.")
-        for name in side.values:
-            if problem := _lookalike(name):
-                raise side.error(name, f"{problem} {UNLESS}")
+        for name in side.mentioning(*"-[({"):
+            if name.startswith("-") and name[1:].isdecimal():
+                raise side.error(name, f"looks like {_PADDING} {UNLESS}")
+            if _PIECE_OF_A_LIST.search(name):
+                raise side.error(name, f"looks like {_PRINTED} {UNLESS}")
     refuse_near_twins(classes, sides)
 
 
-def _lookalike(name: str) -> str:
-    """What else a value that would pass for a label may be."""
-    if name.startswith("-") and name[1:].isdecimal():
-        return "looks like padding, or like a matrix's word for no. A matrix holds only 0 and 1."
-    if _PIECE_OF_A_LIST.search(name):
-        return "looks like a piece of a printed list. Write each row as JSON, or without brackets."
-    return ""
-
-
-def read_sets(given: Input, role: str, label_sep: str | None) -> NamedSets:
+def _read_sets(given: Input, role: str, label_sep: str | None) -> NamedSets:
     if given.matrix is not None:
         return _of_matrix(given.matrix, role)
     first = given.columns[0]
@@ -140,7 +123,7 @@ def read_sets(given: Input, role: str, label_sep: str | None) -> NamedSets:
     return _repeated(_of_cells(first.take(firsts), label_sep), distinct.codes, first.origin)
 
 
-def read_scores(given: Input) -> tuple[LabelNames, Array]:
+def _read_scores(given: Input) -> tuple[LabelNames, Array]:
     """What the scores call their labels, and a row of scores for each."""
     if hasattr(given.matrix, "tocsr"):
         raise InputError(

@@ -1,71 +1,31 @@
 """Which kinds of error a span tagger makes, and which of them grew."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self, cast
+from typing import cast
 
 import numpy as np
 from msgspec.structs import replace
 
 from ...base.arrays import Array
-from ...base.results import Check, TextTable
+from ...base.results import TextTable
 from ...base.wording import amount, printable
-from ...core.dataset import Tallies
 from ...core.pair import Pair
 from ...evidence import TABLE_ROWS, Evidence, sides_of
 from ...gates.findings import Finding
-from ..classes.evidence import found_and_false, of_the_weakest
 from ..classes.statistic import ClassifierStatistic
-from ..taggers.evidence import LabelsExplainer
-from ..taggers.output import tagger
-from ..taggers.tallies import TaggingOf
-from .spans import Spans
+from ..taggers.evidence import LabelsExplainer, cut_short
+from ..taggers.sets import LabelSets, ranked
+from ..taggers.tallies import Tagging, TaggingOf
 
 KINDS = ("missed", "invented", "wrong type", "wrong boundary")
 _MISSED, _INVENTED, _WRONG_TYPE, _WRONG_BOUNDARY = range(len(KINDS))
 
 
-class Errors(NamedTuple):
-    """Counts of each of the `KINDS`, whatever the rows weigh."""
-
-    total: Array
-    by_type: Array
-    """A confusion of two types counts for both."""
-
-    @classmethod
-    def of(cls, data: Tallies) -> Self:
-        """A true and a false span that overlap are one error, and not two."""
-        tagging = data.tally(TaggingOf())
-        missed, false = cast(Spans, tagging.missed), cast(Spans, tagging.false_alarms)
-        of_missed, of_false = _kinds(missed, false, _MISSED), _kinds(false, missed, _INVENTED)
-        total = np.bincount(np.append(of_missed, of_false[of_false == _INVENTED]), None, len(KINDS))
-        is_foreign = ~false.overlap(missed, of_its_type=True)
-        by_type = np.zeros((tagging.width, len(KINDS)), int)
-        np.add.at(by_type, (missed.labels, of_missed), 1)
-        np.add.at(by_type, (false.labels[is_foreign], of_false[is_foreign]), 1)
-        return cls(total, by_type)
-
-    def about(self, statistic: ClassifierStatistic) -> Array:
-        return self.total if statistic.cls is None else self.by_type[statistic.cls]
-
-
-def _kinds(wrong: Spans, other: Spans, if_alone: int) -> Array:
-    reasons = [wrong.share_a_place(other), wrong.overlap(other)]
-    return np.select(reasons, [_WRONG_TYPE, _WRONG_BOUNDARY], if_alone)
-
-
 class SpansExplainer(LabelsExplainer):
-    def errors(self, check: Check, statistic: ClassifierStatistic, part: Tallies) -> Iterator[str]:
-        if not statistic.metric.needs_predictions:
-            return
-        tagging = part.tally(TaggingOf())
-        spans = "spans" if tagging.mass.is_plain else "weighted spans"
-        if statistic.cls is None:
-            yield from of_the_weakest(statistic, part)
-        else:
-            counts, of = tagging.counts.of(statistic.cls), _of(statistic)
-            words = f"{spans}{of} were found", f"predicted {spans}{of} are wrong"
-            yield from filter(None, found_and_false(check, statistic, counts, *words))
-        kinds = zip(Errors.of(part).about(statistic), KINDS, strict=True)
+    found, false = "{} of type {} were found", "predicted {} of type {} are wrong"
+
+    def totals(self, statistic: ClassifierStatistic, tagging: Tagging, marks: str) -> Iterator[str]:
+        kinds = zip(_about(statistic, _errors(tagging)), KINDS, strict=True)
         if made := [f"{amount(count)} {kind}" for count, kind in kinds if count]:
             yield f"Errors{_of(statistic)}: {', '.join(made)}."
 
@@ -75,13 +35,48 @@ class SpansExplainer(LabelsExplainer):
             return shared
         statistic = cast(ClassifierStatistic, failed.statistic)
         sides, where = sides_of(failed, pair, statistic)
-        old, new = Errors.of(sides.old), Errors.of(sides.new)
-        was, now = old.about(statistic), new.about(statistic)
+        old, new = (_errors(side.tally(TaggingOf())) for side in (sides.old, sides.new))
+        was, now = _about(statistic, old), _about(statistic, new)
         order = [kind for kind in np.argsort(was - now, kind="stable") if now[kind] > was[kind]]
         grown = [f"{KINDS[kind]} {_from_to(was[kind], now[kind])}" for kind in order]
         line = f"Errors{_of(statistic)}{where} that grew: {', '.join(grown) or 'none, in number'}."
-        table = _growth_table(old.by_type, new.by_type, tagger(pair.new).classes.names, where)
+        table = _growth_table(old[:-1], new[:-1], statistic.classes.names, where)
         return replace(shared, explanation=[line, *shared.explanation], tables=[table])
+
+
+def _errors(tagging: Tagging) -> Array:
+    """How many of each kind each type has, whatever the rows weigh; and last, all types together.
+
+    A true and a false span that overlap are one error, which counts for both their types.
+    """
+    missed, false = tagging.missed, tagging.false_alarms
+    of_missed, of_false = _kinds(missed, false, _MISSED), _kinds(false, missed, _INVENTED)
+    is_foreign = ~_overlap(false, missed, of_its_type=True)
+    counts = np.zeros((tagging.width + 1, len(KINDS)), int)
+    np.add.at(counts, (missed.labels, of_missed), 1)
+    np.add.at(counts, (false.labels[is_foreign], of_false[is_foreign]), 1)
+    np.add.at(counts[-1], np.append(of_missed, of_false[of_false == _INVENTED]), 1)
+    return counts
+
+
+def _kinds(wrong: LabelSets, other: LabelSets, if_alone: int) -> Array:
+    mine, theirs = ranked((wrong.rows, *wrong.places), (other.rows, *other.places))
+    reasons = [np.isin(mine, theirs), _overlap(wrong, other)]
+    return np.select(reasons, [_WRONG_TYPE, _WRONG_BOUNDARY], if_alone)
+
+
+def _overlap(spans: LabelSets, others: LabelSets, of_its_type: bool = False) -> Array:
+    """For each span, whether one of the others covers any of it."""
+    mine, theirs = (one.cells if of_its_type else one.rows for one in (spans, others))
+    starts, ends, their_starts, their_ends = ranked(
+        *((mine, end) for end in spans.places), *((theirs, end) for end in others.places)
+    )
+    begun = np.sort(their_starts).searchsorted(ends)
+    return np.asarray(begun > np.sort(their_ends).searchsorted(starts, "right"))
+
+
+def _about(statistic: ClassifierStatistic, errors: Array) -> Array:
+    return np.asarray(errors[-1 if statistic.cls is None else statistic.cls])
 
 
 def _of(statistic: ClassifierStatistic) -> str:
@@ -95,6 +90,6 @@ def _from_to(was: int, now: int) -> str:
 def _growth_table(old: Array, new: Array, names: Sequence[str], where: str) -> TextTable:
     erring = np.flatnonzero((old + new).any(1))
     order = erring[np.argsort((old - new)[erring].sum(1), kind="stable")]
-    cut = f" (the worst {TABLE_ROWS} of {len(order):,})" if len(order) > TABLE_ROWS else ""
     rows = [[printable(names[at]), *map(_from_to, old[at], new[at])] for at in order[:TABLE_ROWS]]
-    return TextTable(f"errors{where}, baseline to candidate{cut}", ["type", *KINDS], rows)
+    title = f"errors{where}, baseline to candidate{cut_short(order)}"
+    return TextTable(title, ["type", *KINDS], rows)

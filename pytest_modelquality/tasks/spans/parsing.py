@@ -1,11 +1,10 @@
-"""The two ways to write a sentence's spans: a tag for each token, or offsets."""
+"""Raw columns become spans, from a tag for each token or from offsets."""
 
 import ast
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, count
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -16,13 +15,13 @@ from ...base.errors import InputError
 from ...base.wording import counted, listing, quoted
 from ...core.inputs import Input, Inputs
 from ...core.rows import Rows
-from ...table.coding import Coded, objects
+from ...table.coding import Coded, numbering, objects
 from ...table.column import Column, RowLocator
 from ...table.lists import SPAN_TAG, printed_items
 from ...table.naming import canonical, natural_order
 from ..classes.classes import MAX_CLASSES, Classes, Vocabulary, refuse_near_twins
 from ..taggers.output import TaggerOutput
-from .spans import Spans
+from ..taggers.sets import Spans
 
 _LARGEST_OFFSET = 2**31 - 1
 _MANY = 10
@@ -54,7 +53,7 @@ class NamedSpans(Vocabulary):
 def parse(inputs: Inputs, declared: Any) -> Rows:
     if "y_pred" not in inputs.by_role:
         raise InputError("Spans are judged by a model's predictions. Give y_pred=.")
-    sides = [read_spans(_column(inputs.by_role[role], role)) for role in ("y_true", "y_pred")]
+    sides = [_read_spans(inputs.by_role[role], role) for role in ("y_true", "y_pred")]
     _refuse_other_sentences(*sides)
     classes = _types_of(*sides) if declared is None else Classes.declare(declared)
     truth, given = (
@@ -64,12 +63,6 @@ def parse(inputs: Inputs, declared: Any) -> Rows:
     listed = len(classes) if classes.declared else 0
     output = TaggerOutput(inputs.table, classes, truth, given, listed=listed)
     return Rows.of(inputs, output, sides[1].column.origin)
-
-
-def _column(given: Input, role: str) -> Column:
-    if given.matrix is None:
-        return given.columns[0]
-    return Column(role, objects(list(given.matrix)), RowLocator(role))
 
 
 def _types_of(truth: NamedSpans, given: NamedSpans) -> Classes:
@@ -114,7 +107,11 @@ def _refuse_other_sentences(truth: NamedSpans, given: NamedSpans) -> None:
                 )
 
 
-def read_spans(column: Column) -> NamedSpans:
+def _read_spans(given: Input, role: str) -> NamedSpans:
+    if given.matrix is None:
+        column = given.columns[0]
+    else:
+        column = Column(role, objects(list(given.matrix)), RowLocator(role))
     sentences = _sentences(column)
     lengths = np.fromiter(map(len, sentences), np.intp, len(sentences))
     first = next(chain.from_iterable(sentences), None)
@@ -196,11 +193,8 @@ def _not_a_tag(column: Column, tag: str, rows: Array, at: int) -> InputError:
 def _of_offsets(column: Column, sentences: Sequence[Any], lengths: Array) -> NamedSpans:
     triples = [_triple(item, column, row) for row, items in enumerate(sentences) for item in items]
     firsts, lasts, types = (_coded(column, map(itemgetter(at), triples)) for at in range(3))
-    rows, starts, ends = (
-        np.repeat(np.arange(len(lengths)), lengths),
-        _offsets(firsts),
-        _offsets(lasts),
-    )
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    starts, ends = _offsets(firsts), _offsets(lasts)
     is_blank = np.array([not name for name in types.values])[types.codes]
     if (is_wrong := (starts < 0) | (ends <= starts) | is_blank).any():
         raise _not_a_span(column, triples[is_wrong.argmax()], int(rows[is_wrong.argmax()]))
@@ -225,10 +219,8 @@ def _triple(item: Any, column: Column, row: int) -> Sequence[Any]:
 
 def _offsets(names: Coded) -> Array:
     """With -1 for whatever is no offset."""
-    numbers = (int(name) if name.isdecimal() and len(name) < 20 else -1 for name in names.values)
-    return np.array([number if number <= _LARGEST_OFFSET else -1 for number in numbers])[
-        names.codes
-    ]
+    numbers = [int(name) if name.isdecimal() and len(name) < 20 else -1 for name in names.values]
+    return np.array([one if one <= _LARGEST_OFFSET else -1 for one in numbers])[names.codes]
 
 
 def _not_a_span(column: Column, item: Any, row: int) -> InputError:
@@ -241,11 +233,11 @@ def _not_a_span(column: Column, item: Any, row: int) -> InputError:
 
 def _coded(column: Column, items: Iterable[Any]) -> Coded:
     """By their canonical names."""
-    positions = defaultdict[Any, int](count().__next__)
+    positions = numbering()
     try:
         codes = np.fromiter(map(positions.__getitem__, items), np.intp)
     except TypeError:
         raise InputError(f"{column.subject} mixes tags with lists or mappings. {_FORMS}") from None
-    names = {name: at for at, name in enumerate(dict.fromkeys(map(canonical, positions)))}
+    names = numbering()
     places = np.array([names[canonical(value)] for value in positions], np.intp)
     return Coded(places.take(codes), list(names))

@@ -22,13 +22,13 @@ from ..classes.count_metrics import Support, f1, macro_f1, precision, recall
 from ..classes.kinds import ClassQuery, CountsMetric
 from ..classes.of_counts import CountsStatistic
 from ..classes.statistic import ClassifierStatistic
+from ..taggers.sets import Spans
 from ..taggers.statistics import LabelSetEach, RowMetric, subset_accuracy
-from ..taggers.tallies import changes_of
+from ..taggers.tallies import TagChanges
 from ..taggers.task import TaggerTask
 from ..task import Imagined, Keywords, Review, but_for_wild_rows, overruled
 from . import parsing
 from .evidence import SpansExplainer
-from .spans import Spans
 
 _METRICS = "Use precision, recall, f1, fbeta, macro_f1, support or subset_accuracy."
 _LEAST_WILD = 10
@@ -95,7 +95,7 @@ class SpanTagging(TaggerTask):
 def _without_wild_rows(pair: Pair) -> Pair:
     """Without the few rows that each changed by more than all the others together."""
     old, new = cast(Rows, pair.old), cast(Rows, pair.new)
-    changes = np.sum([spans.lengths for spans in changes_of(pair).kinds], axis=0)
+    changes = np.sum([spans.lengths for spans in TagChanges.of(pair).kinds], axis=0)
     order = np.argsort(changes)
     squares = np.square(changes * new.mass.weights)[order]
     is_wild = (2 * squares > squares.cumsum()) & (changes[order] >= _LEAST_WILD)

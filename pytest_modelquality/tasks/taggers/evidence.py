@@ -19,7 +19,7 @@ from ..classes.curves import ranking_charts
 from ..classes.evidence import Explainer, cites_false_alarms, found_and_false, of_the_weakest
 from ..classes.statistic import ClassifierStatistic
 from .output import tagger
-from .tallies import LabelRankingOf, LabelSetsOf, TagChanges, Tagging, TaggingOf, changes_of
+from .tallies import LabelRankingOf, LabelSetsOf, TagChanges, Tagging, TaggingOf
 
 _POINTS = 300
 
@@ -27,21 +27,27 @@ Side = Literal["model", "baseline"]
 
 
 class LabelsExplainer(Explainer):
+    found, false = "{} with the label {} were given it", "{} that were given {} lack it"
+
     def errors(self, check: Check, statistic: ClassifierStatistic, part: Tallies) -> Iterator[str]:
         if not statistic.metric.needs_predictions:
             return
-        tagging = part.tally(TaggingOf())
-        rows = "rows" if tagging.mass.is_plain else "weighted rows"
+        tagging, label = part.tally(TaggingOf()), statistic.cls
+        marks = f"{'' if tagging.mass.is_plain else 'weighted '}{statistic.scheme.counted_in}s"
+        if label is None:
+            yield from of_the_weakest(statistic, part)
+        else:
+            words = (one.format(marks, statistic.class_name) for one in (self.found, self.false))
+            counts = tagging.counts.of(label)
+            yield from filter(None, found_and_false(check, statistic, counts, *words))
+        yield from self.totals(statistic, tagging, marks)
+
+    def totals(self, statistic: ClassifierStatistic, tagging: Tagging, marks: str) -> Iterator[str]:
         if statistic.cls is not None:
-            counts, name = tagging.counts.of(statistic.cls), statistic.class_name
-            found = f"{rows} with the label {name} were given it"
-            false = f"{rows} that were given {name} lack it"
-            yield from filter(None, found_and_false(check, statistic, counts, found, false))
             return
-        yield from of_the_weakest(statistic, part)
         counts, wrong = tagging.counts.map(np.sum), tagging.mass.weights[tagging.errors > 0].sum()
         yield (
-            f"{amount(wrong)} of {amount(tagging.total)} {rows} have a wrong label: "
+            f"{amount(wrong)} of {amount(tagging.total)} {marks} have a wrong label: "
             f"{amount(counts.fn)} of the {counted(counts.positives, 'true label')} were missed, "
             f"and {amount(counts.fp)} of the {amount(counts.flagged)} predicted were false alarms."
         )
@@ -54,9 +60,8 @@ class LabelsExplainer(Explainer):
         tagging, label = rows.tally(TaggingOf()), statistic.cls
         if label is None:
             return f"rows with a wrong {tagging.truth.mark}", np.flatnonzero(tagging.errors)
-        missed, false = (
-            one.once.rows_with(label) for one in (tagging.missed, tagging.false_alarms)
-        )
+        missed = tagging.missed.once.rows_with(label)
+        false = tagging.false_alarms.once.rows_with(label)
         if cites_false_alarms(statistic, missed, false):
             return f"rows wrongly given {statistic.class_name}", false
         return f"rows that missed {statistic.class_name}", missed
@@ -83,9 +88,8 @@ class LabelsExplainer(Explainer):
         return Evidence([summary], tables=[_change_table(changes, names, focus, where)])
 
     def worse_scores(self, statistic: ClassifierStatistic, sides: Sides, where: str) -> Evidence:
-        return Evidence(
-            [f"The probabilities{where} are further from the true labels than they were."]
-        )
+        summary = f"The probabilities{where} are further from the true labels than they were."
+        return Evidence([summary])
 
     def draw(
         self,
@@ -96,9 +100,9 @@ class LabelsExplainer(Explainer):
         failed: Sequence[Check],
     ) -> Figures:
         shown = data if pair is None else pair.new
-        sides: Mapping[Side, Dataset] = {"model": shown}
+        sides: dict[Side, Dataset] = {"model": shown}
         if pair:
-            sides = {"model": shown, "baseline": pair.old}
+            sides["baseline"] = pair.old
         classes, tables, charts = tagger(shown).classes, [], list[Chart]()
         focus = [classes.index(check.cls, "cls") for check in failed if check.cls is not None]
         with np.errstate(all="ignore"):
@@ -106,7 +110,7 @@ class LabelsExplainer(Explainer):
                 taggings = {name: side.tally(TaggingOf()) for name, side in sides.items()}
                 tables.append(label_table(taggings["model"], classes.names, focus))
                 if pair:
-                    tables.append(_change_table(changes_of(pair), classes.names, focus))
+                    tables.append(_change_table(TagChanges.of(pair), classes.names, focus))
                 charts += _label_charts(taggings, classes.names, focus)
             if tagger(shown).can_rank:
                 scored = {name: side for name, side in sides.items() if tagger(side).can_rank}
@@ -116,24 +120,28 @@ class LabelsExplainer(Explainer):
         return Figures(key, charts=charts, tables=[table for table in tables if table.rows])
 
 
-def _weakest_labels(tagging: Tagging) -> Array:
-    """Those that are true or predicted somewhere, lowest F1 first."""
+def _weakest_labels(tagging: Tagging, focus: Sequence[int]) -> Array:
+    """Those in focus; then those that are true or predicted somewhere, lowest F1 first."""
     present = np.flatnonzero(tagging.counts.positives + tagging.counts.flagged)
     counts = tagging.counts.of(present)
-    return present.take(np.lexsort((-counts.fn - counts.fp, f1(counts))))
+    return _led_by(focus, present[np.lexsort((-counts.fn - counts.fp, f1(counts)))])
+
+
+def _led_by(focus: Sequence[int], labels: Array) -> Array:
+    return np.array(list(dict.fromkeys([*focus, *labels.tolist()])), np.intp)
 
 
 def label_table(
-    tagging: Tagging, names: Sequence[str], focus: Sequence[int] = (), of: str = ""
+    tagging: Tagging, names: Sequence[str], focus: Sequence[int], of: str = ""
 ) -> TextTable:
-    order = _led_by(focus, _weakest_labels(tagging))
+    order = _weakest_labels(tagging, focus)
     counts = tagging.counts.of(order[:TABLE_ROWS])
     with np.errstate(all="ignore"):
         rates = recall(counts), precision(counts), np.where(counts.positives, f1(counts), np.nan)
     columns = [
         [printable(names[label]) for label in order[:TABLE_ROWS]],
-        *(list(map(amount, one)) for one in (counts.positives, counts.tp, counts.fn, counts.fp)),
-        *(list(map(number, rate)) for rate in rates),
+        *(map(amount, one) for one in (counts.positives, counts.tp, counts.fn, counts.fp)),
+        *(map(number, rate) for rate in rates),
     ]
     noun, marks = tagging.truth.noun, f"{tagging.truth.counted_in}s"
     title = f"each {noun}" if len(order) <= TABLE_ROWS else f"the worst of {len(order):,} {noun}s"
@@ -148,35 +156,28 @@ def label_table(
 def _change_table(
     changes: TagChanges, names: Sequence[str], focus: Sequence[int], where: str = ""
 ) -> TextTable:
-    counts = [sets.counts for sets in changes.kinds]
-    broken, fixed, raised, ended = counts
-    changed = np.flatnonzero(np.any(counts, axis=0))
+    broken, fixed, raised, ended = counts = [sets.counts for sets in changes.kinds]
+    changed, truth = np.flatnonzero(np.any(counts, axis=0)), changes.new.truth
     order = _led_by(focus, changed[np.argsort((fixed + ended - broken - raised)[changed])])
-    columns = [changes.new.unweighted.positives, *counts]
-    cut = f" (the worst {TABLE_ROWS} of {len(order):,})" if len(order) > TABLE_ROWS else ""
-    noun, marks = changes.new.truth.noun, f"{changes.new.truth.counted_in}s"
+    cells = np.column_stack([truth.counts, *counts])
+    kinds = "newly missed", "newly found", "new false alarms", "false alarms gone"
     return TextTable(
-        f"{noun}s that changed{where}{cut}",
-        [noun, marks, "newly missed", "newly found", "new false alarms", "false alarms gone"],
-        [
-            [printable(names[label]), *(amount(column[label]) for column in columns)]
-            for label in order[:TABLE_ROWS]
-        ],
+        f"{truth.noun}s that changed{where}{cut_short(order)}",
+        [truth.noun, f"{truth.counted_in}s", *kinds],
+        [[printable(names[label]), *map(amount, cells[label])] for label in order[:TABLE_ROWS]],
     )
 
 
-def _led_by(focus: Sequence[int], labels: Array) -> Array:
-    return np.array(list(dict.fromkeys([*focus, *labels.tolist()])), np.intp)
+def cut_short(order: Array) -> str:
+    return f" (the worst {TABLE_ROWS} of {len(order):,})" if len(order) > TABLE_ROWS else ""
 
 
 def _label_charts(
     sides: Mapping[Side, Tagging], names: Sequence[str], focus: Sequence[int]
 ) -> Iterator[Chart]:
     tagging = sides["model"]
-    noun = tagging.truth.noun
-    has_rows = tagging.counts.positives > 0
-    order = dict.fromkeys([*focus, *_weakest_labels(tagging).tolist()])
-    if not len(labels := np.array([label for label in order if has_rows[label]], np.intp)):
+    noun, order = tagging.truth.noun, _weakest_labels(tagging, focus)
+    if not len(labels := order[tagging.actual[order] > 0]):
         return
     few, many = labels[:TABLE_ROWS], labels[:: -(-len(labels) // _POINTS)]
     of_first = f"{printable(names[few[0]])} has {number(f1(tagging.counts.of(few[0])))}"

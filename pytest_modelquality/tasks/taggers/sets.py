@@ -1,7 +1,7 @@
 """A set of labels for each row, in memory that grows only with the labels given."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, ClassVar, Self
@@ -59,10 +59,7 @@ class LabelSets(Record):
 
     @cached_property
     def labels(self) -> Array:
-        labels: Array = self.cells // self.width  # Several times quicker than a remainder.
-        labels *= -self.width
-        labels += self.cells
-        return labels
+        return self.cells - self.rows * self.width  # Several times quicker than a remainder.
 
     @cached_property
     def lengths(self) -> Array:
@@ -111,6 +108,10 @@ class LabelSets(Record):
 
     def venn(self, other: Self) -> tuple[Self, Self, Self]:
         """The cells that both have, those that only these have, and those that only `other` has."""
+        if self.places:
+            own, others = ranked((self.cells, *self.places), (other.cells, *other.places))
+            is_shared = np.isin(own, others)
+            return self.only(is_shared), self.only(~is_shared), other.only(~np.isin(others, own))
         if np.array_equal(self.cells, other.cells):
             return self, self.emptied, self.emptied
         # A stable sort merges two rising runs in one pass. The last bit says whose each cell is.
@@ -150,12 +151,12 @@ class LabelSets(Record):
         cells = self.rows.astype(np.int64) * width + positions[self.labels]
         return replace(self, cells=cells, width=width)
 
-    def lists(self, names: Sequence[str]) -> Iterator[list[Any]]:
+    def lists(self, names: Sequence[str]) -> Array:
         """Each row's labels by name, and after their places if they have any."""
         items = objects(names)[self.labels].tolist()
         if self.places:
             items = list(zip(*(one.tolist() for one in self.places), items, strict=True))
-        return (items[start:end] for start, end in pairwise(self._starts.tolist()))
+        return objects([items[start:end] for start, end in pairwise(self._starts.tolist())])
 
     def written(self) -> Coded:
         """As a baseline stores them: labels by number, as [0 3]; after places, as [0:2:1 5:6:0]."""
@@ -186,6 +187,20 @@ class LabelSets(Record):
     @cached_property
     def _starts(self) -> Array:
         return np.append(0, np.cumsum(self.lengths))
+
+
+class Spans(LabelSets):
+    """A span's label is its type, and its places are its start and its end, which is excluded."""
+
+    noun = "type"
+    mark = counted_in = "span"
+    stored_places = 2
+
+
+def ranked(*tables: Sequence[Array]) -> list[Array]:
+    """One integer for each entry of some tables with the same columns, that sorts as they do."""
+    codes = combine(*map(np.concatenate, zip(*tables, strict=True)))[1]
+    return np.split(codes, np.cumsum([len(table[0]) for table in tables[:-1]]))
 
 
 def _cell_type(size: int, width: int) -> type[np.integer[Any]]:

@@ -55,11 +55,9 @@ class LabelSetEach(Scheme):
 
     def kind_of(self, query: ClassQuery) -> type[ClassifierStatistic]:
         metric = query.metric
+        if isinstance(metric, RankingMetric) and metric.is_balanced(query.parameters):
+            raise InputError('multi_class="ovo" is for classes that exclude each other. Remove it.')
         if isinstance(metric, RankingMetric):
-            if metric.is_balanced(query.parameters):
-                raise InputError(
-                    'multi_class="ovo" is for classes that exclude each other. Remove it.'
-                )
             return RankingStatistic
         if isinstance(metric, BrierMetric | LevelMetric):
             return BrierMean if isinstance(metric, BrierMetric) else LevelStatistic
@@ -128,9 +126,8 @@ class BrierMean(RowMean):
         labels = tuple(self.over(data).member_classes.tolist())
 
         def errors() -> Array:
-            return np.asarray(
-                sum(brier(data.tally(tallies.ForecastOf(k))) for k in labels) / len(labels)
-            )
+            forecasts = (self.scheme.forecast(data, label) for label in labels)
+            return np.asarray(sum(map(brier, forecasts)) / len(labels))
 
         return data.cached(("brier", labels), errors) if isinstance(data, Rows) else errors()
 

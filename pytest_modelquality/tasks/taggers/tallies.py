@@ -46,19 +46,14 @@ class Tagging(ClassTally):
     def counts(self) -> Counts:
         """For each label: its rows' weights."""
         if self.mass.is_plain:
-            return self.unweighted
+            missed, false = self.missed.counts, self.false_alarms.counts
+            return _completed(self.truth.counts - missed, false, missed, self.mass.size)
         weights, outcomes = self.mass.weights, (self.found, self.false_alarms, self.missed)
         tp, fp, fn = (sets.weighed(weights) for sets in outcomes)
         # What rounding leaves of the total is no true negative, and would define a specificity.
         touched = sum(sets.weighed(weights > 0) for sets in outcomes)
         tn = np.where(touched < np.count_nonzero(weights), self.total - tp - fp - fn, 0)
         return Counts(tp, fp, fn, np.maximum(tn, 0), 0 * tp)
-
-    @cached_property
-    def unweighted(self) -> Counts:
-        """For each label: its entries."""
-        missed, false = self.missed.counts, self.false_alarms.counts
-        return _completed(self.truth.counts - missed, false, missed, self.mass.size)
 
     @cached_property
     def rows(self) -> Array:
@@ -81,9 +76,8 @@ class Tagging(ClassTally):
     @cached_property
     def errors(self) -> Array:
         """For each entry: how many of its labels are wrong."""
-        return np.bincount(
-            np.append(self.missed.rows, self.false_alarms.rows), None, self.mass.size
-        )
+        wrong = np.append(self.missed.rows, self.false_alarms.rows)
+        return np.bincount(wrong, minlength=self.mass.size)
 
     @cached_property
     def units(self) -> Mass:
@@ -128,7 +122,7 @@ class TagChanges(PairedTally):
     new: Tagging
 
     @classmethod
-    def of(cls, sides: Sides) -> "TagChanges":
+    def of(cls, sides: Sides | Pair) -> "TagChanges":
         old, new = cast(Rows, sides.old), sides.new
         return old.cached("changes", lambda: cls(old.tally(TaggingOf()), new.tally(TaggingOf())))
 
@@ -152,10 +146,6 @@ class TagChanges(PairedTally):
         of_truth = _move("tp", "fn", broken), _move("fn", "tp", fixed)
         of_alarms = _move("tn", "fp", raised), _move("fp", "tn", ended)
         return Contributions(self.new.mass, [*of_truth, *of_alarms])
-
-
-def changes_of(pair: Pair) -> TagChanges:
-    return TagChanges.of(Sides(pair.old, pair.new, aligned=True))
 
 
 def _move(source: str, target: str, cells: LabelSets) -> Move:

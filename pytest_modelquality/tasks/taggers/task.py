@@ -29,7 +29,7 @@ from ..classes.scores import score_values
 from ..classes.statistic import ClassifierStatistic
 from ..classes.task import LOSS_TOLERANCE, SQUARED_ERROR_TOLERANCE, ClassifierTask, concerned_rows
 from ..task import Keywords, RowLoss, Starter, Suggestion
-from . import evidence
+from .evidence import LabelsExplainer
 from .output import TaggerOutput, label_scores, tagger
 from .sets import LabelSets
 from .statistics import BrierMean, brier
@@ -38,7 +38,7 @@ from .tallies import LabelRankingOf, LabelSetsOf, TaggingOf
 
 class TaggerTask(ClassifierTask):
     sets: ClassVar[type[LabelSets]] = LabelSets
-    explainer = evidence.LabelsExplainer()
+    explainer = LabelsExplainer()
     summaries = (macro_f1,)
 
     def score_metrics(self, pair: Pair) -> list[ClassifierMetric]:
@@ -71,19 +71,15 @@ class TaggerTask(ClassifierTask):
         """A metric of one label looks at that label alone, since the others may hide its change."""
         if isinstance(statistic, BrierMean):
             return RowLoss(statistic.row_values(rows), SQUARED_ERROR_TOLERANCE, statistic.label)
-        classes = self.row_classes(rows, statistic.cls)
-        tagging = rows.tally(TaggingOf())
-        if statistic.cls is None:
+        tagging, label = rows.tally(TaggingOf()), statistic.cls
+        classes = self.row_classes(rows, label)
+        if label is None:
             # Not the share of all labels: among thousands, no change in that would seem to matter.
-            name = f"wrong {tagging.truth.mark}s per row"
+            name = f"wrong {self.sets.mark}s per row"
             return RowLoss(tagging.errors, LOSS_TOLERANCE, name, classes=classes)
-        missed, false = (
-            one.count_of(statistic.cls) for one in (tagging.missed, tagging.false_alarms)
-        )
-        name, concerned = (
-            f"the error rate of {statistic.class_name}",
-            concerned_rows(statistic, classes, false > 0),
-        )
+        missed, false = tagging.missed.count_of(label), tagging.false_alarms.count_of(label)
+        name = f"the error rate of {statistic.class_name}"
+        concerned = concerned_rows(statistic, classes, false > 0)
         return RowLoss(missed + false, LOSS_TOLERANCE, name, concerned, classes=classes)
 
     def misranked(self, rows: Rows) -> Array:
@@ -94,13 +90,9 @@ class TaggerTask(ClassifierTask):
 
     def row_values(self, rows: Rows, entries: Array) -> tuple[Array, Array]:
         output, index = tagger(rows), rows.entries[entries]
-
-        def named(sets: LabelSets) -> Array:
-            return objects(list(sets.lists(output.classes.names)))
-
-        truth = named(output.truth.take(index))
+        truth = output.truth.take(index).lists(output.classes.names)
         if output.has_predictions:
-            return truth, named(output.predictions.take(index))
+            return truth, output.predictions.take(index).lists(output.classes.names)
         return truth, objects(output.scores.values[:, index].T.tolist())
 
     def store(self, rows: Rows) -> Stored:
@@ -119,19 +111,15 @@ class TaggerTask(ClassifierTask):
         inputs = stored_inputs(file, numbers)
         sides = [*inputs.columns("y_true"), *inputs.columns("y_pred")]
         truth, *answers = (self.sets.read(column, len(classes)) for column in sides)
-        output = TaggerOutput(inputs.table, classes, truth, answers[0] if answers else None)
+        origin, scores = sides[0].origin, None
         if numbers:
-            name, options = (
-                sides[0].origin.name,
-                Options(score_type=facts["score_type"], is_stored=True),
-            )
-            scores = label_scores(
-                name, classes, score_values(inputs.by_role["y_score"], name), options
-            )
-            output = replace(output, source=scores)
+            values = score_values(inputs.by_role["y_score"], origin.name)
+            options = Options(score_type=facts["score_type"], is_stored=True)
+            scores = label_scores(origin.name, classes, values, options)
+        output = TaggerOutput(inputs.table, classes, truth, answers[0] if answers else None, scores)
         if "threshold" in facts:
             output = replace(output, decided_at=list(map(float, file.name_list("threshold"))))
-        return Rows.of(inputs, output, sides[0].origin)
+        return Rows.of(inputs, output, origin)
 
     def align(self, old: Rows, new: Rows) -> RowPair:
         before, after = tagger(old), tagger(new)
@@ -163,7 +151,7 @@ class TaggerTask(ClassifierTask):
 
     def _suggestions(self, data: Dataset) -> Iterator[Suggestion]:
         output, all_have_rows = tagger(data), data.tally(LabelSetsOf()).actual.all()
-        noun, mark = output.truth.noun, output.truth.mark
+        noun, mark = self.sets.noun, self.sets.mark
         # A pinned label that has no rows leaves a macro average undefined.
         average = {"average": "macro" if all_have_rows else "weighted"}
         if output.has_predictions or not output.can_rank:
@@ -187,8 +175,7 @@ def _as_known(output: TaggerOutput, known: Array) -> TaggerOutput:
     """
     if len(known) == output.truth.width:
         return output
-    is_known = np.isin(output.truth.labels, known)
-    given = output.given
+    is_known, given = np.isin(output.truth.labels, known), output.given
     if given is not None:
         _, given, _ = given.venn(output.truth.only(~is_known))
     return replace(output, truth=output.truth.only(is_known), given=given)
@@ -202,6 +189,5 @@ def _strata(
         joined = joined.only(match.source[joined.rows] >= 0)
     for view in [None, match.shared.index] if match.new.is_slice else [None]:
         kept, lost, won = (sets.take(view).counts for sets in (was, left, joined))
-        yield strata_of(
-            classes, had if view is None else kept, kept, kept - lost, kept - lost + won
-        )
+        stayed = kept - lost
+        yield strata_of(classes, had if view is None else kept, kept, stayed, stayed + won)

@@ -81,7 +81,7 @@ def parse(inputs: Inputs, options: Options) -> Rows:
         for side in sides
     )
     listed = len(classes) if is_listed else 0
-    output = TaggerOutput(inputs.table, classes, true, *predicted, source=scores, listed=listed)
+    output = TaggerOutput(inputs.table, classes, true, next(iter(predicted), None), scores, listed)
     return Rows.of(inputs, output, sides[-1].origin)
 
 

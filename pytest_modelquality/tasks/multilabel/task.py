@@ -28,6 +28,7 @@ from ..task import Imagined, Keywords
 from . import parsing
 from .naming import PREFIXES
 
+_LABEL_SEP = Option("text", "what is between a row's labels, in text")
 _MOST_CELLS = 2_000_000
 
 
@@ -38,9 +39,7 @@ class Multilabel(TaggerTask):
         Role("y_pred", "prediction", takes_several=True, takes_sets=True),
         Role("y_score", "score", is_numeric=True, takes_several=True, takes_sets=True),
     )
-    options = CLASS_OPTIONS | {
-        "label_sep": Option("text", "what is between a row's labels, in text")
-    }
+    options = CLASS_OPTIONS | {"label_sep": _LABEL_SEP}
     kinds = RowMetric, CountsMetric, RankingMetric, BrierMetric, LevelMetric
     scheme = LabelSetEach()
     advice = "Add a gate on macro_f1, which needs every label to be found and to be right."

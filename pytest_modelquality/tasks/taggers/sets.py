@@ -59,7 +59,7 @@ class LabelSets(Record):
 
     @cached_property
     def labels(self) -> Array:
-        return self.cells - self.rows * self.width  # Several times quicker than a remainder.
+        return np.asarray(self.cells - self.rows * self.width)  # Much quicker than a remainder.
 
     @cached_property
     def lengths(self) -> Array:

@@ -176,7 +176,7 @@ def _refuse_units(table: Table, truth: str, declared: Collection[str]) -> None:
         return names.values[first] not in declared and not (names.codes[1:] == first).any()
 
     labels = table.sample(truth)
-    if len(labels) < 3 or labels.floats() is not None or not starts_alone(labels):
+    if len(labels) < 3 or not starts_alone(labels) or labels.floats() is not None:
         return
     samples = list(map(table.sample, table.names))
     tops = [sample.head(1).floats() for sample in samples]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Real
 from typing import Annotated, Any, ClassVar, Self, TypeVar, cast
 
@@ -154,7 +155,7 @@ class Term(NDArrayOperatorsMixin):
     def before(self) -> "Term":
         return self._of_other("before", lambda values: values.before)
 
-    @property
+    @cached_property
     def change(self) -> "Term":
         """The candidate's number less the baseline's."""
         return Term.of(np.subtract, self, self.before)

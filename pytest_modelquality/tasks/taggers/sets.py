@@ -134,10 +134,10 @@ class LabelSets(Record):
         """Some rows, in the order given; all for None. Row -1 has no label."""
         if index is None or (len(index) == self.size and (index == np.arange(self.size)).all()):
             return self
-        lengths, kind = np.append(self.lengths, 0)[index], _cell_type(len(index), self.width)
-        cells = np.arange(len(index), dtype=kind).repeat(lengths)
+        lengths = np.where(index < 0, 0, self.lengths[index])
+        cells = np.arange(len(index), dtype=_cell_type(len(index), self.width)).repeat(lengths)
         cells *= self.width
-        picked = np.repeat(self._starts[index] + lengths - np.cumsum(lengths), lengths)
+        picked = (self._starts[index] + lengths - lengths.cumsum()).repeat(lengths)
         picked += np.arange(len(picked))
         cells += self.labels[picked]
         return type(self)(cells, len(index), self.width, [one[picked] for one in self.places])

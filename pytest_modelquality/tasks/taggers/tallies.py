@@ -161,7 +161,8 @@ class LabelSetsOf(TallySpec[Tagging]):
 
     def count(self, rows: Rows) -> Tagging:
         truth = tagger(rows).truth.take(rows.index)
-        return Tagging(truth, truth, truth, truth.emptied, truth.emptied, rows.mass)
+        none = truth.emptied
+        return Tagging(truth, truth, truth, none, none, rows.mass)
 
 
 class TaggingOf(TallySpec[Tagging]):

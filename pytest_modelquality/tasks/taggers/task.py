@@ -131,7 +131,9 @@ class TaggerTask(ClassifierTask):
         _, left, joined = was.venn(now)
         had = before.truth.take(old.index).renumbered(theirs, len(classes)).counts
         strata = list(_strata(match, classes, had, was, left, joined))
-        overlap = match.overlap(np.logical_or(left.lengths, joined.lengths), strata=strata)
+        differs = np.zeros(now.size, bool)
+        differs[left.rows] = differs[joined.rows] = True
+        overlap = match.overlap(differs, strata=strata)
 
         def under(truth: LabelSets) -> tuple[Rows, Rows]:
             return (

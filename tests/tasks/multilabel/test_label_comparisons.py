@@ -132,6 +132,20 @@ def test_a_stored_baseline_grows_with_the_labels_given(tmp_path):
     assert (tmp_path / "b.csv").stat().st_size < 60_000
 
 
+@pytest.mark.parametrize("rows", [100_000, 150_000, 300_000])
+def test_the_last_cells_of_a_large_table_are_counted(rows):
+    """Either side of what 32 bits can number."""
+
+    def last_row(*labels):
+        entries = np.ones(len(labels)), ([rows - 1] * len(labels), labels)
+        return sparse.csr_array(entries, shape=(rows, 10_000))
+
+    preds = tagger(last_row(0, 9998, 9999), last_row(1, 9999), columns={"n": np.arange(rows) > 0})
+    for view in preds, preds.where(n=True):
+        assert mq.measure(view, "f1", average="micro") == 2 / 5
+        assert mq.measure(view, "recall", cls=9999) == 1
+
+
 def test_format_2_opens(tmp_path):
     path = tmp_path / "b.csv"
     about = "# modelquality baseline, format 2; task=multilabel; rows=2; ids=0; classes=a|b\n"

@@ -146,7 +146,9 @@ def refuse_stray_classes(truth: Labels, predictions: Labels | None, mass: Mass) 
         headers = {header_key(labels.column.name) for labels in (truth, predictions)}
         ours = _among_headers(truth, headers)
         theirs = _among_headers(predictions, headers) if ours else []
-        if theirs and len(set(map(header_key, ours + theirs))) > 1:
+        is_repeated = theirs and len(set(map(header_key, ours + theirs))) > 1
+        # pandas numbers the columns that have no names, and classes are numbered alike.
+        if is_repeated and not _whole_numbers(truth.values):
             problem = "shows that the header is repeated among the rows."
             raise truth.error(ours[0], f"{problem} Remove it. {UNLESS}")
     refuse_total_among_classes(truth.column, truth.names, mass.count)

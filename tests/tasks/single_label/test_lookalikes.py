@@ -150,3 +150,8 @@ def test_a_long_table_is_refused(options):
 def test_a_model_at_chance_is_no_long_table(column):
     frame = long_table().assign(image_id=column)
     assert measure(mq.read_predictions(frame), "accuracy") == pytest.approx(1 / 3)
+
+
+def test_classes_may_share_the_numbers_that_pandas_gives_to_columns():
+    frame = pd.DataFrame([[0, 1], [1, 1], [0, 0], [1, 1]])
+    assert mq.measure(mq.read_predictions(frame, y_true=0, y_pred=1), "accuracy") == 3 / 4

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import Any
 
@@ -58,7 +59,8 @@ class NamedSets(Vocabulary):
 def parse(inputs: Inputs, options: Options) -> Rows:
     given = inputs.by_role
     roles = [role for role in ("y_true", "y_pred") if role in given]
-    sides = [_read_sets(given[role], role, options.label_sep) for role in roles]
+    with ThreadPoolExecutor() as pool:  # Most of the work on a large column frees the interpreter.
+        sides = list(pool.map(lambda role: _read_sets(given[role], role, options.label_sep), roles))
     if any(side.naming.kind == "values" for side in sides):
         # Rows such as [0, 1] are lists of labels if the other side's are.
         sides = [side.as_lists or side for side in sides]

@@ -112,7 +112,7 @@ def parsed_ahead(
     with ThreadPoolExecutor(_THREADS) as pool:
         for text in texts:
             pending.append((text, pool.submit(parse, text)))
-            if len(pending) > _THREADS:
+            if len(pending) > 2 * _THREADS:  # No thread waits while the caller works on one.
                 oldest, work = pending.popleft()
                 yield oldest, work.result()
         for text, work in pending:

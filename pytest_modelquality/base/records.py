@@ -11,7 +11,9 @@ from msgspec import Struct, StructMeta, field
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class _RecordMeta(StructMeta, ABCMeta):
-    """Lets a record have abstract methods."""
+    """Lets a record have abstract methods. None has virtual subclasses, which slow `isinstance`."""
+
+    __instancecheck__ = type.__instancecheck__
 
 
 class Record(Struct, metaclass=_RecordMeta, frozen=True, eq=False, dict=True):

@@ -55,9 +55,8 @@ Step = Planned | Finding
 
 def comparison_findings(gate: Gate | ComparisonGate, runs: Sequence[Run]) -> list[Finding]:
     steps = [_plan(gate, *run) for run in runs]
-    # Not `isinstance`, which is slow to say no of a class that may be abstract.
-    findings = [one for one in steps[0] if type(one) is Finding]
-    plans = [[one for one in of_a_run if type(one) is Planned] for of_a_run in steps]
+    findings = [one for one in steps[0] if isinstance(one, Finding)]
+    plans = [[one for one in of_a_run if isinstance(one, Planned)] for of_a_run in steps]
     planned, left_out = _over_runs(plans)
     if isinstance(gate, Gate):
         findings = fail_if_all_skipped([*findings, *_judged(gate, planned)])

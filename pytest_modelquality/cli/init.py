@@ -161,6 +161,8 @@ def _gate(suggestion: Suggestion, subjects: Sequence[Subject]) -> list[str]:
     decimals = max(len(limit.partition(".")[2]) for limit in limits.values())
     values = sorted(reading.value for _, reading in readings)
     span = " to ".join(dict.fromkeys(number(end, decimals) for end in (values[0], values[-1])))
+    if suggestion is _SIZE:
+        span = counted(values[0], subjects[0].task.counted_in)
     keys = {"metric": suggestion.metric, **suggestion.keywords, **limits}
     return [*_paragraph(f"{reason} At first: {span}."), f"  - {flow(keys, _scalar)}"]
 

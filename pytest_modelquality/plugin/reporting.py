@@ -22,6 +22,7 @@ from ..reports.free_text import without_free_text
 _Staged = set[tuple[Path, bytes]]
 _BAD_CALL = re.compile(r"[\w.]+(\(\))? (got|missing|takes) |\w+= belongs ")
 _HOME = str(Path(__file__).parent.parent) + os.sep
+_HOOKS = Path(__file__).with_name("hooks.py")  # Any fixture's error passes through it.
 _THREAD_RUNNERS = ("threading", "concurrent", "multiprocessing", "asyncio")
 _REMEDY = "This was raised in another thread and lost there. Call result() on its future."
 
@@ -143,7 +144,7 @@ def _state(report: pytest.TestReport) -> str:
 
 def trim_traceback(item: pytest.Item, excinfo: pytest.ExceptionInfo[Any]) -> None:
     """Our frames would bury the message, and pytest would print rows among their arguments."""
-    is_own = [str(entry.path).startswith(_HOME) for entry in excinfo.traceback]
+    is_own = [str(one.path).startswith(_HOME) and one.path != _HOOKS for one in excinfo.traceback]
     if not any(is_own):
         return
     error, kept = excinfo.value, is_own.index(True)
@@ -181,7 +182,7 @@ def _lead_with_the_message(
 
 
 def raise_lost_error(running: recording.Recording) -> None:
-    errors, running.errors_in_threads = running.errors_in_threads, []
+    errors, running.errors_in_threads = dict.fromkeys(running.errors_in_threads), []
     # Bad input comes first, so that it cannot hide behind an expected failure.
     if lost := sorted(filter(_is_lost, errors), key=lambda error: isinstance(error, GateFailed)):
         first, *others = lost

@@ -25,7 +25,9 @@ def decide(session: Session, status: int, faults: Sequence[str] = ()) -> Run:
     """`status` is pytest's own, and `faults` are files that cannot be written."""
     run = _gathered(session)
     gaps = [*session.gaps, *_gaps(session, run, status in _HARMLESS)]
-    is_overruled = status in _HARMLESS and (run.blocking or gaps or faults)
+    # A gate that was caught may still be why its test failed, so no plugin may excuse that test.
+    is_in_doubt = any(one.was_caught and one.test_outcome == "failed" for one in run.entries)
+    is_overruled = status in _HARMLESS and (run.blocking or is_in_doubt or gaps or faults)
     exit_status = pytest.ExitCode.TESTS_FAILED if is_overruled else status
     run = replace(run, problems=[*gaps, *faults], exit_status=exit_status)
     rest = " Not every test ran." if session.is_cut_short else ""

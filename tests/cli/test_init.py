@@ -1,6 +1,7 @@
 """modelquality init."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -320,6 +321,12 @@ def test_no_limit_is_nearer_than_twice_the_comparisons_tolerance(task):
     rooms = checks[~is_compared].set_index("label").margin / tolerances
     assert rooms.count() > 1
     assert rooms.min() == pytest.approx(2.05, abs=0.050001)
+
+
+def test_it_says_what_a_taggers_size_counts(project):
+    pd.DataFrame(many_rows("spans")[0])[:500].to_csv("p.csv", index=False)
+    main(["init", "p.csv", "--task", "spans"])
+    assert re.search(r"must not pass. At first: \d+ spans\.", project.read("modelquality.yaml"))
 
 
 def test_a_class_that_is_barely_found_gets_no_limit(project):

@@ -79,3 +79,8 @@ def test_a_misspelt_keyword_that_is_lost_in_a_thread_fails_its_test(project):
     """)  # fmt: skip
     run = project.pytest()
     assert (run.returncode, "basline" in run.stdout) == (1, True)
+
+
+def test_a_lost_failure_is_told_once(project):
+    project.write("test_a.py", THREADS)
+    assert project.pytest("-k", "lost_in_a_future").stdout.count("rows of class C were found") == 1

@@ -14,6 +14,16 @@ def case(status, verdict, test="def test_z(): pass", conftest="", flags=()):
 
 
 GATE_FAILS = f"def test_z(): {FAILING_GATE}"
+CAUGHT = f"""
+def test_z():
+    with pytest.raises(mq.GateFailed): {FAILING_GATE}
+    pytest.fail("the model is not good enough")
+"""
+IN_A_FIXTURE = """
+@pytest.fixture
+def device(): {}
+def test_z(device): pass
+"""
 CASES = """
 @pytest.mark.gate("accuracy", min=0.7)
 @pytest.mark.parametrize("n", range(4))
@@ -44,6 +54,11 @@ ENDINGS = {
     "excused-by-a-plugin": case(
         1, "blocked", GATE_FAILS, hook("sessionfinish(session)", "session.exitstatus = 0")
     ),
+    "caught-and-excused": case(
+        1, "incomplete", CAUGHT, hook("sessionfinish(session)", "session.exitstatus = 0")
+    ),
+    "fixture-failed": case(1, "incomplete", IN_A_FIXTURE.format("1 / 0")),
+    "fixture-xfailed": case(0, "passed", IN_A_FIXTURE.format("pytest.xfail('no GPU')")),
     "crash-at-the-very-end": case(1, "incomplete", conftest=hook("unconfigure()", "1 / 0")),
 }  # fmt: skip
 # These happen before the workers start, or after they have ended.

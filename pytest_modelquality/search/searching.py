@@ -1,6 +1,7 @@
 """A comparison's search: on the columns of `scan=` it blocks, and on the others it explains."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -222,9 +223,11 @@ class Search(Record):
     ) -> list[WorseSlice]:
         found = [] if must_block else list(self.blocking())
         for one in searched:
-            finder = SliceFinder(features, one.mass, one.changed, one.rises, len(searched))
+            # In a unit whose squares neither overflow nor vanish. A power of 2 changes no digit.
+            unit = math.ldexp(0.5, math.frexp(max(one.rises.max(), -one.rises.min()))[1])
+            finder = SliceFinder(features, one.mass, one.changed, one.rises / unit, len(searched))
             if must_block:
-                tested = finder.blocking(self._tolerances(one), self._any_got_worse)
+                tested = finder.blocking(self._tolerances(one) / unit, self._any_got_worse)
             else:
                 tested = finder.notable()
             worse = [WorseSlice(each, one) for each in tested]

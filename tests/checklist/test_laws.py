@@ -173,7 +173,7 @@ WILD = {
 }
 
 
-@pytest.mark.parametrize("wild", [30, 999, 1e9, -999])
+@pytest.mark.parametrize("wild", [30, 999, 1e9, 1e300, -999])
 @pytest.mark.parametrize("side", [0, 1], ids=["candidate", "baseline"])
 @pytest.mark.parametrize("sides", WILD.values(), ids=WILD)
 def test_one_wild_value_hides_no_fall(sides, side, wild):
@@ -181,7 +181,7 @@ def test_one_wild_value_hides_no_fall(sides, side, wild):
     assert not is_green(*sides(old, old * 1.2, side, wild))
 
 
-@pytest.mark.parametrize("wild", [999, 1e9])
+@pytest.mark.parametrize("wild", [999, 1e9, 1e300])
 @pytest.mark.parametrize("rows", [1, 2, 3, 100])
 def test_the_same_wild_value_on_both_sides_hides_no_fall(wild, rows):
     old = np.random.default_rng(0).gamma(2, 0.2, 1000)
@@ -235,6 +235,48 @@ def test_wild_rows_are_left_out_in_an_engine_too(now, was):
     frames = [pl.LazyFrame({"id": range(1000), "v": v}) for v in sides]
     new, old = (mq.read_predictions(one, task="per_item", values={"v": "lower"}) for one in frames)
     assert "outweigh all the others" in failure(mq.assert_no_regression, new, old)
+
+
+def _costs(values, is_in_an_engine=False, **columns):
+    frame = pl.DataFrame({"id": range(len(values)), "v": values, **columns})
+    source, roles = frame.lazy() if is_in_an_engine else frame, {role: role for role in columns}
+    return mq.read_predictions(source, task="per_item", values={"v": "lower"}, **roles)
+
+
+@pytest.mark.parametrize("is_in_an_engine", [False, True])
+@pytest.mark.parametrize(
+    ("wild", "columns"),
+    [
+        (1e300, {}),
+        (1e6, {"groups": np.arange(1000) % 5}),
+        (1e6, {"sample_weight": (np.arange(1000) < 800) * 1.0}),
+    ],
+    ids=["too large to square", "too few groups for a test", "beside rows of weight 0"],
+)
+@pytest.mark.parametrize("factor", [1, 2])
+def test_a_wild_value_hides_no_fall_in_any_setting(wild, columns, factor, is_in_an_engine):
+    usual = np.random.default_rng(0).uniform(1, 2, 1000)
+    old = np.where(columns.get("sample_weight", 1), usual, 1e7)
+    new = old * factor
+    old[0], new[0] = wild, wild / 2
+    sides = (_costs(side, is_in_an_engine, **columns) for side in (new, old))
+    assert mq.compare(*sides).passed == (factor == 1)
+
+
+@pytest.mark.parametrize("factor", [1, 2])
+def test_a_fill_value_does_not_round_away_a_drop(factor):
+    usual = np.linspace(1, 2, 1000)
+    new, old = (items(np.r_[1e20, side], "lower") for side in (usual * factor, usual))
+    assert passes(mq.assert_mean, new, baseline=old, max_drop=0.1) == (factor == 1)
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1, 1e300])
+def test_a_scan_blocks_in_any_unit(unit):
+    costs, region = np.random.default_rng(0).uniform(1, 2, 1000) * unit, np.arange(1000) % 5
+    worse = costs * np.where(region == 0, 1.2, 0.98)
+    new, old = (items(side, "lower", columns={"region": region}) for side in (worse, costs))
+    assert is_green(new, old)
+    assert "found by scan=" in failure(mq.assert_no_regression, new, old, scan=["region"])
 
 
 def test_mending_one_wild_error_is_no_fall():

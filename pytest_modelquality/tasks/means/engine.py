@@ -106,6 +106,10 @@ class EngineValues(EngineDataset):
         return data.remembering(survey.rows(values))
 
     def tally_in(self, spec: TallySpec[T], by: By, key: SliceKey) -> T:
+        if isinstance(spec, tallies.RowsWithWeight):
+            name = self.roles.name("sample_weight")
+            view = self.filtered(self.table.numbers(name) > 0) if name else self
+            return cast(T, view if view.size < self.size else self)
         if not isinstance(spec, tallies.TermTally):
             return self.rows_by(by).split(by)[key].tally(spec)
         with np.errstate(all="ignore"):

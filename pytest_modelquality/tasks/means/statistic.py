@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -91,10 +92,15 @@ class MeanStatistic(Statistic):
     @property
     def summed(self) -> Sequence[Term]:
         """The terms in which one wild row could decide its value."""
-        return [self.term]
+        is_a_sum = self.metric.summarized is MeanOf and not self.metric.is_best_at_zero
+        return [self.term] if is_a_sum else []
+
+    @cached_property
+    def _summary(self) -> Summary:
+        return self.metric.summarized(self.term)
 
     def read(self, data: Tallies) -> Reading:
-        summary, divisor = data.tally(self.metric.summarized(self.term)), self._divisor(data)
+        summary, divisor = data.tally(self._summary), self._divisor(data)
         if divisor and math.isfinite(summary) and math.isfinite(divisor):
             value = self.metric.finish(summary / divisor)
             return Reading(value) if math.isfinite(value) else _OVERFLOW
@@ -104,7 +110,6 @@ class MeanStatistic(Statistic):
             return _OVERFLOW
         return Reading(math.nan, self.metric.undefined)
 
-    @np.errstate(all="ignore")
     def effective_rows(self, data: Tallies) -> float | None:
         if self.metric.summarized is not MeanOf:
             return None
@@ -128,7 +133,7 @@ class MeanStatistic(Statistic):
     def linearized(self, sides: Sides) -> tuple[Term, float]:
         """A term, and what turns the change in its mean into that in the value."""
         divisor, finish = self._divisor(sides.new), self.metric.finish
-        old, new = (side.tally(MeanOf(self.term)) / divisor for side in (sides.old, sides.new))
+        old, new = (side.tally(self._summary) / divisor for side in (sides.old, sides.new))
         # Along the chord; or, if that has no length, along a short one.
         step = new - old if abs(new - old) > 1e-9 * abs(old) else 1e-9 * abs(old) or 1.0
         return self.term, (finish(old + step) - finish(old)) / step / divisor

@@ -28,6 +28,15 @@ class TotalWeight(TallySpec[float]):
         return float(rows.size if rows.mass.is_plain else rows.mass.weights.sum())
 
 
+class RowsWithWeight(TallySpec[Dataset]):
+    """The data set itself, unless some of its rows have weight 0."""
+
+    def count(self, rows: Rows) -> Rows:
+        return with_weight(rows)
+
+    fetch = count
+
+
 class TermTally(TallySpec[T], Generic[T]):
     term: Term
 
@@ -71,7 +80,7 @@ class Summary(TermTally[float]):
 class MeanOf(Summary):
     def summarize(self, rows: Rows) -> float:
         totals = [_weighed(*piece).sum() for piece in _pieces(rows, self.term)]
-        return float(np.sum(totals) / rows.tally(TotalWeight()))
+        return float(np.add.reduce(totals) / rows.tally(TotalWeight()))
 
 
 class VarianceOf(Summary):
@@ -137,6 +146,7 @@ class DistinctOf(TermTally[Array]):
 class MomentsOf(TermTally[Moments]):
     """Only for a term whose mean is defined."""
 
+    @np.errstate(all="ignore")
     def count(self, rows: Rows) -> Moments:
         rows = with_weight(rows)
         if rows.mass.groups is not None:  # A group may lie in several pieces.
@@ -158,9 +168,10 @@ def with_weight(rows: Rows) -> Rows:
 
 
 def _own_values(rows: Rows) -> Values:
-    values = values_of(rows)
-    pick = itemgetter((..., rows.index))  # `rows.pick` would tie the rows to their own cache.
-    return rows.cached("values", lambda: values.mapped(pick)) if rows.is_slice else values
+    if rows.index is None:
+        return values_of(rows)
+    # `rows.pick` would tie the rows to their own cache.
+    return rows.cached("values", lambda: values_of(rows).mapped(itemgetter((..., rows.index))))
 
 
 def _weighed(values: Array, weights: Array | None) -> Array:
@@ -176,7 +187,7 @@ def _pieces(rows: Rows, term: Term) -> Iterator[tuple[Array, Array | None]]:
 
     weights = rows.mass.weight
     if not term.is_rowwise or rows.size <= _PIECE:
-        yield each_row(rows, term), weights
+        yield term.formula(_own_values(rows)), weights
         return
     for piece, values in rows.cached("pieces", cut):
         yield term.formula(values), None if weights is None else weights[piece]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.results import NoSkill
+from ...base.results import Check, NoSkill
 from ...base.wording import counted, named
 from ...core.dataset import Dataset, Tallies
 from ...core.inputs import single_numbers
@@ -19,12 +19,21 @@ from ...core.pair import Match, Pair, RowPair
 from ...core.rows import Rows
 from ...core.statistic import MIN_GROUPS, Statistic
 from ...gates.findings import Finding
-from ...gates.rules import Rule
+from ...gates.rules import SLACK, Rule
 from ...io.baselines import StoredFile
 from ...table.column import Column
 from ..task import Imagined, Review, RowLoss, Task, but_for_wild_rows, overruled
 from .statistic import ConstantModel, Constants, MeanMetric, MeanStatistic
-from .tallies import CountOf, HighestOf, MomentsOf, RowsWith, VarianceOf, each_row, with_weight
+from .tallies import (
+    CountOf,
+    HighestOf,
+    MomentsOf,
+    RowsWith,
+    RowsWithWeight,
+    VarianceOf,
+    each_row,
+    with_weight,
+)
 from .values import RELABELLED, Fetched, Numbers, Term, Values, both_sides, other_weights, values_of
 
 _DWARFS = 10
@@ -133,10 +142,11 @@ def own_row_loss(rows: Rows, statistic: MeanStatistic) -> RowLoss:
     return RowLoss(losses, tolerance, statistic.label, is_negated=is_negated)
 
 
+@np.errstate(all="ignore")
 def _past_wild_rows(findings: Sequence[Finding], review: Review) -> Sequence[Finding]:
     """A wild row must not hide a fall: it would swell the tolerance and the standard error."""
-    tested = [one.statistic for one in findings if one.power and not review.gate.max_drop]
-    means = [s for s in tested if isinstance(s, MeanStatistic) and not s.metric.is_best_at_zero]
+    exposed = dict.fromkeys(one.statistic for one in findings if _is_exposed(one.check))
+    means = [one for one in exposed if isinstance(one, MeanStatistic)]
     for term in dict.fromkeys(term for one in means for term in one.summed):
         if any(one.check.failed for one in findings):
             break
@@ -147,14 +157,22 @@ def _past_wild_rows(findings: Sequence[Finding], review: Review) -> Sequence[Fin
     return findings
 
 
+def _is_exposed(check: Check) -> bool:
+    """A plain `max_drop` means what it says, unless the value is so large as to round it away."""
+    is_rounded_away = 0 < (check.max_drop or 0) < SLACK * abs(check.baseline or 0)
+    return check.tolerance is not None or is_rounded_away
+
+
 def _ever_tamer(pair: Pair, term: Term) -> Iterator[Pair]:
     """Without a row whose change outweighs those of all the others together; and then without the
     few that dwarf all the others, on either side, such as the same 999 in both."""
+    if (weighted := pair.new.tally(RowsWithWeight())) is not pair.new:
+        pair = _pair_around(pair, weighted)
     if pair.new.size <= MIN_GROUPS:
         return
     changes = pair.new.tally(MomentsOf(term.change))
     largest = max(changes.highest, -changes.lowest)
-    if 2 * (largest * changes.heaviest / changes.weight) ** 2 > changes.variance_about(0):
+    if largest * changes.heaviest / changes.weight > math.sqrt(changes.variance_about(0) / 2):
         is_usual = abs(term.change) < largest
         others = pair.new.size - pair.new.tally(CountOf(is_usual))
         if 0 < others <= max(_FEW_ROWS, _FEW_OF_ROWS * pair.new.size):

@@ -86,7 +86,7 @@ class Values(Output):
         """The baseline, with the truth that it was made with."""
         return cast(Self, self.baseline)
 
-    @property
+    @cached_property
     def before(self) -> Self:
         """The baseline, under today's truth."""
         todays = {name: self.columns[name] for name in self.truth}

@@ -21,6 +21,7 @@ TRUTH, PREDICTION = Term.column("y_true"), Term.column("y_pred")
 ERROR: Term = PREDICTION - TRUTH
 ABSOLUTE_ERROR: Term = abs(ERROR)
 
+_LEVELS = MeanOf(abs(TRUTH)), MeanOf(abs(PREDICTION))
 _OUTLIERS = "rare large errors decide it, and a test set may hold none of them"
 _NO_MEAN = "it is no mean"
 
@@ -180,7 +181,7 @@ class ErrorStatistic(MeanStatistic):
         return ConstantModel(data, {"y_pred": data.tally(MeanOf(TRUTH))})
 
     def level(self, data: Tallies) -> float:
-        return max(data.tally(MeanOf(abs(column))) for column in (TRUTH, PREDICTION))
+        return max(map(data.tally, _LEVELS))
 
 
 def has_its_own_loss(statistic: Statistic | None) -> TypeGuard[MeanStatistic]:

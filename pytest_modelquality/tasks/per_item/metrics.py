@@ -79,7 +79,7 @@ def mean(values: Numbers) -> Numbers:
     return values
 
 
-@InOwnUnits.define(is_rowwise=True, has_outliers=True)
+@InOwnUnits.define(is_rowwise=True, summarized=PercentileOf, has_outliers=True)
 def percentile(values: Numbers, q: Annotated[float, share]) -> Numbers:
     """The value below which lies the share `q` of the items. It does not run in an engine."""
     return values
@@ -188,9 +188,6 @@ class PercentileStatistic(ValueStatistic):
     def tail(self, data: Tallies) -> Term:
         """The items at the percentile, and on its worse side."""
         return cast(Term, self.loss >= -self.metric.direction * self.read(data).value)
-
-    def effective_rows(self, data: Tallies) -> None:
-        return None
 
     def variance_of_change(self, sides: Sides) -> float:
         """Such that z is a sign test's, of the items that crossed the middle of the two values."""

@@ -13,6 +13,7 @@ from ..core.metric import Query
 from ..evaluation.context import Context
 from ..evaluation.outcome import Evaluation, describe, evaluate
 from ..evaluation.reading import read
+from ..evidence import Scene, figures_of
 from ..gates.findings import WHOLE, Finding
 from ..gates.gate import ComparisonGate
 from ..reports.failure import failure_text
@@ -70,8 +71,8 @@ def show(
             name = "agreement" if task.name == UNLABELLED else "no_regression"
             entries.append(Entry(name, file, 1, compared, test_outcome="failed"))
             heading = f"the comparison would {'fail' if compared.failed else 'pass'}"
-        figures = running.figures or [task.explainer.draw(outcome.data.key, data, None, None, ())]
-        run = Run(entries, figures=figures)
+        alone = task.explainer.draw(Scene(data))
+        run = Run(entries, figures=running.figures or [figures_of(outcome.data.key, alone)])
         page.write(html_report(without_free_text(run, run.outcomes), heading))
 
 

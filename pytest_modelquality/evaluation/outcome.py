@@ -14,7 +14,7 @@ from ..base.recording import Recording
 from ..base.results import DataSummary, NoSkill, Outcome, TextTable
 from ..core.dataset import Dataset
 from ..core.pair import Pair
-from ..evidence import slice_values
+from ..evidence import Scene, figures_of, slice_values, with_exhibits
 from ..gates.findings import Finding, fail_if_all_skipped, trained, worst_first
 from ..gates.gate import ComparisonGate, Gate, is_agreement
 from ..gates.limits import limit_findings, passes_without_skill
@@ -113,7 +113,7 @@ class Evaluation:
             if missed[0].part is None and len(parts) > 1:
                 self._set(tables=[slice_values(missed[0].statistic, parts)])
             evidence = task.explainer.explain_limit(missed, missed[0].part or data)
-            self.outcome = evidence.added_to(self.outcome)
+            self.outcome = with_exhibits(self.outcome, evidence)
 
     def _check_baseline(self) -> None:
         """The outcome may already have checks against limits."""
@@ -172,7 +172,7 @@ class Evaluation:
         picture = key, baseline and baseline.key, gated and gated.key, classes
         if picture not in running.settings.drawn:
             running.settings.drawn.add(picture)
-            figures = task.explainer.draw(key, data, self._pair, gated, failed)
+            figures = figures_of(key, task.explainer.draw(Scene(data, self._pair, gated, failed)))
             running.figures.append(replace(figures, baseline=baseline, failures=len(failed)))
 
 

@@ -13,7 +13,7 @@ from ..base.results import Outcome
 from ..base.wording import printable
 from ..core.pair import Pair
 from ..core.source import Source
-from ..evidence import old_against_new, within
+from ..evidence import ROWS_CITED, old_against_new, with_exhibits, within
 from ..gates.findings import Finding
 from ..tasks.task import Task
 from .changes import RowChanges, row_pair
@@ -21,7 +21,6 @@ from .searching import SCAN
 
 TO_SEE = "to see the rows"
 _IN_PYTHON = "compare(preds, baseline)"
-_ROWS_CITED = 5
 _CANDIDATES_OWN = ("task", "sample_weight", "groups")
 
 
@@ -41,7 +40,7 @@ def explained(
         outcome = replace(outcome, tables=[old_against_new(outcome.checks)])
         # A slice that a scan found comes with a sentence of its own.
         if drops := [finding for finding in failed if finding.check.metric != SCAN]:
-            outcome = task.explainer.explain_drop(drops, pair).added_to(outcome)
+            outcome = with_exhibits(outcome, task.explainer.explain_drop(drops, pair))
     if line := _broken_rows(task, pair, failed[0]):
         # A limit's footnotes cite wrong rows, which may have been wrong in the baseline too.
         kept = [] if missed_limits else outcome.footnotes
@@ -64,10 +63,10 @@ def _broken_rows(task: Task, pair: Pair, failed: Finding) -> str:
         return ""
     was, now, is_scan = changes.old.concerned, changes.new.concerned, check.metric == SCAN
     concerned = None if is_scan or was is None or now is None else was | now
-    if not len(worst := changes.broken(concerned, most=_ROWS_CITED + 1)):
+    if not len(worst := changes.broken(concerned, most=ROWS_CITED + 1)):
         return ""
-    subject, places = check.slice if is_scan else check.title, new.cite(worst[:_ROWS_CITED])
-    return f"broken for {subject}: {places}{' and others' if len(worst) > _ROWS_CITED else ''}"
+    subject, places = check.slice if is_scan else check.title, new.cite(worst[:ROWS_CITED])
+    return f"broken for {subject}: {places}{' and others' if len(worst) > ROWS_CITED else ''}"
 
 
 def way_to_look(new: Source, old: Source) -> str:

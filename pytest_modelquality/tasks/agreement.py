@@ -14,7 +14,7 @@ from ..core.dataset import Dataset
 from ..core.metric import Query
 from ..core.pair import Pair
 from ..core.rows import Rows, single_rows
-from ..evidence import TABLE_ROWS, Evidence, slice_values
+from ..evidence import ROWS_CITED, TABLE_ROWS, cited, place_of, slice_values, with_exhibits
 from ..gates.findings import Finding, fail_if_all_skipped
 from ..gates.gate import Gate
 from ..gates.limits import limit_findings
@@ -31,7 +31,6 @@ from .unlabelled.task import agreement as agreement
 Columns = tuple[Array, Array]
 """One column of the baseline's answers, and the candidate's."""
 
-_ROWS_CITED = 5
 _PIECE = 1 << 16
 _NO_ANSWER = ("", "nan")
 _AGREES = Term.of(np.float64, Term.column("agrees"))
@@ -197,10 +196,10 @@ def with_evidence(
         return outcome
     output = cast(Agreement, rows.output)
     apart = rows.take(np.flatnonzero(rows.pick(output.columns["agrees"]) == 0))
-    where = f" in {worst.check.slice}" if worst.check.is_in_a_slice else ""
+    where = place_of(worst.check)
     summary = f"The two disagree in {apart.size:,} of {counted(rows.size, 'row')}{where}."
     if not apart.size:
-        return Evidence([summary]).added_to(outcome)
+        return with_exhibits(outcome, [summary])
     tables = []
     if worst.check.key.reducer:
         tables.append(slice_values(worst.statistic, gate.slicing.parts(rows)))
@@ -216,8 +215,8 @@ def with_evidence(
         outcome = replace(outcome, data=replace(outcome.data, free_text=free_text))
     if output.numbers and not (are_classes and len(columns) == 1):
         tables.append(_largest_differences(output.numbers, apart))
-    first = f"first to disagree: {apart.cite(np.arange(min(apart.size, _ROWS_CITED)))}"
-    return Evidence([summary], tables=tables, footnotes=[first]).added_to(outcome)
+    first = cited("first to disagree", apart, np.arange(apart.size))
+    return with_exhibits(outcome, [summary, *tables, *first])
 
 
 def _flips(columns: Columns, apart: Rows, task: Task, pair: Pair) -> Iterator[tuple[Any, Any, int]]:
@@ -247,6 +246,6 @@ def _largest_differences(numbers: Sequence[Columns], apart: Rows) -> TextTable:
     for old, new in (map(apart.pick, both) for both in numbers):
         distances = np.where(old == new, 0, _distance(old, new))
         largest = np.maximum(largest, distances.reshape(-1, apart.size).max(axis=0))
-    worst = np.argsort(-np.nan_to_num(largest, nan=np.inf), kind="stable")[:_ROWS_CITED]
+    worst = np.argsort(-np.nan_to_num(largest, nan=np.inf), kind="stable")[:ROWS_CITED]
     cells = [[apart.cite(np.array([at])), f"{largest[at]:.3g}"] for at in worst]
     return TextTable("largest differences", ["where", "difference"], cells)

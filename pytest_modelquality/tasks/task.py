@@ -15,7 +15,7 @@ from ..base.arguments import Option
 from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.records import Record
-from ..base.results import Check, Figures, Matrix, NoSkill, TextTable
+from ..base.results import Matrix, NoSkill, TextTable
 from ..base.wording import number
 from ..core.dataset import Dataset, Tallies
 from ..core.inputs import Inputs, Role
@@ -24,7 +24,7 @@ from ..core.pair import Pair
 from ..core.rows import Rows
 from ..core.source import Source
 from ..core.statistic import Statistic
-from ..evidence import Evidence
+from ..evidence import Evidence, Pictures, Scene
 from ..gates.findings import Finding
 from ..gates.gate import ComparisonGate, Gate
 from ..gates.rules import Allowance, Rule
@@ -210,24 +210,13 @@ class Explainer(Protocol):
 
     def explain_limit(self, failed: Sequence[Finding], part: Tallies) -> Evidence:
         """Why the first of some findings, worst first, missed its limit on these rows."""
-        return Evidence()
+        return iter(())
 
     def explain_drop(self, failed: Sequence[Finding], pair: Pair) -> Evidence:
-        return Evidence()
+        return iter(())
 
-    def draw(
-        self,
-        key: str,
-        data: Dataset,
-        pair: Pair | None,
-        gated: Statistic | None,
-        failed: Sequence[Check],
-    ) -> Figures:
-        """The pictures for the HTML report, which must show the parts that `failed` names.
-
-        `gated` is a statistic that the task `is_drawn`.
-        """
-        return Figures(key)
+    def draw(self, scene: Scene) -> Pictures:
+        return iter(())
 
 
 class _Silent(Explainer):

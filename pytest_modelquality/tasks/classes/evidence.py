@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import cast
 
@@ -16,7 +16,7 @@ from ...base.wording import amount, counted, number, printable, whole_name
 from ...core.dataset import Sides, Tallies
 from ...core.pair import Pair
 from ...core.rows import Rows
-from ...evidence import Evidence, sides_of
+from ...evidence import Evidence, by_kind, cited, led_by, sides_of, table_of
 from ...gates.findings import Finding
 from ...gates.limits import clears
 from .. import task
@@ -29,8 +29,10 @@ from .ranking_metrics import ap_over_prevalence, auc
 from .statistic import ClassifierStatistic, LevelStatistic
 
 NAMED = 3
-_ROWS_CITED = 5
 _RECALLS = (0.25, 0.5, 0.75, 0.9, 1.0)
+
+Wrong = Iterator[tuple[str, Array]]
+"""What to call each kind of wrong row, and their places."""
 
 
 class Explainer(task.Explainer):
@@ -41,10 +43,8 @@ class Explainer(task.Explainer):
         """Why a metric of predictions missed its limit, in rows."""
 
     @abstractmethod
-    def first_errors(
-        self, statistic: ClassifierStatistic, rows: Rows, focus: Sequence[int]
-    ) -> tuple[str, Array]:
-        """What to call the rows that a reader should open, and their places."""
+    def wrong_rows(self, statistic: ClassifierStatistic, rows: Rows, focus: Sequence[int]) -> Wrong:
+        """The rows that a reader might open: the misses, and then any false alarms."""
 
     @abstractmethod
     def overview(self, part: Tallies, focus: Sequence[int], title: str) -> Evidence:
@@ -54,9 +54,9 @@ class Explainer(task.Explainer):
     def changes(self, failed: Finding, pair: Pair, focus: Sequence[int]) -> Evidence:
         """The predictions that changed since the baseline."""
 
-    @abstractmethod
     def worse_scores(self, statistic: ClassifierStatistic, sides: Sides, where: str) -> Evidence:
         """For a metric of scores that is neither of a ranking nor of a level."""
+        yield f"The probabilities{where} are further from the true labels than they were."
 
     def focus(self, statistic: ClassifierStatistic, part: Tallies) -> list[int]:
         """The class that a reader should look at first, if there is one."""
@@ -66,46 +66,43 @@ class Explainer(task.Explainer):
 
     def reasons(self, check: Check, statistic: ClassifierStatistic, part: Tallies) -> Evidence:
         if not statistic.metric.needs_scores:
-            return Evidence(list(self.errors(check, statistic, part)))
-        if check.value is None:
-            return Evidence()
-        if isinstance(statistic, LevelStatistic):
-            return Evidence([statistic.described(part)])
-        if isinstance(statistic, RankingStatistic):
-            tables = [_cutoff_table(statistic, part, cls) for cls in self.focus(statistic, part)]
-            return Evidence(list(_of_a_ranking(check, statistic, part)), tables=tables)
-        return Evidence([_of_constant_scores(statistic, part)])
+            yield from self.errors(check, statistic, part)
+        elif isinstance(statistic, LevelStatistic):
+            yield statistic.described(part)
+        elif isinstance(statistic, RankingStatistic):
+            yield from _of_a_ranking(check, statistic, part)
+            yield from (_cutoff_table(statistic, part, cls) for cls in self.focus(statistic, part))
+        else:
+            yield _of_constant_scores(statistic, part)
 
     def explain_limit(self, failed: Sequence[Finding], part: Tallies) -> Evidence:
         check, title = failed[0].check, failed[0].check.slice
         statistic = cast(ClassifierStatistic, failed[0].statistic).over(part)
         if failed[0].part is None:  # The limit is on several slices, and not on these rows.
             check, title = replace(check, min=None, max=None), ""
-        with np.errstate(all="ignore"):
-            reasons = self.reasons(check, statistic, part)
-            is_blank = statistic.metric.needs_scores and check.value is None
-            focus = [] if is_blank else self.focus(statistic, part)
-        lines, focus = list(reasons.explanation), list(dict.fromkeys(focus + _classes_of(failed)))
-        if len(failed) > 1 and lines:
-            lines[0] = f"{check.title}: {lines[0]}"
-        overview, footnotes = self.overview(part, focus, title), []
+        if statistic.metric.needs_scores and check.value is None:
+            yield from self.overview(part, _classes_of(failed), title)
+            return
+        sentences, tables = by_kind(self.reasons(check, statistic, part), str, TextTable)
+        if len(failed) > 1 and sentences:
+            sentences[0] = f"{check.title}: {sentences[0]}"
+        focus = led_by(self.focus(statistic, part), _classes_of(failed))
+        yield from (*sentences, *self.overview(part, focus, title), *tables)
         if isinstance(part, Rows) and part.origin.unit and not statistic.metric.needs_scores:
-            what, places = self.first_errors(statistic, part, focus)
-            if len(places):
-                footnotes.append(f"first {what}: {part.cite(places[:_ROWS_CITED])}")
-        return Evidence(lines, overview.matrices, [*overview.tables, *reasons.tables], footnotes)
+            yield from _first_of(self.wrong_rows(statistic, part, focus), statistic, part)
 
     def explain_drop(self, failed: Sequence[Finding], pair: Pair) -> Evidence:
         statistic = cast(ClassifierStatistic, failed[0].statistic)
         if not statistic.metric.needs_scores or failed[0].check.drop is None:
-            return self.changes(failed[0], pair, _classes_of(failed))
+            yield from self.changes(failed[0], pair, _classes_of(failed))
+            return
         sides, where = sides_of(failed[0], pair, statistic)
-        with np.errstate(all="ignore"):
-            if isinstance(statistic, LevelStatistic):
-                return Evidence([statistic.described(sides.old, sides.new)])
-            if isinstance(statistic, RankingStatistic):
-                return _fall_of_a_ranking(statistic, sides, where)
-            return self.worse_scores(statistic, sides, where)
+        if isinstance(statistic, LevelStatistic):
+            yield statistic.described(sides.old, sides.new)
+        elif isinstance(statistic, RankingStatistic):
+            yield from _fall_of_a_ranking(statistic, sides, where)
+        else:
+            yield from self.worse_scores(statistic, sides, where)
 
 
 def _classes_of(failed: Sequence[Finding]) -> list[int]:
@@ -164,11 +161,13 @@ def found_and_false(
     return misses, alarms
 
 
-def cites_false_alarms(statistic: ClassifierStatistic, missed: Array, false: Array) -> bool:
+def _first_of(wrong: Wrong, statistic: ClassifierStatistic, rows: Rows) -> Evidence:
     """Misses are cited, unless there is none, or only false alarms move the metric."""
     minds = partial(statistic.metric.minds, parameters=statistic.parameters)
     is_about_alarms = isinstance(statistic.metric, CountsMetric) and minds("fp") and not minds("fn")
-    return len(false) > 0 and (is_about_alarms or len(missed) == 0)
+    if kinds := [(what, places) for what, places in wrong if len(places)]:
+        what, places = kinds[-1] if is_about_alarms else kinds[0]
+        yield from cited(f"first {what}", rows, places)
 
 
 def _rows_to_mend(
@@ -231,24 +230,20 @@ def _cutoff_table(statistic: RankingStatistic, part: Tallies, cls: int) -> TextT
         "recall": map(number, found / ranking.positives),
         "precision": map(number, ranking.precision[steps]),
     }
-    return _table(f"{_named(statistic, cls)} at some cut-offs", columns)
+    return table_of(f"{_named(statistic, cls)} at some cut-offs", columns)
 
 
 def _fall_of_a_ranking(statistic: RankingStatistic, sides: Sides, where: str) -> Evidence:
     cls = _most_fallen(statistic.over(sides.old, sides.new), sides)
     old, new = (statistic.ranking_of(side, cls) for side in (sides.old, sides.new))
     of = "" if cls is None else f" of {_named(statistic, cls)}"
-    summary = (
+    yield (
         f"{amount(_buried(new))} of {counted(new.positives, 'row')}{of}{where} score below the "
         f"median of the other rows; in the baseline, {amount(_buried(old))} did."
     )
     was, now = (map(amount, ranking.fp[_steps_at_recalls(ranking)]) for ranking in (old, new))
     columns = {"recall": [number(one, 2) for one in _RECALLS], "baseline": was, "candidate": now}
-    return Evidence([summary], tables=[_table(f"false alarms to find rows{of}{where}", columns)])
-
-
-def _table(title: str, columns: Mapping[str, Iterable[str]]) -> TextTable:
-    return TextTable(title, list(columns), list(map(list, zip(*columns.values(), strict=True))))
+    yield table_of(f"false alarms to find rows{of}{where}", columns)
 
 
 def _most_fallen(statistic: RankingStatistic, sides: Sides) -> int | None:

@@ -16,6 +16,7 @@ from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.source import Source
 from ...core.statistic import Statistic
+from ...evidence import by_kind
 from ...gates.comparison import without_baseline
 from ...gates.findings import WHOLE, Finding, trained
 from ...gates.gate import ComparisonGate
@@ -176,8 +177,8 @@ class ClassifierTask(Task):
     # Showing, and suggesting gates
 
     def overview(self, data: Dataset) -> Sequence[Matrix | TextTable]:
-        evidence = self.explainer.overview(data, [], "")
-        return [*evidence.matrices, *evidence.tables]
+        matrices, tables = by_kind(self.explainer.overview(data, [], ""), Matrix, TextTable)
+        return matrices + tables
 
     def pinned(self, data: Dataset, source: Source, options: Keywords) -> dict[str, Any]:
         """With the classes, unless they would make the file unreadable."""

@@ -18,6 +18,7 @@ from ...core.metric import Metric, Query
 from ...core.pair import Match, Pair, RowPair
 from ...core.rows import Rows
 from ...core.statistic import MIN_GROUPS, Statistic
+from ...evidence import Evidence, cited
 from ...gates.findings import Finding
 from ...gates.rules import SLACK, Rule
 from ...io.baselines import StoredFile
@@ -41,7 +42,6 @@ _FEW_ROWS = 2
 _HANDFUL = 10
 _FEW_OF_ROWS = 0.002
 _MOST_THAT_DWARF = 0.1
-_ROWS_CITED = 5
 _FURTHER = "column_"
 
 
@@ -205,15 +205,14 @@ def _is_near(sizes: Numbers, edge: float) -> Numbers:
     return (sizes >= edge / _DWARFS) & (sizes < edge)
 
 
-def worst_rows(data: Tallies, loss: Term, title: str, above: float = 0) -> Iterator[str]:
+def worst_rows(data: Tallies, loss: Term, title: str, above: float = 0) -> Evidence:
     """The places of the rows with the largest loss. An engine's rows have none."""
     if not isinstance(data, Rows):
         return
     rows = with_weight(data)
     losses = np.nan_to_num(each_row(rows, loss).astype(float), nan=np.inf)
-    if len(worst := np.flatnonzero(losses > above)):
-        order = np.argsort(-losses[worst], kind="stable")[:_ROWS_CITED]
-        yield f"{title}: {rows.cite(worst[order])}"
+    worst = np.flatnonzero(losses > above)
+    yield from cited(title, rows, worst[np.argsort(-losses[worst], kind="stable")])
 
 
 def moved_rows(data: Tallies, loss: Term, noun: str, where: str) -> str:

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, cast
+from typing import cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
-from ...base.results import Chart, Check, Figures, Line, TextTable
+from ...base.results import Chart, Check, Line, TextTable
 from ...base.wording import alike, amount, number, short
-from ...core.dataset import Dataset, Tallies
+from ...core.dataset import Tallies
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
-from ...evidence import Evidence, sides_of
+from ...evidence import Evidence, Pictures, Scene, Side, place_of, sides_of
 from ...gates.findings import Finding
 from ..means.statistic import MeanStatistic
 from ..means.tallies import CountOf, MeanOf, each_row, with_weight
@@ -25,23 +26,21 @@ _PARTS = 10
 _BINS = 24
 _BINS_A_TICK = 4
 
-Role = Literal["model", "baseline"]
-
 
 def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
     check, statistic = failed[0].check, failed[0].statistic
     if not isinstance(statistic, MeanStatistic):
-        return Evidence()
+        return
     if check.value is None:
-        is_undefined = ~Term.of(np.isfinite, statistic.term)
-        return Evidence(footnotes=list(worst_rows(part, is_undefined, "undefined first in")))
-    where = f" in {check.slice}" if check.is_in_a_slice else ""
-    tables = list(_by_tenth({"": part}, statistic, where))
+        yield from worst_rows(part, ~Term.of(np.isfinite, statistic.term), "undefined first in")
+        return
+    yield from _by_tenth({"": part}, statistic, place_of(check))
     if statistic.metric is coverage:
-        outside = worst_rows(part, 1 - statistic.term, "outside first in")
-        return Evidence([_outside(statistic, part)], tables=tables, footnotes=list(outside))
-    worst = worst_rows(part, _blame(check, statistic), "largest errors")
-    return Evidence([_bias(part)], tables=tables, footnotes=list(worst))
+        yield _outside(statistic, part)
+        yield from worst_rows(part, 1 - statistic.term, "outside first in")
+    else:
+        yield _bias(part)
+        yield from worst_rows(part, _blame(check, statistic), "largest errors")
 
 
 def _blame(check: Check, statistic: MeanStatistic) -> Term:
@@ -62,24 +61,26 @@ def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:
     statistic = failed[0].statistic
     sides, where = sides_of(failed[0], pair, statistic)
     moved = moved_rows(sides.new, _loss_of(statistic), "row", where)
-    tables = list(_by_tenth({"old ": sides.old, "new ": sides.new}, statistic, where))
+    yield from _by_tenth({"old ": sides.old, "new ": sides.new}, statistic, where)
     if statistic.metric is coverage:
-        return Evidence([f"{moved} {_outside(statistic, sides.new)}"], tables=tables)
-    was, now = alike(*(side.tally(MeanOf(ERROR)) for side in (sides.old, sides.new)))
-    return Evidence([f"{moved} The bias went from {was} to {now}."], tables=tables)
+        yield f"{moved} {_outside(statistic, sides.new)}"
+    else:
+        was, now = alike(*(side.tally(MeanOf(ERROR)) for side in (sides.old, sides.new)))
+        yield f"{moved} The bias went from {was} to {now}."
 
 
-def draw(
-    key: str, data: Dataset, pair: Pair | None, gated: Statistic | None, failed: Sequence[Check]
-) -> Figures:
+def draw(scene: Scene) -> Pictures:
+    data, pair = scene.data, scene.pair
     if not isinstance(data, Rows) or not with_weight(data).size:
-        return Figures(key)
-    sides = {"old ": pair.old, "new ": pair.new} if pair else {"": data}
-    drawn: dict[Role, Rows] = {"model": with_weight(data)}
-    if pair and (old := with_weight(cast(Rows, pair.old))).size:
-        drawn = {"model": with_weight(cast(Rows, pair.new)), "baseline": old}
-    charts = [_errors_by_tenth(drawn, gated), *_predicted_against_true(drawn)]
-    return Figures(key, charts=charts, tables=[] if failed else list(_by_tenth(sides, gated)))
+        return
+    if pair and not with_weight(cast(Rows, pair.old)).size:
+        scene = replace(scene, pair=None)
+    drawn = {side: with_weight(cast(Rows, rows)) for side, rows in scene.sides.items()}
+    yield _errors_by_tenth(scene, drawn)
+    yield from _predicted_against_true(drawn)
+    if not scene.failed:
+        sides = {"old ": pair.old, "new ": pair.new} if pair else {"": data}
+        yield from _by_tenth(sides, scene.gated)
 
 
 def _error_of(statistic: Statistic | None) -> tuple[str, Term]:
@@ -144,13 +145,13 @@ def _decimals(error: float) -> int:
     return max(2 - math.floor(math.log10(error)), 0) if 0 < error < math.inf else 3
 
 
-def _errors_by_tenth(sides: Mapping[Role, Rows], statistic: Statistic | None) -> Chart:
-    name, error = _error_of(statistic)
+def _errors_by_tenth(scene: Scene, sides: Mapping[Side, Rows]) -> Chart:
+    name, error = _error_of(scene.gated)
     truth = each_row(sides["model"], TRUTH)
     tenths, lines = _tenths(truth), []
-    for role, side in sides.items():
-        errors = [side.take(members).tally(MeanOf(error)) for members in tenths]
-        lines.append(Line(role if len(sides) > 1 else name, list(range(len(tenths))), errors, role))
+    for side, rows in sides.items():
+        errors = [rows.take(members).tally(MeanOf(error)) for members in tenths]
+        lines.append(Line(scene.name_of(side, name), list(range(len(tenths))), errors, side))
     return Chart(
         f"{'Error' if error is ABSOLUTE_ERROR else name} by tenth of the truth",
         "middle true value of the tenth",
@@ -162,33 +163,33 @@ def _errors_by_tenth(sides: Mapping[Role, Rows], statistic: Statistic | None) ->
     )
 
 
-def _predicted_against_true(sides: Mapping[Role, Rows]) -> Iterator[Chart]:
+def _predicted_against_true(sides: Mapping[Side, Rows]) -> Iterator[Chart]:
     """Counts on a grid, since a row's own values are cells, which no report may hold.
 
     Its lines are percentiles, so that neither a skew nor a wild row heaps the rest in one square.
     """
     points = {
-        role: np.array([each_row(side, TRUTH), each_row(side, PREDICTION)])
-        for role, side in sides.items()
+        side: np.array([each_row(rows, TRUTH), each_row(rows, PREDICTION)])
+        for side, rows in sides.items()
     }
     edges = np.unique(np.quantile(list(points.values()), np.arange(1, _BINS) / _BINS))
     names, ends = _tick_names(edges), [-0.5, len(edges) - 0.5]
-    for role, side in sides.items():
-        column, row = np.searchsorted(edges, points[role], "right")
+    for side, rows in sides.items():
+        column, row = np.searchsorted(edges, points[side], "right")
         counts = np.bincount(column * _BINS + row)
         held = np.flatnonzero(counts)
         x, y = (np.array(np.divmod(held, _BINS)) - 0.5).tolist()
         lines = [
-            Line("rows (more where larger)", x, y, role, True, counts[held].tolist()),
+            Line("rows (more where larger)", x, y, side, True, counts[held].tolist()),
             Line("no error", ends, ends, "reference"),
         ]
         yield Chart(
-            "Predicted against true" + (", baseline" if role == "baseline" else ""),
+            "Predicted against true" + (", baseline" if side == "baseline" else ""),
             "true (spaced by percentile)",
             "predicted",
             lines,
-            description=f"Predicted against true values of {side.size:,} rows. The mean absolute "
-            f"error is {number(side.tally(MeanOf(ABSOLUTE_ERROR)))}. {_bias(side)}",
+            description=f"Predicted against true values of {rows.size:,} rows. The mean absolute "
+            f"error is {number(rows.tally(MeanOf(ABSOLUTE_ERROR)))}. {_bias(rows)}",
             x_names=names,
             y_names=names,
         )

@@ -7,13 +7,12 @@ from typing import cast
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.results import Chart, Check, Figures, Line, TextTable
+from ...base.results import Chart, Line, TextTable
 from ...base.wording import alike, amount, counted, number, printable
-from ...core.dataset import Dataset, Tallies
+from ...core.dataset import Tallies
 from ...core.pair import Pair
 from ...core.rows import Rows
-from ...core.statistic import Statistic
-from ...evidence import Evidence, sides_of
+from ...evidence import Evidence, Pictures, Scene, place_of, sides_of
 from ...gates.findings import Finding
 from ..means.tallies import HighestOf, LowestOf, MeanOf, TotalWeight, each_row, with_weight
 from ..means.task import moved_rows, worst_rows
@@ -30,45 +29,40 @@ _VALUES_DRAWN = 6
 def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
     check, statistic = failed[0].check, failed[0].statistic
     if not isinstance(statistic, ValueStatistic) or check.value is None:
-        return Evidence()
+        return
     is_too_high = check.max is not None and (check.min is None or check.value > check.max)
     pull, limit = statistic.term, (check.max if is_too_high else check.min) or 0
     if isinstance(statistic, RatioStatistic):
         pull, limit = statistic.excess(limit), 0
     blamed, limit = (pull, limit) if is_too_high else (-pull, -limit)
-    where = f" in {check.slice}" if check.is_in_a_slice else ""
     title = f"items that {'raise' if is_too_high else 'lower'} it most"
-    return Evidence(
-        [f"Over {counted(part.size, 'item')}, {printable(check.cls)} {_extent(statistic, part)}."],
-        tables=list(_spread(statistic.value, {"items": part}, where)),
-        footnotes=list(worst_rows(part, blamed, title, above=limit)),
-    )
+    yield f"Over {counted(part.size, 'item')}, {printable(check.cls)} {_extent(statistic, part)}."
+    yield from _spread(statistic.value, {"items": part}, place_of(check))
+    yield from worst_rows(part, blamed, title, above=limit)
 
 
 def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:
     if not isinstance(statistic := failed[0].statistic, ValueStatistic):
-        return Evidence()
+        return
     name, (sides, where) = printable(statistic.value.name), sides_of(failed[0], pair, statistic)
     loss, sums = statistic.loss, ""
     if isinstance(statistic, RatioStatistic):
         sums = f" It went from {_sums(statistic, sides.old)} to {_sums(statistic, sides.new)}."
         if failed[0].check.drop is None or not statistic.read(sides.new).defined:
-            return Evidence([f"{name} has no denominator{where}.{sums}"])
+            yield f"{name} has no denominator{where}.{sums}"
+            return
         loss = statistic.linearized(sides)[0] * -statistic.metric.direction
-    tables = _spread(statistic.value, {"baseline": sides.old, "candidate": sides.new}, where)
-    moved = moved_rows(sides.new, loss, "item", where)
-    return Evidence([f"In {name}, {moved}{sums}"], tables=list(tables))
+    yield f"In {name}, {moved_rows(sides.new, loss, 'item', where)}{sums}"
+    yield from _spread(statistic.value, {"baseline": sides.old, "candidate": sides.new}, where)
 
 
-def draw(
-    key: str, data: Dataset, pair: Pair | None, gated: Statistic | None, failed: Sequence[Check]
-) -> Figures:
-    if not isinstance(data, Rows):
-        return Figures(key)
-    blamed = {check.cls for check in failed}
+def draw(scene: Scene) -> Pictures:
+    if not isinstance(data := scene.data, Rows):
+        return
+    blamed = {check.cls for check in scene.failed}
     drawable = [value for value in items_of(data).declared.values() if len(_sorted(value, data))]
     drawable.sort(key=lambda value: value.name not in blamed)
-    return Figures(key, charts=[_chart(value, data, pair) for value in drawable[:_VALUES_DRAWN]])
+    yield from (_chart(value, data, scene.pair) for value in drawable[:_VALUES_DRAWN])
 
 
 def _extent(statistic: ValueStatistic, part: Tallies) -> str:

@@ -3,31 +3,32 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from contextlib import suppress
+from typing import cast
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.results import Check, Figures, TextTable
+from ...base.results import Check, TextTable
 from ...base.wording import amount, counted, number, whole_name
-from ...core.dataset import Dataset, Sides, Tallies
+from ...core.dataset import Sides, Tallies
 from ...core.metric import Metric
 from ...core.pair import Pair
 from ...core.rows import Rows
-from ...evidence import Evidence, sides_of
+from ...evidence import Evidence, largest, led_by, sides_of, worst_table
 from ...gates.findings import Finding
 from ...inference.bounds import bound
 from ..classes.collapse import ClassChanges
 from ..classes.counts import Counts
-from ..classes.evidence import NAMED, Explainer, cites_false_alarms, found_and_false, of_the_weakest
+from ..classes.evidence import NAMED, Explainer, Wrong, found_and_false, of_the_weakest
 from ..classes.kinds import CountsMetric
 from ..classes.statistic import ClassifierStatistic, LabelStatistic
 from .confusion import INVALID, Confusion
 from .costs import CostMetric
-from .figures import change_matrix, classes_to_show, figures_of, largest, matrix_of, weakest_classes
+from .figures import change_matrix, classes_to_show, draw, matrix_of, weakest_classes
 from .metrics import accuracy, calibration_bins, error_rate, invalid_rate
-from .output import classifier, row_output
+from .output import row_output
 from .statistics import ONE_CLASS_EACH, ScoredStatistic, statistics_of
 from .tallies import ConfusionOf, LabelsOf, PerfectModel, ScoredOf
 
@@ -38,14 +39,15 @@ _NEGATIVE = Counts(*np.array([0.0, 0, 0, 1, 0]))
 
 
 class MatrixExplainer(Explainer):
+    draw = staticmethod(draw)
+
     def reasons(self, check: Check, statistic: ClassifierStatistic, part: Tallies) -> Evidence:
-        reasons = super().reasons(check, statistic, part)
-        if check.value is None:
-            return reasons
         # Constant scores are calibrated, and that says nothing.
-        lines = [] if _score_form(statistic) == "confidence" else reasons.explanation
-        tables = [*reasons.tables, *_reliability(statistic, part)]
-        return Evidence([*lines, *_beyond_reach(check, statistic, part)], tables=tables)
+        if _score_form(statistic) != "confidence":
+            yield from super().reasons(check, statistic, part)
+        if check.value is not None:
+            yield from _reliability(statistic, part)
+            yield from _beyond_reach(check, statistic, part)
 
     def errors(self, check: Check, statistic: ClassifierStatistic, part: Tallies) -> Iterator[str]:
         confusion = cast(Confusion, cast(LabelStatistic, statistic).tally(part))
@@ -78,44 +80,28 @@ class MatrixExplainer(Explainer):
         is_mean = statistic.average == "macro"
         return [int(weakest_classes(confusion)[0] if is_mean else confusion.counts.fn.argmax())]
 
-    def first_errors(
-        self, statistic: ClassifierStatistic, rows: Rows, focus: Sequence[int]
-    ) -> tuple[str, Array]:
+    def wrong_rows(self, statistic: ClassifierStatistic, rows: Rows, focus: Sequence[int]) -> Wrong:
         output = row_output(rows)
         if not focus or not output.has_predictions:
-            return "", np.empty(0)
+            return
         cls, name = focus[0], whole_name(output.classes.names[focus[0]])
         is_own, is_flagged = rows.pick(output.truth) == cls, rows.pick(output.predictions) == cls
-        missed, false = np.flatnonzero(is_own & ~is_flagged), np.flatnonzero(is_flagged & ~is_own)
-        if cites_false_alarms(statistic, missed, false):
-            return f"rows wrongly predicted as {name}", false
-        return f"missed rows of {name}", missed
+        yield f"missed rows of {name}", np.flatnonzero(is_own & ~is_flagged)
+        yield f"rows wrongly predicted as {name}", np.flatnonzero(is_flagged & ~is_own)
 
     def overview(self, part: Tallies, focus: Sequence[int], title: str) -> Evidence:
-        try:
+        with suppress(InputError):  # Scores may be gated where they give no predictions.
             confusion = part.tally(ConfusionOf())
-        except InputError:  # Scores may be gated where they give no predictions.
-            return Evidence()
-        shown = classes_to_show(confusion, focus)
-        return Evidence(matrices=[matrix_of(confusion, shown, focus, title)])
+            yield matrix_of(confusion, classes_to_show(confusion, focus), focus, title)
 
     def changes(self, failed: Finding, pair: Pair, focus: Sequence[int]) -> Evidence:
-        try:
+        with suppress(InputError):  # The labels alone may be compared, with no predictions.
             (labels,) = statistics_of(accuracy.query(), pair.new)
-            return _changed_rows(focus, *sides_of(failed, pair, labels))
-        except InputError:  # The labels alone may be compared, where there are no predictions.
-            return Evidence()
+            yield from _changed_rows(focus, *sides_of(failed, pair, labels))
 
     def worse_scores(self, statistic: ClassifierStatistic, sides: Sides, where: str) -> Evidence:
-        old = _reliability(statistic, sides.old, f"baseline{where}, ")
-        return Evidence(tables=old + _reliability(statistic, sides.new, f"candidate{where}, "))
-
-    def draw(
-        self, key: str, data: Dataset, pair: Pair | None, gated: Any, failed: Sequence[Check]
-    ) -> Figures:
-        classes = classifier(pair.new if pair else data).classes
-        named = dict.fromkeys(check.cls for check in failed if check.cls and check.cls in classes)
-        return figures_of(key, data, pair, gated, [classes.index(name, "cls") for name in named])
+        yield from _reliability(statistic, sides.old, f"baseline{where}, ")
+        yield from _reliability(statistic, sides.new, f"candidate{where}, ")
 
 
 def _one_class(
@@ -187,32 +173,30 @@ def _changed_rows(focus: Sequence[int], sides: Sides, where: str) -> Evidence:
     old, new = sides.old.tally(ConfusionOf()), sides.new.tally(ConfusionOf())
     changes = ClassChanges.of(ONE_CLASS_EACH, sides)
     broken, fixed = changes.broken, changes.fixed
-    summary = (
+    yield (
         f"{counted(broken.sum(), 'row')}{where} that the baseline got right went wrong, "
         f"and {amount(fixed.sum())} went the other way."
     )
     worst = np.argsort(fixed - broken, kind="stable")
     if not len(changed := worst[(broken + fixed)[worst] > 0]):
-        return Evidence([summary])
-    listed = list(dict.fromkeys([*focus, *changed.tolist()]))
-    rows = [
-        [whole_name(new.classes[k]), *map(amount, (new.rows[k], broken[k], fixed[k]))]
-        for k in listed[:_CLASSES_LISTED]
-    ]
-    cut = f" ({len(rows)} of {len(listed):,} classes)" if len(rows) < len(listed) else ""
-    table = TextTable(f"rows that changed{where}{cut}", ["class", "rows", "broken", "fixed"], rows)
-    shown = classes_to_show(new, focus or listed[:1])
-    return Evidence([summary], [change_matrix(old, new, shown, focus, where)], [table])
+        return
+
+    def row_of(cls: int) -> list[str]:
+        return [_name(new, cls), *map(amount, (new.rows[cls], broken[cls], fixed[cls]))]
+
+    listed, header = led_by(focus, changed), ["class", "rows", "broken", "fixed"]
+    yield worst_table(f"rows that changed{where}", header, listed, row_of, _CLASSES_LISTED)
+    yield change_matrix(old, new, classes_to_show(new, focus or listed[:1]), focus, where)
 
 
 def _score_form(statistic: ClassifierStatistic) -> str | None:
     return statistic.metric.form if isinstance(statistic, ScoredStatistic) else None
 
 
-def _reliability(statistic: ClassifierStatistic, part: Tallies, of: str = "") -> list[TextTable]:
+def _reliability(statistic: ClassifierStatistic, part: Tallies, of: str = "") -> Evidence:
     """For a metric of probabilities: those stated, against how often they came true."""
     if _score_form(statistic) in (None, "order"):
-        return []
+        return
     bins = calibration_bins(part.tally(ScoredOf("confidence")), _BINS)
     rows = [
         [f"{at / _BINS:.1f} to {(at + 1) / _BINS:.1f}", amount(w), number(s / w), number(o / w)]
@@ -220,7 +204,7 @@ def _reliability(statistic: ClassifierStatistic, part: Tallies, of: str = "") ->
         if w
     ]
     header = ["probability", "rows", "stated", "observed"]
-    return [TextTable(f"{of}stated against observed", header, rows)]
+    yield TextTable(f"{of}stated against observed", header, rows)
 
 
 def _beyond_reach(check: Check, statistic: ClassifierStatistic, part: Tallies) -> Iterator[str]:

@@ -2,26 +2,25 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, cast
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import InputError
-from ...base.results import Chart, Figures, Line, Matrix
+from ...base.results import Chart, Line, Matrix
 from ...base.wording import amount, number, whole_name
 from ...core.dataset import Dataset
-from ...core.pair import Pair
+from ...evidence import Pictures, Scene, Side, largest, led_by
 from ..classes.count_metrics import f1, precision, recall
-from ..classes.curves import POINTS, curve, ranking_charts, titled
+from ..classes.curves import POINTS, curve, failing_classes, ranking_charts, titled
 from ..classes.statistic import LabelStatistic
 from .confusion import INVALID, Confusion
 from .metrics import accuracy, calibration_bins
 from .output import classifier
-from .tallies import ConfusionOf, LabelsOf, RankingOf, ScoredOf
+from .statistics import ONE_CLASS_EACH
+from .tallies import ConfusionOf, ScoredOf
 from .thresholds import class_of_interest, sweep
-
-T = TypeVar("T")
 
 _CLASSES_IN_TEXT = 10
 _SHOWN_OF_MANY = 7
@@ -47,12 +46,6 @@ def classes_to_show(
     return np.union1d(chosen, largest(traffic, room - len(chosen))).astype(np.intp)
 
 
-def largest(values: Array, count: int) -> Array:
-    """The places of so many values, of those above 0."""
-    order = np.argsort(-values, kind="stable")[:count]
-    return order[values[order] > 0]
-
-
 def weakest_classes(confusion: Confusion) -> Array:
     """The true classes, lowest F1 first."""
     present = np.flatnonzero(confusion.actual)
@@ -62,8 +55,7 @@ def weakest_classes(confusion: Confusion) -> Array:
 
 def matrix_of(confusion: Confusion, shown: Array, focus: Sequence[int], title: str) -> Matrix:
     counts = confusion.counts.of(shown)
-    with np.errstate(all="ignore"):
-        rates = [map(number, metric(counts)) for metric in (recall, precision, f1)]
+    rates = [map(number, metric(counts)) for metric in (recall, precision, f1)]
     margins = list(map(list, zip(map(amount, confusion.rows[shown]), *rates, strict=True)))
     names, columns, (cells,), marked = _grid([confusion], shown, focus)
     footer = _footer(confusion, shown)
@@ -109,51 +101,37 @@ def _footer(confusion: Confusion, shown: Array) -> str:
     return "   ".join(parts)
 
 
-def figures_of(
-    key: str, data: Dataset, pair: Pair | None, gated: Any, failing: Sequence[int]
-) -> Figures:
-    sides = {"": data} if pair is None else {"candidate": pair.new, "baseline": pair.old}
-    scored = {name: side for name, side in sides.items() if classifier(side).has_scores}
-    charts = [_rankings(scored, failing), _cutoffs(scored), _calibration(scored)] if scored else []
-    charts += [_costs(data, gated)] if gated else []
-    return Figures(key, _possible(_matrices(sides, failing)), _possible(*charts))
+def draw(scene: Scene) -> Pictures:
+    failing = failing_classes(scene)
+    scored = {side: data for side, data in scene.sides.items() if classifier(data).has_scores}
+    wanted: list[Pictures] = [_matrices(scene, failing)]
+    if scored:
+        wanted.append(ranking_charts(scored, ONE_CLASS_EACH, failing))
+        wanted += _cutoffs(scored), _calibration(scene, scored)
+    if scene.gated:
+        wanted.append(_costs(scene.data, cast(LabelStatistic, scene.gated)))
+    for pictures in wanted:
+        with suppress(InputError):  # A picture is never a reason for a gate to fail.
+            yield from pictures
 
 
-def _possible(*pictures: Iterator[T]) -> list[T]:
-    """A picture is never a reason for a gate to fail."""
-    drawn: list[T] = []
-    for some in pictures:
-        with suppress(InputError), np.errstate(all="ignore"):
-            drawn += some
-    return drawn
-
-
-def _matrices(sides: Mapping[str, Dataset], failing: Sequence[int]) -> Iterator[Matrix]:
-    new, *baseline = confusions = [side.tally(ConfusionOf()) for side in sides.values()]
-    fallen = largest(confusions[-1].right - new.right, len(new.classes)).tolist()
-    shown = classes_to_show(new, list(dict.fromkeys([*failing, *fallen])), _CLASSES_IN_MATRIX)
-    for title, confusion in zip(sides, confusions, strict=True):
-        yield matrix_of(confusion, shown, failing, title)
+def _matrices(scene: Scene, failing: Sequence[int]) -> Iterator[Matrix]:
+    new, *baseline = confusions = [data.tally(ConfusionOf()) for data in scene.sides.values()]
+    fallen = largest(confusions[-1].right - new.right, len(new.classes))
+    shown = classes_to_show(new, led_by(failing, fallen), _CLASSES_IN_MATRIX)
+    for side, confusion in zip(scene.sides, confusions, strict=True):
+        yield matrix_of(confusion, shown, failing, scene.name_of(side, alone=""))
     yield from (change_matrix(old, new, shown, failing) for old in baseline)
 
 
-def _rankings(sides: Mapping[str, Dataset], failing: Sequence[int]) -> Iterator[Chart]:
-    data = next(iter(sides.values()))
-    actual, layout = data.tally(LabelsOf()).actual, classifier(data).layout
-    ranked = [cls for cls in layout.owners if 0 < actual[cls] < actual.sum()]
-    if len(actual) == 2 and ranked and layout.default_class is not None:
-        ranked = [layout.default_class]
-    yield from ranking_charts(sides, RankingOf, ranked, failing, "class")
-
-
-def _cutoffs(sides: Mapping[str, Dataset]) -> Iterator[Chart]:
+def _cutoffs(sides: Mapping[Side, Dataset]) -> Iterator[Chart]:
     lines = []
-    for name, side in sides.items():
-        cutoffs, confusion = sweep(side, points=POINTS)
-        counts = confusion.counts.of(class_of_interest(side))
+    for side, data in sides.items():
+        cutoffs, confusion = sweep(data, points=POINTS)
+        counts = confusion.counts.of(class_of_interest(data))
         for metric in (recall, precision, f1):
-            title = titled(metric.name, name)
-            lines.append(curve(title, cutoffs[::-1], metric(counts)[::-1], name))
+            title = titled(metric.name, side)
+            lines.append(curve(title, cutoffs[::-1], metric(counts)[::-1], side))
     description = f"Recall, precision and F1 at each cut-off.{_extreme('F1 peaks', max, lines[2])}"
     yield Chart("Metrics by cut-off", "cut-off", "value", lines, description=description)
 
@@ -162,7 +140,7 @@ def _costs(data: Dataset, statistic: LabelStatistic) -> Iterator[Chart]:
     cutoffs, confusion = sweep(data, statistic.amounts, points=POINTS)
     is_relative = statistic.parameters["normalize"]
     unit = "cost relative to the best constant" if is_relative else "cost per row"
-    line = curve(unit, cutoffs[::-1], statistic.values(confusion)[::-1], "")
+    line = curve(unit, cutoffs[::-1], statistic.values(confusion)[::-1], "model")
     description = f"The {unit} at each cut-off.{_extreme('It is lowest', min, line)}"
     title = f"Cost by cut-off: {statistic.label}"
     yield Chart(title, "cut-off", unit, [line], description=description)
@@ -175,11 +153,11 @@ def _extreme(opening: str, pick: Callable[..., Any], line: Line) -> str:
     return f" {opening} at {number(y)}, with a cut-off of {number(x)}."
 
 
-def _calibration(sides: Mapping[str, Dataset]) -> Iterator[Chart]:
+def _calibration(scene: Scene, sides: Mapping[Side, Dataset]) -> Iterator[Chart]:
     lines = [Line("calibrated", [0, 1], [0, 1], "reference")]
-    for name, side in sides.items():
-        weight, stated, observed = calibration_bins(side.tally(ScoredOf("confidence")), 10)
-        lines.append(curve(name or "model", stated / weight, observed / weight, name))
+    for side, data in sides.items():
+        weight, stated, observed = calibration_bins(data.tally(ScoredOf("confidence")), 10)
+        lines.append(curve(scene.name_of(side), stated / weight, observed / weight, side))
     gap = max((abs(x - y) for x, y in zip(lines[1].x, lines[1].y, strict=True)), default=0)
     description = f"Observed frequency differs from stated probability by up to {number(gap)}."
     yield Chart("Calibration", "stated probability", "observed frequency", lines, True, description)

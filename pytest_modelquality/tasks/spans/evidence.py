@@ -1,19 +1,16 @@
 """Which kinds of error a span tagger makes, and which of them grew."""
 
 from collections.abc import Iterator, Sequence
-from typing import cast
 
 import numpy as np
-from msgspec.structs import replace
 
 from ...base.arrays import Array
 from ...base.results import TextTable
 from ...base.wording import amount, printable
-from ...core.pair import Pair
-from ...evidence import TABLE_ROWS, Evidence, sides_of
-from ...gates.findings import Finding
+from ...core.dataset import Sides
+from ...evidence import Evidence, worst_table
 from ..classes.statistic import ClassifierStatistic
-from ..taggers.evidence import LabelsExplainer, cut_short
+from ..taggers.evidence import LabelsExplainer
 from ..taggers.sets import LabelSets, ranked
 from ..taggers.tallies import Tagging, TaggingOf
 
@@ -29,19 +26,15 @@ class SpansExplainer(LabelsExplainer):
         if made := [f"{amount(count)} {kind}" for count, kind in kinds if count]:
             yield f"Errors{_of(statistic)}: {', '.join(made)}."
 
-    def changes(self, failed: Finding, pair: Pair, focus: Sequence[int]) -> Evidence:
-        shared = super().changes(failed, pair, focus)
-        if failed.check.drop is None:
-            return shared
-        statistic = cast(ClassifierStatistic, failed.statistic)
-        sides, where = sides_of(failed, pair, statistic)
+    def breakdown(
+        self, statistic: ClassifierStatistic, sides: Sides, focus: Sequence[int], where: str
+    ) -> Evidence:
         old, new = (_errors(side.tally(TaggingOf())) for side in (sides.old, sides.new))
         was, now = _about(statistic, old), _about(statistic, new)
         order = [kind for kind in np.argsort(was - now, kind="stable") if now[kind] > was[kind]]
         grown = [f"{KINDS[kind]} {_from_to(was[kind], now[kind])}" for kind in order]
-        line = f"Errors{_of(statistic)}{where} that grew: {', '.join(grown) or 'none, in number'}."
-        table = _growth_table(old[:-1], new[:-1], statistic.classes.names, where)
-        return replace(shared, explanation=[line, *shared.explanation], tables=[table])
+        yield f"Errors{_of(statistic)}{where} that grew: {', '.join(grown) or 'none, in number'}."
+        yield _growth_table(old[:-1], new[:-1], statistic.classes.names, where)
 
 
 def _errors(tagging: Tagging) -> Array:
@@ -89,7 +82,9 @@ def _from_to(was: int, now: int) -> str:
 
 def _growth_table(old: Array, new: Array, names: Sequence[str], where: str) -> TextTable:
     erring = np.flatnonzero((old + new).any(1))
-    order = erring[np.argsort((old - new)[erring].sum(1), kind="stable")]
-    rows = [[printable(names[at]), *map(_from_to, old[at], new[at])] for at in order[:TABLE_ROWS]]
-    title = f"errors{where}, baseline to candidate{cut_short(order)}"
-    return TextTable(title, ["type", *KINDS], rows)
+    return worst_table(
+        f"errors{where}, baseline to candidate",
+        ["type", *KINDS],
+        erring[np.argsort((old - new)[erring].sum(1), kind="stable")].tolist(),
+        lambda at: [printable(names[at]), *map(_from_to, old[at], new[at])],
+    )

@@ -1,29 +1,38 @@
 """Why a tagger failed, in counts of its labels; and its pictures, which grow with neither."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...base.arrays import Array
-from ...base.results import Chart, Check, Figures, Line, TextTable
+from ...base.results import Chart, Check, Line, TextTable
 from ...base.wording import amount, counted, number, printable
-from ...core.dataset import Dataset, Sides, Tallies
+from ...core.dataset import Sides, Tallies
 from ...core.pair import Pair
 from ...core.rows import Rows
-from ...core.statistic import Statistic
-from ...evidence import TABLE_ROWS, Evidence, sides_of
+from ...evidence import (
+    TABLE_ROWS,
+    Evidence,
+    Pictures,
+    Scene,
+    Side,
+    led_by,
+    sides_of,
+    table_of,
+    worst_table,
+)
 from ...gates.findings import Finding
 from ..classes.count_metrics import f1, precision, recall
-from ..classes.curves import ranking_charts
-from ..classes.evidence import Explainer, cites_false_alarms, found_and_false, of_the_weakest
+from ..classes.curves import curve, failing_classes, ranking_charts
+from ..classes.evidence import Explainer, Wrong, found_and_false, of_the_weakest
 from ..classes.statistic import ClassifierStatistic
 from .output import tagger
-from .tallies import LabelRankingOf, LabelSetsOf, TagChanges, Tagging, TaggingOf
+from .statistics import LabelSetEach
+from .tallies import TagChanges, Tagging, TaggingOf
 
 _POINTS = 300
-
-Side = Literal["model", "baseline"]
 
 
 class LabelsExplainer(Explainer):
@@ -52,140 +61,110 @@ class LabelsExplainer(Explainer):
             f"and {amount(counts.fp)} of the {amount(counts.flagged)} predicted were false alarms."
         )
 
-    def first_errors(
-        self, statistic: ClassifierStatistic, rows: Rows, focus: Sequence[int]
-    ) -> tuple[str, Array]:
+    def wrong_rows(self, statistic: ClassifierStatistic, rows: Rows, focus: Sequence[int]) -> Wrong:
         if not statistic.metric.needs_predictions:
-            return "", np.empty(0)
-        tagging, label = rows.tally(TaggingOf()), statistic.cls
+            return
+        tagging, label, name = rows.tally(TaggingOf()), statistic.cls, statistic.class_name
         if label is None:
-            return f"rows with a wrong {tagging.truth.mark}", np.flatnonzero(tagging.errors)
-        missed = tagging.missed.once.rows_with(label)
-        false = tagging.false_alarms.once.rows_with(label)
-        if cites_false_alarms(statistic, missed, false):
-            return f"rows wrongly given {statistic.class_name}", false
-        return f"rows that missed {statistic.class_name}", missed
+            yield f"rows with a wrong {tagging.truth.mark}", np.flatnonzero(tagging.errors)
+        else:
+            yield f"rows that missed {name}", tagging.missed.once.rows_with(label)
+            yield f"rows wrongly given {name}", tagging.false_alarms.once.rows_with(label)
 
     def overview(self, part: Tallies, focus: Sequence[int], title: str) -> Evidence:
-        if not tagger(part).has_predictions:
-            return Evidence()
-        names = tagger(part).classes.names
-        return Evidence(tables=[label_table(part.tally(TaggingOf()), names, focus, title)])
+        if tagger(part).has_predictions:
+            yield _label_table(part, focus, title)
 
     def changes(self, failed: Finding, pair: Pair, focus: Sequence[int]) -> Evidence:
         have_predictions = tagger(pair.old).has_predictions and tagger(pair.new).has_predictions
         if failed.check.drop is None or not have_predictions:
-            return Evidence()
+            return
         sides, where = sides_of(failed, pair, failed.statistic)
-        changes, names = TagChanges.of(sides), tagger(pair.new).classes.names
+        yield from self.breakdown(cast(ClassifierStatistic, failed.statistic), sides, focus, where)
+        changes = TagChanges.of(sides)
         broken, fixed, raised, ended = map(len, changes.kinds)
         missed = counted(broken, f"true {changes.new.truth.mark}")
-        summary = (
+        yield (
             f"The candidate misses {missed}{where} that the baseline found, "
             f"and finds {amount(fixed)} that it missed. It raises "
             f"{counted(raised, 'new false alarm')}, and drops {amount(ended)}."
         )
-        return Evidence([summary], tables=[_change_table(changes, names, focus, where)])
 
-    def worse_scores(self, statistic: ClassifierStatistic, sides: Sides, where: str) -> Evidence:
-        summary = f"The probabilities{where} are further from the true labels than they were."
-        return Evidence([summary])
+    def breakdown(
+        self, statistic: ClassifierStatistic, sides: Sides, focus: Sequence[int], where: str
+    ) -> Evidence:
+        """What changed, label by label."""
+        yield _change_table(sides, focus, where)
 
-    def draw(
-        self,
-        key: str,
-        data: Dataset,
-        pair: Pair | None,
-        gated: Statistic | None,
-        failed: Sequence[Check],
-    ) -> Figures:
-        shown = data if pair is None else pair.new
-        sides: dict[Side, Dataset] = {"model": shown}
-        if pair:
-            sides["baseline"] = pair.old
-        classes, tables, charts = tagger(shown).classes, [], list[Chart]()
-        focus = [classes.index(check.cls, "cls") for check in failed if check.cls is not None]
-        with np.errstate(all="ignore"):
-            if all(tagger(side).has_predictions for side in sides.values()):
-                taggings = {name: side.tally(TaggingOf()) for name, side in sides.items()}
-                tables.append(label_table(taggings["model"], classes.names, focus))
-                if pair:
-                    tables.append(_change_table(TagChanges.of(pair), classes.names, focus))
-                charts += _label_charts(taggings, classes.names, focus)
-            if tagger(shown).can_rank:
-                scored = {name: side for name, side in sides.items() if tagger(side).can_rank}
-                counts = shown.tally(LabelSetsOf()).counts
-                ranked = np.flatnonzero(counts.positives * counts.negatives).tolist()
-                charts += ranking_charts(scored, LabelRankingOf, ranked, focus, "label")
-        return Figures(key, charts=charts, tables=[table for table in tables if table.rows])
+    def draw(self, scene: Scene) -> Pictures:
+        sides, failing = scene.sides, failing_classes(scene)
+        if all(tagger(data).has_predictions for data in sides.values()):
+            yield _label_table(sides["model"], failing)
+            if scene.pair:
+                yield _change_table(scene.pair, failing)
+            yield from _label_charts(scene, failing)
+        if tagger(sides["model"]).can_rank:
+            scored = {side: data for side, data in sides.items() if tagger(data).can_rank}
+            yield from ranking_charts(scored, LabelSetEach(), failing)
 
 
 def _weakest_labels(tagging: Tagging, focus: Sequence[int]) -> Array:
     """Those in focus; then those that are true or predicted somewhere, lowest F1 first."""
     present = np.flatnonzero(tagging.counts.positives + tagging.counts.flagged)
     counts = tagging.counts.of(present)
-    return _led_by(focus, present[np.lexsort((-counts.fn - counts.fp, f1(counts)))])
+    return np.array(led_by(focus, present[np.lexsort((-counts.fn - counts.fp, f1(counts)))]), int)
 
 
-def _led_by(focus: Sequence[int], labels: Array) -> Array:
-    return np.array(list(dict.fromkeys([*focus, *labels.tolist()])), np.intp)
-
-
-def label_table(
-    tagging: Tagging, names: Sequence[str], focus: Sequence[int], of: str = ""
-) -> TextTable:
-    order = _weakest_labels(tagging, focus)
+def _label_table(part: Tallies, focus: Sequence[int], of: str = "") -> TextTable:
+    tagging, names = part.tally(TaggingOf()), tagger(part).classes.names
+    noun, order = tagging.truth.noun, _weakest_labels(tagging, focus)
     counts = tagging.counts.of(order[:TABLE_ROWS])
-    with np.errstate(all="ignore"):
-        rates = recall(counts), precision(counts), np.where(counts.positives, f1(counts), np.nan)
-    columns = [
-        [printable(names[label]) for label in order[:TABLE_ROWS]],
-        *(map(amount, one) for one in (counts.positives, counts.tp, counts.fn, counts.fp)),
-        *(map(number, rate) for rate in rates),
-    ]
-    noun, marks = tagging.truth.noun, f"{tagging.truth.counted_in}s"
+    columns = {
+        noun: [printable(names[label]) for label in order[:TABLE_ROWS]],
+        f"{tagging.truth.counted_in}s": map(amount, counts.positives),
+        "found": map(amount, counts.tp),
+        "missed": map(amount, counts.fn),
+        "false alarms": map(amount, counts.fp),
+        "recall": map(number, recall(counts)),
+        "precision": map(number, precision(counts)),
+        "f1": map(number, np.where(counts.positives, f1(counts), np.nan)),
+    }
     title = f"each {noun}" if len(order) <= TABLE_ROWS else f"the worst of {len(order):,} {noun}s"
     weighted = "" if tagging.mass.is_plain else " (sums of weights)"
-    return TextTable(
-        f"{title}, {of}{weighted}" if of else f"{title}{weighted}",
-        [noun, marks, "found", "missed", "false alarms", "recall", "precision", "f1"],
-        list(map(list, zip(*columns, strict=True))),
-    )
+    return table_of(f"{title}, {of}{weighted}" if of else f"{title}{weighted}", columns)
 
 
-def _change_table(
-    changes: TagChanges, names: Sequence[str], focus: Sequence[int], where: str = ""
-) -> TextTable:
+def _change_table(sides: Sides | Pair, focus: Sequence[int], where: str = "") -> TextTable:
+    changes, names = TagChanges.of(sides), tagger(sides.new).classes.names
     broken, fixed, raised, ended = counts = [sets.counts for sets in changes.kinds]
     changed, truth = np.flatnonzero(np.any(counts, axis=0)), changes.new.truth
-    order = _led_by(focus, changed[np.argsort((fixed + ended - broken - raised)[changed])])
     cells = np.column_stack([truth.counts, *counts])
     kinds = "newly missed", "newly found", "new false alarms", "false alarms gone"
-    return TextTable(
-        f"{truth.noun}s that changed{where}{cut_short(order)}",
+    return worst_table(
+        f"{truth.noun}s that changed{where}",
         [truth.noun, f"{truth.counted_in}s", *kinds],
-        [[printable(names[label]), *map(amount, cells[label])] for label in order[:TABLE_ROWS]],
+        led_by(focus, changed[np.argsort((fixed + ended - broken - raised)[changed])]),
+        lambda label: [printable(names[label]), *map(amount, cells[label])],
     )
 
 
-def cut_short(order: Array) -> str:
-    return f" (the worst {TABLE_ROWS} of {len(order):,})" if len(order) > TABLE_ROWS else ""
-
-
-def _label_charts(
-    sides: Mapping[Side, Tagging], names: Sequence[str], focus: Sequence[int]
-) -> Iterator[Chart]:
-    tagging = sides["model"]
+def _label_charts(scene: Scene, focus: Sequence[int]) -> Iterator[Chart]:
+    sides = {side: data.tally(TaggingOf()) for side, data in scene.sides.items()}
+    tagging, names = sides["model"], tagger(scene.sides["model"]).classes.names
     noun, order = tagging.truth.noun, _weakest_labels(tagging, focus)
     if not len(labels := order[tagging.actual[order] > 0]):
         return
+
+    def points(side: Side, x: Array, y: Array) -> Line:
+        return replace(curve(scene.name_of(side), x, y, side), is_scatter=True)
+
     few, many = labels[:TABLE_ROWS], labels[:: -(-len(labels) // _POINTS)]
     of_first = f"{printable(names[few[0]])} has {number(f1(tagging.counts.of(few[0])))}"
     yield Chart(
         f"F1 by {noun}" if len(few) == len(labels) else f"F1 of the {len(few)} worst {noun}s",
         noun,
         "f1",
-        [_points(side, np.arange(len(few)), f1(one.counts.of(few))) for side, one in sides.items()],
+        [points(side, np.arange(len(few)), f1(one.counts.of(few))) for side, one in sides.items()],
         description=f"The F1 of {len(few)} of {len(labels):,} {noun}s; {of_first}.",
         x_names=[printable(names[label], 24) for label in few],
     )
@@ -195,14 +174,9 @@ def _label_charts(
         f"Precision and recall of each {noun}",
         "recall",
         "precision",
-        [_points(side, recall(counts), precision(counts)) for side, counts in each.items()],
+        [points(side, recall(counts), precision(counts)) for side, counts in each.items()],
         description=(
             f"A point for each of {len(many)} {noun}s. Over all {noun}s, recall is "
             f"{number(recall(total))} and precision {number(precision(total))}."
         ),
     )
-
-
-def _points(side: Side, x: Array, y: Array) -> Line:
-    x, y = (values[np.isfinite(x + y)].round(4).tolist() for values in (x, y))
-    return Line(side, x, y, side, is_scatter=True)

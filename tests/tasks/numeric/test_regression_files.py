@@ -7,6 +7,7 @@ from cases import exactly, failure, refusal
 from means import Prices, regression
 
 import pytest_modelquality as mq
+from pytest_modelquality.evidence import Scene, figures_of
 from pytest_modelquality.tasks.subject import unwrap
 
 
@@ -125,7 +126,7 @@ def test_a_stored_baseline_is_exact(tmp_path):
 def charts_of(truth, predicted, old=None):
     task, data, _ = unwrap(regression(truth, predicted))
     pair = None if old is None else task.align(unwrap(regression(truth, old)).data, data)
-    return task.explainer.draw("", data, pair, None, ()).charts
+    return figures_of("", task.explainer.draw(Scene(data, pair))).charts
 
 
 def test_the_chart_counts_rows_on_a_grid_and_holds_none_of_their_values():

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, Protocol, TypedDict, Unpack
+from functools import partial, wraps
+from typing import Any, Literal, TypedDict, Unpack, cast
 
 import numpy as np
 
 from ..base.errors import InputError
 from ..core.metric import Metric, find_metric
 from ..evaluation.context import Arguments, Context, enforce, watched
-from ..evaluation.disjoint import evaluate_disjoint
 from ..evaluation.outcome import evaluate
 from ..gates.gate import ComparisonGate, Gate
 from ..io.sources import is_path
@@ -59,23 +59,6 @@ class ClassKeywords(Keywords, total=False):
     cls: object
     per_class: bool
     average: Literal["macro", "micro", "weighted", "samples"] | None
-
-
-class Assertion(Protocol):
-    def __call__(
-        self, preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-    ) -> None: ...
-
-
-class ClassAssertion(Protocol):
-    def __call__(
-        self,
-        preds: Predictions,
-        *,
-        min: Limit = None,
-        max: Limit = None,
-        **more: Unpack[ClassKeywords],
-    ) -> None: ...
 
 
 @watched
@@ -228,33 +211,41 @@ def _as_predictions(answers: Any, name: str) -> Predictions:
 @watched
 def assert_disjoint(train_ids: Any, test_ids_or_preds: Any) -> None:
     """Fail if any test row is also a training row. Each side is ids, or predictions with ids."""
+    from ..evaluation.disjoint import evaluate_disjoint
+
     enforce(evaluate_disjoint(train_ids, test_ids_or_preds, Context.current()))
 
 
-def _of_the_whole(metric: str, doc: str) -> Assertion:
-    def assertion(
-        preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
-    ) -> None:
-        assert_metric(preds, metric, min=min, max=max, **more)
-
-    return _published(assertion, metric, doc)
-
-
-def _of_a_class(metric: str, doc: str) -> ClassAssertion:
-    def assertion(
-        preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
-    ) -> None:
-        assert_metric(preds, metric, min=min, max=max, **more)
-
-    return _published(assertion, metric, doc)
-
-
-def _published(
-    assertion: Callable[Arguments, None], metric: str, doc: str
+def _declared(
+    signature: Callable[Arguments, None], metric: str = "", doc: str = ""
 ) -> Callable[Arguments, None]:
+    """`assert_metric` on one metric: by default, the one that `signature` is named after."""
+    metric = metric or signature.__name__.removeprefix("assert_")
+
+    @wraps(signature)
+    def assertion(preds: Predictions, **keywords: Any) -> None:
+        cast(Any, signature)(preds, **keywords)  # Raises TypeError if a parameter is missing.
+        assert_metric(preds, metric, **keywords)
+
     assertion.__name__ = assertion.__qualname__ = f"assert_{metric}"
-    assertion.__doc__ = doc
-    return watched(assertion)
+    assertion.__doc__ = doc or signature.__doc__
+    return watched(cast("Callable[Arguments, None]", assertion))
+
+
+def _family(shared: Callable[Arguments, None]) -> Callable[[str, str], Callable[Arguments, None]]:
+    return partial(_declared, shared)
+
+
+@_family
+def _of_the_whole(
+    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
+) -> None: ...
+
+
+@_family
+def _of_a_class(
+    preds: Predictions, *, min: Limit = None, max: Limit = None, **more: Unpack[ClassKeywords]
+) -> None: ...
 
 
 assert_accuracy = _of_the_whole(
@@ -332,7 +323,7 @@ assert_max_error = _of_the_whole("max_error", "Gate the largest absolute error."
 # A metric with parameters of its own has a signature of its own.
 
 
-@watched
+@_declared
 def assert_fbeta(
     preds: Predictions,
     *,
@@ -342,10 +333,9 @@ def assert_fbeta(
     **more: Unpack[ClassKeywords],
 ) -> None:
     """Gate the F-score in which recall counts `beta` times as much as precision."""
-    assert_metric(preds, "fbeta", beta=beta, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_kappa(
     preds: Predictions,
     *,
@@ -355,10 +345,9 @@ def assert_kappa(
     **more: Unpack[Keywords],
 ) -> None:
     """Gate Cohen's kappa, the agreement beyond chance. `weights` is for ordered classes."""
-    assert_metric(preds, "kappa", weights=weights, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_expected_cost(
     preds: Predictions,
     *,
@@ -378,22 +367,9 @@ def assert_expected_cost(
     A. For two classes, `fn`, `fp`, `tp` and `tn` are each a number or a column's name. Errors that
     are not named cost 1. `normalize` divides by the cost of the best constant prediction.
     """
-    assert_metric(
-        preds,
-        "expected_cost",
-        costs=costs,
-        fn=fn,
-        fp=fp,
-        tp=tp,
-        tn=tn,
-        normalize=normalize,
-        min=min,
-        max=max,
-        **more,
-    )
 
 
-@watched
+@_declared
 def assert_auc(
     preds: Predictions,
     *,
@@ -407,10 +383,9 @@ def assert_auc(
 
     `max_fpr` gives the standardised partial area, and `multi_class="ovo"` Hand and Till's AUC.
     """
-    assert_metric(preds, "auc", max_fpr=max_fpr, multi_class=multi_class, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_precision_at_recall(
     preds: Predictions,
     *,
@@ -420,10 +395,9 @@ def assert_precision_at_recall(
     **more: Unpack[ClassKeywords],
 ) -> None:
     """Gate the best precision among the cut-offs that reach `recall`."""
-    assert_metric(preds, "precision_at_recall", recall=recall, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_recall_at_precision(
     preds: Predictions,
     *,
@@ -433,10 +407,9 @@ def assert_recall_at_precision(
     **more: Unpack[ClassKeywords],
 ) -> None:
     """Gate the best recall among the cut-offs that reach `precision`."""
-    assert_metric(preds, "recall_at_precision", precision=precision, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_recall_at_fpr(
     preds: Predictions,
     *,
@@ -446,10 +419,9 @@ def assert_recall_at_fpr(
     **more: Unpack[ClassKeywords],
 ) -> None:
     """Gate the best recall among the cut-offs whose false positive rate is at most `fpr`."""
-    assert_metric(preds, "recall_at_fpr", fpr=fpr, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_precision_at_k(
     preds: Predictions,
     *,
@@ -459,10 +431,9 @@ def assert_precision_at_k(
     **more: Unpack[ClassKeywords],
 ) -> None:
     """Gate the class's share of the `k` highest scores."""
-    assert_metric(preds, "precision_at_k", k=k, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_recall_at_k(
     preds: Predictions,
     *,
@@ -472,18 +443,16 @@ def assert_recall_at_k(
     **more: Unpack[ClassKeywords],
 ) -> None:
     """Gate the share of the class that is among the `k` highest scores."""
-    assert_metric(preds, "recall_at_k", k=k, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_top_k_accuracy(
     preds: Predictions, *, k: int, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
 ) -> None:
     """Gate the share of rows whose class is among their `k` highest scores."""
-    assert_metric(preds, "top_k_accuracy", k=k, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_calibration_error(
     preds: Predictions,
     *,
@@ -493,18 +462,16 @@ def assert_calibration_error(
     **more: Unpack[Keywords],
 ) -> None:
     """Gate the mean gap between stated and observed frequency, over 10 `bins` by default."""
-    assert_metric(preds, "calibration_error", bins=bins, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_pinball(
     preds: Predictions, *, q: float, min: Limit = None, max: Limit = None, **more: Unpack[Keywords]
 ) -> None:
     """Gate the mean loss of a forecast of the quantile `q`."""
-    assert_metric(preds, "pinball", q=q, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_within(
     preds: Predictions,
     *,
@@ -515,10 +482,9 @@ def assert_within(
     **more: Unpack[Keywords],
 ) -> None:
     """Gate the share of rows whose error is at most `abs`, or at most `rel` times the truth."""
-    assert_metric(preds, "within", abs=abs, rel=rel, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_mean(
     preds: Predictions,
     *,
@@ -528,10 +494,9 @@ def assert_mean(
     **more: Unpack[Keywords],
 ) -> None:
     """Gate the mean of a per-item value. `of` names it, if there are several."""
-    assert_metric(preds, "mean", of=of, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_ratio(
     preds: Predictions,
     *,
@@ -541,10 +506,9 @@ def assert_ratio(
     **more: Unpack[Keywords],
 ) -> None:
     """Gate one of the `ratios=`, such as a word error rate. `of` names it, if there are several."""
-    assert_metric(preds, "ratio", of=of, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_percentile(
     preds: Predictions,
     *,
@@ -555,10 +519,9 @@ def assert_percentile(
     **more: Unpack[Keywords],
 ) -> None:
     """Gate a percentile of a per-item value, such as a latency's with `q=0.95`."""
-    assert_metric(preds, "percentile", q=q, of=of, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_mase(
     preds: Predictions,
     *,
@@ -568,10 +531,9 @@ def assert_mase(
     **more: Unpack[Keywords],
 ) -> None:
     """Gate the mean of each absolute error over the row's value in the column `scale`."""
-    assert_metric(preds, "mase", scale=scale, min=min, max=max, **more)
 
 
-@watched
+@_declared
 def assert_coverage(
     preds: Predictions,
     *,
@@ -582,4 +544,3 @@ def assert_coverage(
     **more: Unpack[Keywords],
 ) -> None:
     """Gate the share of true values between two columns, ends included."""
-    assert_metric(preds, "coverage", lower=lower, upper=upper, min=min, max=max, **more)

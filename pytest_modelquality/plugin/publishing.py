@@ -13,7 +13,6 @@ from ..base.errors import InputError
 from ..base.files import installing, is_same_text, path_name, remove_leftovers, writing
 from ..base.results import Run
 from ..base.wording import name_list
-from ..reports import github
 from ..reports.terminal import Style, closing_lines, summary_lines
 from .session import Session
 from .verdict import decide, may_update
@@ -93,11 +92,12 @@ def _write_reports(session: Session, run: Run) -> None:
 
 
 def _append_job_summary(run: Run, path: Path) -> None:
+    from ..reports.github import MAX_SUMMARY_BYTES
     from ..reports.markdown import markdown_report
 
     # The summary is a courtesy: the verdict must not depend on it.
     with suppress(OSError), path.open("ab") as stream:
-        room = github.MAX_SUMMARY_BYTES - stream.tell() - 1
+        room = MAX_SUMMARY_BYTES - stream.tell() - 1
         stream.write(f"\n{markdown_report(run, room)}".encode(errors="replace"))
 
 
@@ -108,7 +108,9 @@ def _announce(config: pytest.Config, run: Run) -> None:
             print(f"ERROR: {problem}", file=sys.stderr)
         return
     if os.environ.get("GITHUB_ACTIONS") == "true":
-        _write_lines(terminal, [(line, "") for line in github.annotations(run)])
+        from ..reports.github import annotations
+
+        _write_lines(terminal, [(line, "") for line in annotations(run)])
     # A problem fails the run, and nothing else would say why.
     if run.problems or not terminal.no_summary:
         _write_lines(terminal, closing_lines(run))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import get_args
+from typing import cast, get_args
 
 from msgspec.structs import replace
 
@@ -15,9 +15,8 @@ from ..gate_files.loosening import WrittenFile, WrittenGate, loosenings
 from ..io.baselines import is_stored_baseline
 from ..io.git import FileChange, MergeBase
 from ..io.sources import files_of
-from .options import BASE, is_gate_file
 from .reporting import report_path
-from .session import Session
+from .session import SETTINGS, Session, is_gate_file
 
 _CHECKS_NAMED = 3
 
@@ -31,7 +30,8 @@ def review(session: Session) -> None:
 
 def _concessions(session: Session) -> list[Concession]:
     """Of the gates that ran, and of every file in the project, whether or not it was used."""
-    config, entries, base = session.config, session.entries, session.config.stash[BASE]
+    config, entries = session.config, session.entries
+    base = cast(MergeBase, config.stash[SETTINGS].base)
     folders = config.rootpath.resolve(), config.invocation_params.dir.resolve()
     near = [
         change

@@ -14,9 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 import pytest
 
 from ..base import recording
-from .options import has_flags, is_gate_file, requires_gates
-from .options import pytest_addoption as pytest_addoption
-from .session import Session
+from .session import SETTINGS, Session, has_flags, is_gate_file, requires_gates
 
 if TYPE_CHECKING:
     from ..api.predictions import Predictions
@@ -38,7 +36,6 @@ class _PlainImports:
         sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not self]
 
 
-_SETTINGS = pytest.StashKey[recording.Settings]()
 _MARKERS = (
     "predictions(path, **options): the file behind the `preds` fixture, relative to the test's "
     "file, with the options of read_predictions",
@@ -46,6 +43,24 @@ _MARKERS = (
     "record_prediction, with the keys of a gate file's gate",
     "no_gate: the test checks no gate, so it may be skipped when gates are required",
 )
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("modelquality", "model quality gates")
+    predictions = "the predictions for the `preds` fixture and for gate files that name none"
+    require = "fail the run if no gate was checked, or if a test not marked no_gate was skipped"
+    group.addoption("--modelquality-predictions", metavar="PATH", help=predictions)
+    group.addoption("--modelquality-require-gates", action="store_true", help=require)
+    update = "rewrite the stored baselines that the selected tests name"
+    group.addoption("--modelquality-update", action="store_true", help=update)
+    base = "report the baselines renewed and the gates loosened since the merge base with REF"
+    group.addoption("--modelquality-base", metavar="REF", help=base)
+    rows = "save the rows of record_prediction in this folder, a file for each test function"
+    group.addoption("--modelquality-rows", metavar="FOLDER", help=rows)
+    for kind in ("json", "markdown", "html"):
+        group.addoption(f"--modelquality-{kind}", metavar="PATH", help=f"write the {kind} report")
+    parser.addini("modelquality_predictions", predictions)
+    parser.addini("modelquality_require_gates", require, type="bool", default=False)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -93,7 +108,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if os.isatty(2):
         terminal = os.dup(2)
         config.add_cleanup(partial(os.close, terminal))
-    config.stash[_SETTINGS] = recording.Settings(
+    config.stash[SETTINGS] = recording.Settings(
         update=option.modelquality_update,
         digests=bool(option.modelquality_json or option.modelquality_html),
         figures=bool(option.modelquality_html),
@@ -182,7 +197,7 @@ def preds(request: pytest.FixtureRequest) -> Predictions:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, Any]:
-    recording.stack.append(recording.Recording(item.path, item.config.stash[_SETTINGS]))
+    recording.stack.append(recording.Recording(item.path, item.config.stash[SETTINGS]))
     try:
         return (yield)
     finally:

@@ -1,7 +1,8 @@
-"""What is heard of a run. Every run has a session, so it loads more only once it is of use."""
+"""What a run asks and what is heard of it. Every run has one, so it loads more only as needed."""
 
 from __future__ import annotations
 
+from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Generator
 from datetime import UTC, datetime
@@ -13,12 +14,27 @@ from typing import TYPE_CHECKING
 import pytest
 
 from ..base import recording
-from .options import has_flags, is_gate_file, only_lists, requires_gates
 
 if TYPE_CHECKING:
     from ..base.results import Concession, Entry, Figures
     from ..reports.files import ReportFile
     from .case_gates import Judge
+
+SETTINGS = pytest.StashKey[recording.Settings]()
+
+
+def requires_gates(config: pytest.Config) -> bool:
+    name = "modelquality_require_gates"
+    return bool(config.getoption(name) or config.getini(name))
+
+
+def has_flags(options: Namespace) -> bool:
+    given = (value for name, value in vars(options).items() if name.startswith("modelquality_"))
+    return any(value not in (None, False) for value in given)
+
+
+def is_gate_file(path: Path) -> bool:
+    return f".{path.name}".lower().endswith((".modelquality.yaml", ".modelquality.yml"))
 
 
 class Session:
@@ -56,7 +72,11 @@ class Session:
 
     @property
     def needs_a_verdict(self) -> bool:
-        return self._is_used and not only_lists(self.config)
+        """No gate is due in a run that only lists things."""
+        listings = "cacheshow", "collectonly", "help", "markers", "setuponly"
+        of_fixtures = "showfixtures", "show_fixtures_per_test"
+        only_lists = any(self.config.getoption(name, None) for name in (*listings, *of_fixtures))
+        return self._is_used and not only_lists
 
     @pytest.hookimpl(trylast=True)
     def pytest_configure(self) -> None:

@@ -12,8 +12,7 @@ from ..base.errors import InputError
 from ..base.files import located, writing
 from ..io.git import MergeBase
 from ..reports.files import KINDS, ReportFile
-from .options import BASE, requires_gates
-from .session import Session
+from .session import Session, requires_gates
 
 
 def claim_reports(options: Namespace, folder: Path) -> list[ReportFile]:
@@ -35,7 +34,7 @@ def claim_reports(options: Namespace, folder: Path) -> list[ReportFile]:
 
 def open_base(config: pytest.Config) -> MergeBase:
     with _blamed("base"):
-        base = config.stash[BASE] = MergeBase(config.option.modelquality_base, config.rootpath)
+        base = MergeBase(config.option.modelquality_base, config.rootpath)
     config.add_cleanup(base.close)
     return base
 

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from ..base.files import located, path_name
 from ..base.results import Concession, Run
 from ..base.wording import counted, name_list, printable
-from .options import BASE, requires_gates
-from .session import Session
+from .session import SETTINGS, Session, requires_gates
 
 _STATUS_CAUSES: dict[int, str] = {
     pytest.ExitCode.INTERRUPTED: "The run was interrupted",
@@ -53,7 +52,7 @@ def may_update(session: Session, run: Run) -> bool:
 
 
 def _gathered(session: Session) -> Run:
-    entries, base = session.entries, session.config.stash.get(BASE, None)
+    entries, base = session.entries, session.config.stash[SETTINGS].base
     # These need no merge base: the baseline has its own labels.
     excused = [
         Concession("excused drop", entry.file, entry.line, entry.outcome.excused)

@@ -9,6 +9,7 @@ from ..base.errors import InputError
 from ..base.files import installing, located
 from ..base.wording import counted
 from ..core.source import Source
+from ..evaluation.context import watched
 from ..evaluation.reading import of_arrays, read
 from ..table.containers import library_of
 from ..table.row_order import refuse_shuffled_indexes
@@ -251,6 +252,7 @@ def wrap(subject: Subject) -> Predictions:
     return _in_use.setdefault(subject, Predictions._of(subject))
 
 
+@watched
 def read_predictions(
     source: Any,
     *,

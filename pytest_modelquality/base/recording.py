@@ -60,7 +60,7 @@ class Recording:
         self.thread = threading.current_thread()
         self.errors_in_threads: list[Exception] = []
         self.last_error: Exception | None = None
-        """The last that any assertion raised."""
+        """The last that the library raised."""
 
     @property
     def is_empty(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from traceback import walk_stack
-from typing import ParamSpec, Self
+from typing import ParamSpec, Self, TypeVar
 
 from ..base import recording
 from ..base.errors import GateFailed
@@ -17,6 +17,7 @@ from ..base.wording import blanked
 from ..reports.failure import failure_text
 
 Arguments = ParamSpec("Arguments")
+T = TypeVar("T")
 
 
 class Context(Record):
@@ -36,13 +37,13 @@ class Context(Record):
         return self.running.settings if self.running else Settings()
 
 
-def watched(assertion: Callable[Arguments, None]) -> Callable[Arguments, None]:
-    """Whatever an assertion raises in a thread fails its test, even if the thread loses it."""
+def watched(function: Callable[Arguments, T]) -> Callable[Arguments, T]:
+    """Its test hears of whatever it raises, even if a thread loses that or an xfail replaces it."""
 
-    @wraps(assertion)
-    def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> None:
+    @wraps(function)
+    def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> T:
         try:
-            assertion(*arguments, **keywords)
+            return function(*arguments, **keywords)
         except Exception as error:
             recording.watch(error)
             if running := recording.current():

@@ -112,6 +112,8 @@ def _obstacle(error: BaseException, last_of_ours: Exception | None) -> str:
     # unittest's expectedFailure, like pytest.xfail() in an `except`, replaces the exception.
     if isinstance(error, pytest.xfail.Exception) and last_of_ours:
         error = last_of_ours
+    if isinstance(error, BaseExceptionGroup):  # As from a TaskGroup, or from several teardowns.
+        return next(filter(None, (_obstacle(one, last_of_ours) for one in error.exceptions)), "")
     if isinstance(error, InputError):
         return printable(error.for_reports, 1000)
     if error is not last_of_ours or isinstance(error, GateFailed):

@@ -125,6 +125,10 @@ def test_xfail_excuses_a_gate_that_failed_and_none_that_was_not_checked(project,
 
         @pytest.mark.no_gate
         def test_no_gate(): mq.read_predictions("missing.csv")
+
+        def test_group():
+            with pytest.raises(mq.InputError) as caught: mq.read_predictions("missing.csv")
+            raise ExceptionGroup("tasks", [KeyError(), caught.value])
     """)  # fmt: skip
     project.write("test_unit.py", """
         import unittest, pytest_modelquality as mq
@@ -135,10 +139,13 @@ def test_xfail_excuses_a_gate_that_failed_and_none_that_was_not_checked(project,
             def test_unit(self): mq.assert_recall(new, cls="Z", min=0.7)
 
             @unittest.expectedFailure
+            def test_file(self): mq.read_predictions("missing.csv")
+
+            @unittest.expectedFailure
             def test_fails(self): mq.assert_recall(new, cls="C", min=0.7)
     """)  # fmt: skip
     run = project.pytest("--modelquality-json=r.json", *flags)
     report = json.loads(project.read("r.json"))
     assert (run.returncode, report["verdict"], "4 xfailed" in run.stdout) == (1, "blocked", True)
     unchecked = {error["test"].rpartition("test_")[2] for error in report["errors"]}
-    assert unchecked == {"class", "baseline", "keyword", "fixture", "unit"}
+    assert unchecked == {"class", "baseline", "keyword", "fixture", "unit", "file", "group"}

@@ -12,7 +12,7 @@ def test_a_suite_without_gates_loads_and_prints_nothing(project):
             pytest.fail("for its own reasons")
         def test_light():
             assert not {"numpy", "pandas", "scipy", "yaml", "msgspec"} & set(sys.modules)
-            assert len([name for name in sys.modules if "modelquality" in name]) == 7
+            assert len([name for name in sys.modules if "modelquality" in name]) == 6
     """)  # fmt: skip
     project.write("modelquality.yaml", "gates: [{metric: mcc, min: 0.1}]")
     run = project.pytest("test_other.py", GITHUB_ACTIONS="true", GITHUB_STEP_SUMMARY="summary.md")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -13,7 +14,7 @@ from ...base.errors import InputError
 from ...base.results import Check, NoSkill
 from ...base.wording import counted, named
 from ...core.dataset import Dataset, Tallies
-from ...core.inputs import single_numbers
+from ...core.inputs import Input, single_numbers
 from ...core.metric import Metric, Query
 from ...core.pair import Match, Pair, RowPair
 from ...core.rows import Rows
@@ -23,7 +24,7 @@ from ...gates.findings import Finding
 from ...gates.rules import SLACK, Rule
 from ...io.baselines import StoredFile
 from ...table.column import Column
-from ..task import Imagined, Review, RowLoss, Task, but_for_wild_rows, overruled
+from ..task import Imagined, Keywords, Review, RowLoss, Task, but_for_wild_rows, overruled
 from .statistic import ConstantModel, Constants, MeanMetric, MeanStatistic
 from .tallies import (
     CountOf,
@@ -69,6 +70,19 @@ class MeansTask(Task):
     def store_further(self, rows: Rows, names: Sequence[str]) -> Mapping[str, Array]:
         return {_FURTHER + name: rows.pick(values_of(rows).further[name]) for name in names}
 
+    def restored(self, file: StoredFile, options: Keywords, **roles: Mapping[str, str]) -> Rows:
+        """Each role maps its stored columns, in the file's order, to their names in `parse`."""
+        further = [name for name in file.names if name.startswith(_FURTHER)]
+        columns = file.read([], [*chain(*roles.values()), *further])
+        given = {
+            role: Input([replace(columns[stored], name=name) for stored, name in names.items()])
+            for role, names in roles.items()
+            if names
+        }
+        rows = self.parse(file.inputs(columns, **given), options)
+        kept = Fetched(partial(_stored_further, columns))
+        return replace(rows, output=replace(values_of(rows), further=kept))
+
     def align(self, old: Rows, new: Rows) -> RowPair:
         match = Match.of(old, new)
         values = values_of(new).beside(values_of(old).mapped(match.moved))
@@ -104,20 +118,14 @@ class MeansTask(Task):
         return _past_wild_rows(findings, review)
 
 
-def read_stored(file: StoredFile, own: Sequence[str]) -> tuple[dict[str, Column], Fetched]:
-    """A task's own columns, and the further ones that were kept for its metrics."""
-    columns = file.read([], [*own, *(name for name in file.names if name.startswith(_FURTHER))])
-
-    def further(name: str) -> Array:
-        if _FURTHER + name not in columns:
-            raise InputError(
-                f"The stored baseline lacks column {named(name)}, and each side is measured by its "
-                "own. Store it again: --modelquality-update keeps the columns that a gate reads, "
-                f"and so does write_baseline(..., columns=[{named(name)}])."
-            )
-        return single_numbers(columns[_FURTHER + name], "number")
-
-    return columns, Fetched(further)
+def _stored_further(columns: Mapping[str, Column], name: str) -> Array:
+    if _FURTHER + name not in columns:
+        raise InputError(
+            f"The stored baseline lacks column {named(name)}, and each side is measured by its "
+            "own. Store it again: --modelquality-update keeps the columns that a gate reads, "
+            f"and so does write_baseline(..., columns=[{named(name)}])."
+        )
+    return single_numbers(columns[_FURTHER + name], "number")
 
 
 def judged_with(review: Review, change: Callable[[Any], Values]) -> Sequence[Finding]:

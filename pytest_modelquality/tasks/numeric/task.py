@@ -10,7 +10,7 @@ from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.wording import listing, number, printable
 from ...core.dataset import Dataset, Tallies
-from ...core.inputs import Input, Inputs, Role
+from ...core.inputs import Inputs, Role
 from ...core.metric import Metric
 from ...core.pair import Pair, Strata
 from ...core.rows import Rows
@@ -23,7 +23,7 @@ from ...table.column import Column
 from ...table.table import Table
 from ..means.statistic import Constants, SizeMetric
 from ..means.tallies import CountOf, MeanOf, MedianOf, each_row
-from ..means.task import MeansTask, judged_with, own_row_loss, read_stored
+from ..means.task import MeansTask, judged_with, own_row_loss
 from ..means.values import RELABELLED, Numbers, Values, further_numbers, refuse_durations, values_of
 from ..task import Keywords, Review, RowLoss, Suggestion, overruled
 from . import evidence, metrics
@@ -118,10 +118,7 @@ class Regression(MeansTask):
         return Stored({}, values_of(rows).mapped(rows.pick).columns)
 
     def restore(self, file: StoredFile) -> Rows:
-        columns, further = read_stored(file, list(_NOUNS))
-        inputs = file.inputs(columns, **{role: Input([columns[role]]) for role in _NOUNS})
-        rows = self.parse(inputs, {})
-        return replace(rows, output=replace(values_of(rows), further=further))
+        return self.restored(file, {}, **{role: {role: role} for role in _NOUNS})
 
     def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> Sequence[Rule]:
         queries = (metric.query() for metric in metrics or COMPARED)
@@ -145,7 +142,9 @@ class Regression(MeansTask):
         return each_row(chosen, TRUTH), each_row(chosen, PREDICTION)
 
     explainer = evidence
-    is_drawn = staticmethod(has_its_own_loss)
+
+    def is_drawn(self, statistic: Statistic) -> bool:
+        return has_its_own_loss(statistic)
 
     def survey(
         self, table: "EngineTable", matcher: ColumnMatcher, options: Keywords

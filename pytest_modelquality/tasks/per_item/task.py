@@ -11,7 +11,7 @@ from ...base.arrays import Array
 from ...base.errors import InputError
 from ...base.wording import counted, listing, name_list, named, printable, private
 from ...core.dataset import Dataset, Tallies
-from ...core.inputs import Input, Inputs, Role
+from ...core.inputs import Inputs, Role
 from ...core.metric import Metric, Query
 from ...core.pair import RENEW, Pair
 from ...core.rows import Rows
@@ -23,7 +23,7 @@ from ...io.baselines import Stored, StoredFile
 from ...io.roles import ColumnMatcher, Filled, Peek, Roles
 from ..means.statistic import Constants, SizeMetric
 from ..means.tallies import CountOf, HighestOf, LowestOf, MeanOf, each_row
-from ..means.task import MeansTask, judged_with, own_row_loss, read_stored, with_values
+from ..means.task import MeansTask, judged_with, own_row_loss, with_values
 from ..means.values import Term
 from ..task import Caveat, Keywords, Review, RowLoss, Starter, Suggestion, overruled
 from . import evidence, items
@@ -143,13 +143,10 @@ class PerItem(MeansTask):
         for name in assumed:
             del better[name]
         names = [*plain, *(count for name in ratios for count in counts_of(name))]
-        weighted = [_WEIGHT] if _WEIGHT in file.names else []
-        columns, further = read_stored(file, [*(_PREFIX + name for name in names), *weighted])
-        weights = Input([columns[_WEIGHT]]) if weighted else None
-        values = Input([replace(columns[_PREFIX + name], name=name) for name in names])
+        values = {_PREFIX + name: name for name in names}
+        weights = {_WEIGHT: _WEIGHT} if _WEIGHT in file.names else {}
         options = {"better": better, "ratios": {name: counts_of(name) for name in ratios}}
-        rows = self.parse(file.inputs(columns, values=values, sample_weight=weights), options)
-        return replace(rows, output=replace(items_of(rows), further=further))
+        return self.restored(file, options, values=values, sample_weight=weights)
 
     def rules(self, pair: Pair, metrics: Sequence[Metric] | None) -> list[Rule]:
         """Each metric, for every value or ratio."""

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import narwhals as nw
 import numpy as np
-from msgspec.structs import astuple
 
 from ..base.arrays import Array
 from ..base.errors import InputError
@@ -30,11 +29,13 @@ class GroupBy(Record):
     lowest: Expressions = {}
     highest: Expressions = {}
     sums: Expressions = {}
-    steps: Expressions = {}
+    steps: Sequence[Expressions] = ()
     """Columns that are made first, in turn. Each is in the query once, however many use it."""
 
     def __or__(self, other: "GroupBy") -> "GroupBy":
-        return GroupBy(*map(dict.__or__, astuple(self), astuple(other)))
+        names = "keys", "lowest", "highest", "sums"
+        columns = {name: getattr(self, name) | getattr(other, name) for name in names}
+        return GroupBy(**columns, steps=[*self.steps, *other.steps])
 
 
 class Groups(Record):
@@ -94,7 +95,7 @@ def count(
         weights = table.numbers(weight)
         query |= GroupBy({}, {}, {"heaviest": weights}, {"weight": weights, "square": weights**2})
     if not query.keys:
-        query |= GroupBy({"all": nw.col("all")}, steps={"all": nw.lit(0)})
+        query |= GroupBy({"all": nw.col("all")}, steps=[{"all": nw.lit(0)}])
     keys, columns = query.keys, {**query.lowest, **query.highest, **query.sums}
     aggregates = [
         nw.len().alias("count"),
@@ -103,8 +104,8 @@ def count(
         *(nw.col(name).sum() for name in query.sums),
     ]
     with table.engine.answering():
-        for name, step in query.steps.items():
-            frame = frame.with_columns(**{name: step})
+        for step in filter(None, query.steps):
+            frame = frame.with_columns(**step)
         # Expressions are computed first: not every engine takes them inside an aggregation.
         grouped = frame.select(**keys, **columns).group_by(*keys).agg(*aggregates)
     result = table.engine.collect(grouped, limit + 1)

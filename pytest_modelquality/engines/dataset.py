@@ -175,10 +175,7 @@ class EngineDataset(Dataset):
             return super().paired_with(old)
         whole = self._joined(self.table.frame, old, old.scope.frame)
         shared = replace(whole, frames=[self.scope.frame, whole.frames[1]])
-        with self.table.engine.answering():
-            scopes = Scope(shared.inner, self.is_slice), Scope(whole.inner)
-            removed = whole.missing_from(0) or (0, "")
-        return self.aligned(EngineMatch(old, self, whole.tables[1], *scopes, removed))
+        return self.aligned(EngineMatch(old, self, whole, Scope(shared.inner, self.is_slice)))
 
     def agrees_with(self, other: Self, keywords: Sequence[str]) -> bool:
         def texts(table: EngineTable, roles: Roles) -> list[nw.Expr]:
@@ -224,14 +221,15 @@ class EngineMatch(Record):
 
     old: EngineDataset
     new: EngineDataset
-    old_table: EngineTable
-    """With the aliases that its columns have in those rows."""
+    join: IdJoin
+    """Of the candidate's whole table, since the rows that a view hides are not gone."""
     shared: Scope
     """Those that the candidate's view holds."""
-    all_shared: Scope
-    """With those that the view hides, which are not gone."""
-    removed: tuple[int, str]
-    """How many of the baseline's ids are gone, and one of them."""
+
+    @property
+    def old_table(self) -> EngineTable:
+        """With the aliases that its columns have in those rows."""
+        return self.join.tables[1]
 
     def overlap(
         self,
@@ -240,5 +238,10 @@ class EngineMatch(Record):
         doubts: Sequence[InputError] = (),
         strata: Sequence[Strata] = (),
     ) -> Overlap:
-        added = self.new.size - shared
-        return Overlap(shared, added, *self.removed, self.old.size, relabelled, doubts, strata)
+        added, had = self.new.size - shared, self.old.size
+        removed = (shared < had and self.join.missing_from(0)) or (0, "")
+        return Overlap(shared, added, *removed, had, relabelled, doubts, strata)
+
+    def refuse_if_empty(self, shared: int) -> None:
+        if not shared:
+            self.overlap(shared).refuse_if_empty()

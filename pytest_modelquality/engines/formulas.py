@@ -1,7 +1,7 @@
 """numpy's arithmetic on columns in an engine, so that a formula is written only once."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from numbers import Real
 from typing import Any, NoReturn
@@ -21,6 +21,8 @@ class Formula(NDArrayOperatorsMixin, Record):
     """Stands in for an array. The engine holds floats: true is 1, and null is undefined."""
 
     expression: nw.Expr
+    key: Hashable
+    """Its columns and its steps. Formulas with one key give the same numbers."""
     dtype: Any = np.float64
     """The type that the array would have."""
 
@@ -39,12 +41,12 @@ class Formula(NDArrayOperatorsMixin, Record):
         _refuse("`if` on a column")
 
     def astype(self, dtype: Any) -> "Formula":
-        values = self.expression
         if dtype is np.float32:  # Some engines refuse a cast that overflows.
-            values = values.clip(-_LARGEST_FLOAT32, _LARGEST_FLOAT32).cast(nw.Float32)
-        elif dtype not in (float, np.float64):
+            values = self.expression.clip(-_LARGEST_FLOAT32, _LARGEST_FLOAT32).cast(nw.Float32)
+            return Formula(values.cast(nw.Float64), (dtype, self.key))
+        if dtype not in (float, np.float64):
             _refuse(f"astype({np.dtype(dtype)})")
-        return Formula(values.cast(nw.Float64))
+        return Formula(self.expression, self.key)
 
 
 def _applied(function: Any, inputs: Any, options: Mapping[str, Any]) -> Formula:
@@ -54,7 +56,8 @@ def _applied(function: Any, inputs: Any, options: Mapping[str, Any]) -> Formula:
     dtype = _result_type(function, inputs)
     if dtype == np.bool_ and function is np.add:  # In numpy, true + true is true.
         values = values.clip(0.0, 1.0)
-    return Formula(values, dtype)
+    keys = (one.key if isinstance(one, Formula) else float(one) for one in inputs)
+    return Formula(values, (function, dtype, *keys), dtype)
 
 
 def _result_type(function: Any, inputs: Any) -> Any:
@@ -117,8 +120,8 @@ _TRANSLATIONS: Mapping[Any, Callable[..., nw.Expr]] = {
     np.exp: lambda a: _finite(a.exp()),
     np.log: lambda a: nw.when(a > 0).then(a).log(),
     np.log1p: _log1p,
-    np.maximum: lambda a, b: _where(_compared(operator.gt, a, b), a, b),
-    np.minimum: lambda a, b: _where(_compared(operator.lt, a, b), a, b),
+    np.maximum: lambda a, b: nw.when(a > b).then(a).otherwise(nw.when(a <= b).then(b)),
+    np.minimum: lambda a, b: nw.when(a < b).then(a).otherwise(nw.when(a >= b).then(b)),
     np.where: _where,
     np.less: partial(_compared, operator.lt),
     np.less_equal: partial(_compared, operator.le),

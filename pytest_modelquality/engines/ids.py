@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import narwhals as nw
+from msgspec.structs import replace
 
 from ..base.errors import InputError
 from ..base.wording import printable
@@ -10,8 +11,9 @@ from ..table.ids import Ids, repeated_id
 from ..table.naming import INVISIBLE, canonical
 from ..table.row_order import IdPairs, Names, Span
 from .engine import Engine, Frame
-from .table import EngineTable, flag
+from .table import TEXT, EngineTable, flag
 
+_MAY_BE_UNTIDY = r"^[^!-~]|[^!-~]$|^\+|\.0*$"
 _MANY_IDS = 1_000_000
 _BITS = 48  # A sum of 48 such bits is exact in a float.
 
@@ -21,6 +23,8 @@ def id_key(table: EngineTable, name: str, as_text: bool = False) -> nw.Expr:
     ids, kind = table.raw(name), table.type_of(name)
     if kind.is_integer() and not as_text:
         return ids
+    if kind.is_integer() or table.fields[name].is_tidy:
+        return ids.cast(nw.String)
     if kind.is_float():
         ids = nw.when(ids.is_finite()).then(ids)
         whole = nw.when(ids.abs() < 2.0**62).then(ids).cast(nw.Int64)
@@ -38,6 +42,10 @@ def check_ids(table: EngineTable, names: Sequence[str], rows: int = 0) -> None:
         if table.type_of(name).is_float():  # If any may have been rounded, the largest may.
             largest = table.frame.select(table.raw(name).abs().max())
             Ids.of([table.read(table.engine.collect(largest, 1), name)])
+        elif table.type_of(name) in TEXT:  # One search may spare each join the tidying.
+            cells = table.frame.select(text=table.raw(name).cast(nw.String))
+            if not table.engine.example(cells.filter(nw.col("text").str.contains(_MAY_BE_UNTIDY))):
+                table.fields[name] = replace(table.fields[name], is_tidy=True)
     keys = {table.alias(name): id_key(table, name) for name in names}
     texts = [table.alias(name) for name in names if not table.type_of(name).is_integer()]
     blanks = [*(nw.col(key).is_null() for key in keys), *(nw.col(key) == "" for key in texts)]
@@ -105,8 +113,9 @@ class IdJoin(IdPairs):
 
     def missing_from(self, side: int) -> tuple[int, str] | None:
         """How many of the other side's ids this side lacks, and one of them."""
-        this, other = (self._keyed(at).select(self._keys) for at in (side, 1 - side))
-        lacking = other.join(this, on=self._keys, how="anti")
+        with self.engine.answering():
+            this, other = (self._keyed(at).select(self._keys) for at in (side, 1 - side))
+            lacking = other.join(this, on=self._keys, how="anti")
         if not (example := self.engine.example(lacking)):
             return None
         name = " / ".join(canonical(example.column(key).array[0]) for key in self._keys)

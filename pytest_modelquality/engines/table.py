@@ -32,6 +32,8 @@ class Field(Record):
     is_duplicate: bool = False
     is_rounded: bool = False
     """Whether it has floats in one file, and in another integers that no float holds."""
+    is_tidy: bool = False
+    """Whether it holds ids that were all found to be spelt as they compare."""
     alias: str = field(default_factory=_ALIASES.__next__)
     """A plain one that no other has, since engines disagree about dots, spaces and letter case."""
 
@@ -45,7 +47,7 @@ class EngineTable(Table):
     ) -> None:
         """`ends` are the first and last rows of each text file."""
         super().__init__(list(fields), engine.origin)
-        self.frame, self.fields, self.engine, self._ends = frame, fields, engine, ends
+        self.frame, self.fields, self.engine, self._ends = frame, dict(fields), engine, ends
         self._types = frame.collect_schema()
 
     @property

@@ -112,3 +112,15 @@ def test_a_copy_of_a_run_is_no_other_run(lazy, task):
     mq.assert_no_regression(run(1), [run(1), run(2), run(3)])
     copies = [run(1), run(2), run(1, slice(None, None, -1))]
     assert "Runs 1 and 3" in refusal(mq.assert_no_regression, run(4), copies)
+
+
+@pytest.mark.parametrize(
+    "spelt", ["{}", " {}", "{}\t", "\ufeff{}", "{}\u200b", "+{}", "{}.", "{}.00"]
+)
+def test_one_untidy_id_still_joins(lazy, spelt):
+    frame = pd.DataFrame({"id": list(map(str, range(40))), "label": [0, 1] * 20, "pred": 1})
+    old = mq.read_predictions(lazy(frame))
+    frame.loc[39, "id"] = spelt.format(39)
+    assert passes(mq.assert_accuracy, mq.read_predictions(lazy(frame)), baseline=old, max_drop=0)
+    frame.loc[0, "id"] = "39"
+    assert "is repeated" in refusal(mq.read_predictions, lazy(frame))

@@ -5,6 +5,7 @@ import time
 import duckdb
 import numpy as np
 import pandas as pd
+import pytest
 from cases import refusal
 from frames import two_classes
 
@@ -30,7 +31,9 @@ def test_row_numbers_are_cleared_cheaply_and_no_repeat_slips_through(lazy, monke
     assert 'id "500" is repeated' in refusal(mq.read_predictions, lazy(frame))
 
 
-def test_rows_are_never_collected_and_twenty_gates_are_not_twenty_scans(lazy, monkeypatch):
+@pytest.fixture
+def sizes(monkeypatch):
+    """The rows that each query brought back."""
     collect, sizes = Engine.collect, []
 
     def counting(self, query, limit):
@@ -39,6 +42,26 @@ def test_rows_are_never_collected_and_twenty_gates_are_not_twenty_scans(lazy, mo
         return result
 
     monkeypatch.setattr(Engine, "collect", counting)
+    return sizes
+
+
+@pytest.mark.parametrize(
+    ("options", "most"),
+    [({"task": "regression"}, 4), ({"task": "per_item", "values": {"y_pred": "higher"}}, 2)],
+)
+def test_a_comparison_does_not_join_again_for_each_term(lazy, sizes, options, most):
+    truth, error = np.random.default_rng(0).normal(size=(2, 500))
+    frame = pd.DataFrame({"id": range(500), "y_true": truth})
+    new, old = (
+        mq.read_predictions(lazy(frame.assign(y_pred=y_pred)), trust_ids=True, **options)
+        for y_pred in (truth + error, truth + 1.001 * error)
+    )
+    sizes.clear()
+    mq.assert_no_regression(new, old)
+    assert len(sizes) <= most
+
+
+def test_rows_are_never_collected_and_twenty_gates_are_not_twenty_scans(lazy, sizes):
     preds = mq.read_predictions(lazy(two_classes(20_000).round(2)), pos_label="fraud")
     for name in ("recall", "macro_f1", "auc", "average_precision", "mcc") * 4:
         mq.assert_metric(preds, name, by="region", min=0.1)

@@ -1,7 +1,9 @@
-"""Columns of numbers in an engine: each term is one group-by, and no row is collected."""
+"""Columns of numbers in an engine: terms are summed by a group-by, and no row is collected."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar, cast
 
@@ -30,28 +32,33 @@ from .values import RELABELLED, Fetched, Term, Values, both_sides, other_weights
 
 T = TypeVar("T")
 
+_MOST_TERMS = 40
+"""In one query, since a gate may want only one of a table's many values."""
 
-def sums_query(formula: Formula, weight: nw.Expr | None, centre: float) -> GroupBy:
+
+def in_comparison(term: Term) -> list[Term]:
+    """What a comparison sums of a term: both sides, the change, and the size of a wild row."""
+    return [term, term.before, term.change, Term.of(np.maximum, abs(term), abs(term.before))]
+
+
+def _sums_query(name: str, weight: nw.Expr | None, centre: float) -> GroupBy:
     """The sums are of distances from a centre, which must be near if squares are to be exact."""
-    term = nw.col("term")
-    is_defined = flag(term.is_finite()) == 1
-    counts = is_defined if weight is None else is_defined & (weight > 0)
-    value = nw.when(counts).then(term)
-    offset = nw.when(counts).then(term - centre).otherwise(0.0)
-    pull = offset if weight is None else offset * weight
-    sums = {
-        "true": flag(term != 0),
-        "undefined": flag(~is_defined if weight is None else ~is_defined & (weight > 0)),
-        "pulls": pull,
-        "squares": pull * offset,
-    }
+    term = nw.col(name)
+    # Where there are weights, a row that has none is in no sum but the count.
+    value = term if weight is None else nw.when(weight > 0).then(term)
+    undefined, offset = 1 - flag(term.is_finite()), value - centre
+    sums = {"undefined": undefined, "pulls": offset, "squares": offset * offset}
     if weight is not None:
+        pull = offset * weight
+        sums = {"undefined": undefined * weight, "pulls": pull, "squares": pull * offset}
         sums |= {"weighted_pulls": pull * weight, "squared_pulls": pull * pull}
-    return GroupBy({}, {"lowest": value}, {"highest": value}, sums, {"term": formula.expression})
+    sums["true"] = flag(term != 0)
+    sums = {f"{name}_{total}": values for total, values in sums.items()}
+    return GroupBy({}, {f"{name}_lowest": value}, {f"{name}_highest": value}, sums)
 
 
 class Sums:
-    """What one slice's entries of a `sums_query` come to."""
+    """What one slice's entries of a `_sums_query` come to."""
 
     def __init__(self, entries: Rows, totals: Mapping[str, Array], centre: float) -> None:
         self._mass, self._own = entries.mass, {name: entries.pick(totals[name]) for name in totals}
@@ -95,14 +102,23 @@ class EngineValues(EngineDataset):
     output: Values
     sources: Mapping[str, str]
     """The table's column behind each of the output's."""
+    usual: Sequence[Term]
+    """What a comparison is likely to sum. Each query repeats its join, so these share one."""
+    compared: Values | None = None
+    """For either side of a comparison: the candidate's values, beside the baseline's."""
 
     @classmethod
     def of(
-        cls, survey: Groups, roles: Roles, sources: Mapping[str, str], kind: Callable[..., Values]
+        cls,
+        survey: Groups,
+        roles: Roles,
+        sources: Mapping[str, str],
+        kind: Callable[..., Values],
+        usual: Sequence[Term],
     ) -> "EngineValues":
         table = survey.table
         values = kind(**_columns(table, sources))
-        data = cls(table, values, roles, survey, Scope(table.frame), sources)
+        data = cls(table, values, roles, survey, Scope(table.frame), sources, usual[:_MOST_TERMS])
         return data.remembering(survey.rows(values))
 
     def tally_in(self, spec: TallySpec[T], by: By, key: SliceKey) -> T:
@@ -120,6 +136,7 @@ class EngineValues(EngineDataset):
             case tallies.CountOf(term):
                 return self._sums(term, by, key).count
             case tallies.MeanOf(term):
+                self._sum_ahead(term, by)
                 return float(self._sums(term, by, key).mean)
             case tallies.HighestOf(term):
                 return float(self._sums(term, by, key).highest)
@@ -147,30 +164,59 @@ class EngineValues(EngineDataset):
     def _sums(
         self, term: Term, by: By, key: SliceKey, keep_groups: bool = False, centre: float = 0
     ) -> Sums:
-        def count() -> tuple[Rows, Mapping[str, Array]]:
-            name = self.roles.name("sample_weight")
-            weight = self.table.numbers(name) if name else None
-            query = sums_query(self._formula(term), weight, float(centre))
-            counted = self.count(query, by, keep_groups)
-            return counted.rows(self.output), counted.totals
-
-        entries, totals = self.cached(("sums", term, by, keep_groups, centre), count)
+        """They are kept by formula, so terms that come to the same numbers are summed once."""
+        formula, kept = self._formula(term), self.scope.counts
+        if (formula.key, by, keep_groups, centre) not in kept:
+            self._sum([formula], by, keep_groups, centre)
+        entries, totals = kept[formula.key, by, keep_groups, centre]
         return Sums(entries.split(by)[key], totals, centre)
 
+    def _sum_ahead(self, term: Term, by: By) -> None:
+        """A comparison starts from the baseline's mean, and that is seldom all that it wants."""
+        wanted, is_baseline = self._formula(term).key, self.compared and not self.output.baseline
+        if is_baseline and (wanted, by, False, 0) not in self.scope.counts:
+            usual = self._formulas(self.usual)
+            is_usual = any(formula.key == wanted for formula in usual)
+            self._sum(usual if is_usual else self._formulas(in_comparison(term)), by)
+
+    def _sum(
+        self, formulas: Iterable[Formula], by: By, keep_groups: bool = False, centre: float = 0
+    ) -> Rows:
+        """Keeps the sums of some formulas, from one query, and gives its entries."""
+        column = self.roles.name("sample_weight")
+        weight = self.table.numbers(column) if column else None
+        distinct = {formula.key: formula for formula in formulas}.values()
+        terms = {f"term{at}": formula for at, formula in enumerate(distinct)}
+        query = GroupBy(steps=[{name: one.expression for name, one in terms.items()}])
+        for name in terms:
+            query |= _sums_query(name, weight, float(centre))
+        counted = self.count(query, by, keep_groups)
+        entries = counted.rows(self.output)
+        totals: dict[str, dict[str, Array]] = defaultdict(dict)
+        for total, values in counted.totals.items():
+            name, _, kind = total.partition("_")
+            totals[name][kind] = values
+        for name, formula in terms.items():
+            self.scope.counts[formula.key, by, keep_groups, centre] = entries, totals[name]
+        return entries
+
+    def _formulas(self, terms: Iterable[Term]) -> list[Formula]:
+        """Those that this comparison has. Any other is refused if a gate does ask for it."""
+        formulas = []
+        for term in terms:
+            with suppress(InputError, KeyError):
+                formulas.append(_formula_of(term, cast(Values, self.compared)))
+        return formulas
+
     def _formula(self, term: Term) -> Formula:
-        try:
-            return cast(Formula, term(self.output))
-        except (AttributeError, TypeError) as error:  # Such as a method that only arrays have.
-            raise InputError(
-                f"This metric does not run in an engine ({printable(error, 200)}). Write it row "
-                "by row with arithmetic and numpy's functions, or read the rows into memory."
-            ) from None
+        return self.cached(term, partial(_formula_of, term, self.output))
 
     def aligned(self, match: EngineMatch) -> Pair:
         old = cast(EngineValues, match.old)
         values = self.output.beside(replace(old.output, **_columns(match.old_table, old.sources)))
-        shared = replace(self, output=values, scope=match.shared)
-        match.overlap(shared.size).refuse_if_empty()
+        shared = replace(self, output=values, scope=match.shared, compared=values)
+        shared.remembering(shared._sum(shared._formulas(self.usual), ()))
+        match.refuse_if_empty(shared.size)
         relabelled = shared.tally(tallies.CountOf(RELABELLED)) if values.truth else 0
         stored = replace(shared, output=values.as_stored) if self.is_slice else old
         strata, doubts = values.strata(shared, stored), list(values.doubts())
@@ -187,6 +233,16 @@ class EngineValues(EngineDataset):
             match.overlap(shared.size, relabelled, doubts, strata),
             with_old_labels=lambda: both_sides(shared, values.under_old_truth),
         )
+
+
+def _formula_of(term: Term, values: Values) -> Formula:
+    try:
+        return cast(Formula, term(values))
+    except (AttributeError, TypeError) as error:  # Such as a method that only arrays have.
+        raise InputError(
+            f"This metric does not run in an engine ({printable(error, 200)}). Write it row "
+            "by row with arithmetic and numpy's functions, or read the rows into memory."
+        ) from None
 
 
 def survey_of(
@@ -216,7 +272,7 @@ def _columns(table: EngineTable, sources: Mapping[str, str]) -> dict[str, Any]:
     def further(name: str) -> Formula:
         name = table.resolve(name, "this metric")
         first_count(table, checked(table, [name]), None).ends_of(name, "number")
-        return Formula(table.numbers(name))
+        return Formula(table.numbers(name), table.alias(name))
 
-    columns = {name: Formula(table.numbers(source)) for name, source in sources.items()}
+    columns = {name: Formula(table.numbers(one), table.alias(one)) for name, one in sources.items()}
     return {"columns": columns, "further": Fetched(further)}

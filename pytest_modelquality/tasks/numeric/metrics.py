@@ -20,6 +20,7 @@ from ..means.values import Numbers, PerRow, Term, values_of
 TRUTH, PREDICTION = Term.column("y_true"), Term.column("y_pred")
 ERROR: Term = PREDICTION - TRUTH
 ABSOLUTE_ERROR: Term = abs(ERROR)
+SQUARED_ERROR = Term.of(np.square, ERROR)
 
 _LEVELS = MeanOf(abs(TRUTH)), MeanOf(abs(PREDICTION))
 _OUTLIERS = "rare large errors decide it, and a test set may hold none of them"

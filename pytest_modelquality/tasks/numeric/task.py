@@ -150,7 +150,7 @@ class Regression(MeansTask):
         self, table: "EngineTable", matcher: ColumnMatcher, options: Keywords
     ) -> "EngineDataset":
         from ...engines.table import flag
-        from ..means.engine import EngineValues, survey_of
+        from ..means.engine import EngineValues, in_comparison, survey_of
 
         roles = self.find_roles(matcher, options)
         sources = {role: roles.names(role)[0] for role in _NOUNS}
@@ -162,7 +162,10 @@ class Regression(MeansTask):
         found = survey_of(table, roles, nouns, {"missed": flag(truth != predicted)})
         if not found.totals["missed"].any() and not roles.trust_rows:
             _refuse_perfect(table, found.mass.rows, table.sample(sources["y_true"]))
-        return EngineValues.of(found, roles, sources, Regressor)
+        usual = [RELABELLED, TRUTH, abs(TRUTH), abs(PREDICTION).before]
+        for term in ABSOLUTE_ERROR, metrics.SQUARED_ERROR, metrics.ERROR:
+            usual += in_comparison(term)
+        return EngineValues.of(found, roles, sources, Regressor, usual)
 
 
 def _but_for_the_scale(own: Finding, other: Finding) -> Finding:

@@ -11,7 +11,8 @@ from ...base.wording import named
 from ...engines.ids import check_ids, id_key
 from ...engines.table import TEXT, EngineTable, flag
 from ...io.roles import Roles
-from ..means.engine import EngineValues, survey_of
+from ..means.engine import EngineValues, in_comparison, survey_of
+from ..means.values import Term
 from ..task import Keywords
 from .items import NO_IDS, Items, checked, declared_values, disagreement, filled
 
@@ -49,7 +50,8 @@ def survey(table: EngineTable, roles: Roles, options: Keywords) -> EngineValues:
         found = survey_of(table, roles, nouns, {})
     absent = most * found.mass.rows - rows
     items = partial(Items, declared=declared, most_tries=most, absent_tries=absent)
-    return checked(EngineValues.of(found, roles, sources, items))
+    usual = [term for name in sources for term in in_comparison(Term.column(name))]
+    return checked(EngineValues.of(found, roles, sources, items, usual))
 
 
 def _truth_as_digits(table: EngineTable, name: str) -> nw.Expr:

@@ -107,7 +107,7 @@ class Model(Classifier):
             winners, beyond = zip(self._scores, layout.owners, strict=True), len(layout.classes)
             ties = (nw.when(s == nw.col(step)).then(k).otherwise(beyond) for s, k in winners)
             top = {step: nw.max_horizontal(*self._scores)}
-            return GroupBy({name: nw.min_horizontal(*ties)}, steps=top)
+            return GroupBy({name: nw.min_horizontal(*ties)}, steps=[top])
         (cls, cutoff), key = rule, nw.col(step)
         if layout.kind == "logits":
             reached = 1 / (1 + (0 - key).clip(-LOGIT_LIMIT, LOGIT_LIMIT).exp()) >= cutoff
@@ -178,13 +178,13 @@ class Model(Classifier):
         values = [counted.floats(self._named(f"score{at}")) for at in range(len(self._scores))]
         return Scores(self.layout, np.array(values, self.dtype))
 
-    def ranking_key(self, place: int, name: str) -> Expressions:
+    def ranking_key(self, place: int, name: str) -> list[Expressions]:
         """The steps to a column of what ranks the class of one score."""
         own, others = self._scores[place], [*self._scores[:place], *self._scores[place + 1 :]]
         if self.layout.kind != "logits" or not others:
-            return {name: own}
+            return [{name: own}]
         if len(others) == 1:
-            return {name: own - others[0]}
+            return [{name: own - others[0]}]
         top = nw.col(f"top_{name}")
         rest = nw.sum_horizontal(*((other - top).exp() for other in others))
-        return {f"top_{name}": nw.max_horizontal(*others), name: own - top - rest.log()}
+        return [{f"top_{name}": nw.max_horizontal(*others)}, {name: own - top - rest.log()}]

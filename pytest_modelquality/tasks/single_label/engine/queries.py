@@ -18,7 +18,7 @@ from ....core.rows import Amounts, Rows
 from ....core.slicing import By
 from ....core.statistic import Statistic
 from ....engines.counting import MAX_ENTRIES, GroupBy, Groups, too_many_groups
-from ....engines.dataset import EngineDataset, EngineMatch
+from ....engines.dataset import EngineDataset, EngineMatch, Scope
 from ....engines.table import flag
 from ...classes.baselines import shared_classes, strata_of_labels
 from ...classes.scores import Scores
@@ -178,13 +178,13 @@ class EngineClassifier(EngineDataset):
             """Each pair of old and today's label, and its rows."""
             if not (counted := data.count_up_to(MAX_ENTRIES, before.truth | after.truth, ())):
                 raise too_many_groups(self.table, "The two sides' labels", "Check the ids.")
-            match.overlap(counted.mass.rows).refuse_if_empty()
+            match.refuse_if_empty(counted.mass.rows)
             return before.truth_in(counted), after.truth_in(counted), counted.mass.counts
 
         was, now, rows = labels_in(shared)
         had, strata = np.bincount(translation[:-1], match.old.tally(LabelsOf()).rows), []
         if self.is_slice:  # It is judged with its whole table too, since it may hide what moved.
-            whole = replace(shared, scope=match.all_shared)
+            whole = replace(shared, scope=Scope(match.join.inner))
             strata.append(strata_of_labels(classes, had, *labels_in(whole)))
             had = np.bincount(was, rows)
         strata.append(strata_of_labels(classes, had, was, now, rows))

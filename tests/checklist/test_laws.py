@@ -263,6 +263,17 @@ def test_a_wild_value_hides_no_fall_in_any_setting(wild, columns, factor, is_in_
     assert mq.compare(*sides).passed == (factor == 1)
 
 
+@pytest.mark.parametrize("metrics", [None, ["bias"], ["rmse", "bias"]], ids=str)
+@pytest.mark.parametrize("wild", [1e4, 1e200])
+@pytest.mark.parametrize("rows", [4, 10, 300])
+@pytest.mark.parametrize("shift", [0, 60])
+def test_a_wild_error_hides_no_fall_on_few_rows_or_metrics(shift, rows, wild, metrics):
+    truth, errors = np.linspace(90, 110, rows), np.resize([2, -3, -2, 3], rows)
+    old = np.r_[wild, (truth + errors)[1:]]
+    sides = numbers(truth, truth + errors + shift), numbers(truth, old)
+    assert mq.compare(*sides, metrics=metrics).passed == (shift == 0)
+
+
 @pytest.mark.parametrize("factor", [1, 2])
 def test_a_fill_value_does_not_round_away_a_drop(factor):
     usual = np.linspace(1, 2, 1000)

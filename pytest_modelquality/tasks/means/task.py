@@ -155,7 +155,9 @@ def _past_wild_rows(findings: Sequence[Finding], review: Review) -> Sequence[Fin
     """A wild row must not hide a fall: it would swell the tolerance and the standard error."""
     exposed = dict.fromkeys(one.statistic for one in findings if _is_exposed(one.check))
     means = [one for one in exposed if isinstance(one, MeanStatistic)]
-    for term in dict.fromkeys(term for one in means for term in one.summed):
+    # A bias has the wild rows of any other error, so they are sought only if it stands alone.
+    biases = [one.term for one in means if one.metric.is_best_at_zero]
+    for term in dict.fromkeys([term for one in means for term in one.summed] or biases):
         if any(one.check.failed for one in findings):
             break
         runs = [[pair, *_ever_tamer(pair, term)] for pair in review.pairs]
@@ -168,7 +170,8 @@ def _past_wild_rows(findings: Sequence[Finding], review: Review) -> Sequence[Fin
 def _is_exposed(check: Check) -> bool:
     """A plain `max_drop` means what it says, unless the value is so large as to round it away."""
     is_rounded_away = 0 < (check.max_drop or 0) < SLACK * abs(check.baseline or 0)
-    return check.tolerance is not None or is_rounded_away
+    may_overflow = check.verdict == "skipped" and not check.is_in_a_slice
+    return check.tolerance is not None or is_rounded_away or may_overflow
 
 
 def _ever_tamer(pair: Pair, term: Term) -> Iterator[Pair]:
@@ -176,11 +179,13 @@ def _ever_tamer(pair: Pair, term: Term) -> Iterator[Pair]:
     few that dwarf all the others, on either side, such as the same 999 in both."""
     if (weighted := pair.new.tally(RowsWithWeight())) is not pair.new:
         pair = _pair_around(pair, weighted)
-    if pair.new.size <= MIN_GROUPS:
+    if pair.new.size <= _FEW_ROWS:
         return
     changes = pair.new.tally(MomentsOf(term.change))
     largest = max(changes.highest, -changes.lowest)
-    if largest * changes.heaviest / changes.weight > math.sqrt(changes.variance_about(0) / 2):
+    pull = largest * changes.heaviest / changes.weight
+    # Among a handful of changes, one often outweighs the others by chance.
+    if pair.new.size > MIN_GROUPS and pull > math.sqrt(changes.variance_about(0) / 2):
         is_usual = abs(term.change) < largest
         others = pair.new.size - pair.new.tally(CountOf(is_usual))
         if 0 < others <= max(_FEW_ROWS, _FEW_OF_ROWS * pair.new.size):
@@ -195,7 +200,7 @@ def _gaps(data: Dataset, sizes: Term) -> Iterator[float]:
     """Where sizes jump tenfold, from the top. Up to a tenth of the rows may be above a gap if they
     are of one size, or a handful of any sizes: more of those are a tail, and not wild."""
     edge, passed = data.tally(HighestOf(sizes)) / 3, 0
-    most = max(_FEW_ROWS, _MOST_THAT_DWARF * data.size)
+    most = min(max(_FEW_ROWS, _MOST_THAT_DWARF * data.size), (data.size - 1) // 2)
     while (near := data.tally(CountOf(Term.of(_is_near, sizes, edge), _HANDFUL))) <= _HANDFUL:
         edge /= _DWARFS
         wild = data.size - data.tally(CountOf(sizes < edge))

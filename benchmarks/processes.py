@@ -129,6 +129,11 @@ READ_THEIRS = {
 }
 
 
+def report_cost(work, plainer, ours, theirs):
+    """For more work against less, where being faster is not the aim."""
+    row(work, plainer, duration(ours), duration(theirs), f"{ours / theirs:.2f} times as long")
+
+
 def predictions(rows):
     y, score = binary_scores(rows, 0.03)
     names = np.array(["legitimate", "fraud"])
@@ -206,7 +211,7 @@ def five_runs(rows=1_000_000):
         retrained(rows, 5).write_csv(folder / "p.csv")
         run = partial(partial, python, "-c", cwd=folder)
         times = side_by_side(*(run(AGAINST.format(baseline)) for baseline in (runs, "one.csv")))
-    report(f"Process: {rows:,} text ids against five stored runs", "against one run", *times)
+    report_cost(f"Process: {rows:,} text ids against five stored runs", "against one run", *times)
 
 
 def reading(rows=1_000_000):
@@ -238,14 +243,14 @@ def peak_memory(rows=10_000_000):
 
 
 def regression_memory(rows=10_000_000):
-    """The candidate is worse, so that the comparison explains itself too."""
+    """The candidate is worse, so that the comparison explains itself too. The ids are shuffled."""
     random = np.random.default_rng(0)
     y = random.lognormal(3, 0.5, rows)
     with scratch() as folder:
         for name, noise in (("old", 0.1), ("new", 0.15)):
             predicted = y * random.lognormal(0, noise, rows)
             frame = pl.DataFrame({"id": np.arange(rows), "y_true": y, "y_pred": predicted})
-            frame.write_parquet(Path(folder) / f"{name}.parquet")
+            frame[random.permutation(rows)].write_parquet(Path(folder) / f"{name}.parquet")
         ours, theirs = (measured("-c", s, cwd=folder) for s in (REGRESSION_OURS, REGRESSION_THEIRS))
     np.testing.assert_equal(ours[0], theirs[0])
     work = f"Peak memory, a regression comparison of {rows:,} rows"
@@ -272,8 +277,7 @@ def recorded_cases(cases=5000):
         run = partial(partial, python, *PYTEST, cwd=folder)
         run("test_recorded.py", "--modelquality-update")()
         recorded, empty = side_by_side(run("test_recorded.py"), run("test_empty.py"), repeats=5)
-    work, ratio = f"{cases:,} recorded cases", f"{recorded / empty:.2f} times as long"
-    row(work, "empty tests", duration(recorded), duration(empty), ratio)
+    report_cost(f"{cases:,} recorded cases", "empty tests", recorded, empty)
 
 
 RACES = (

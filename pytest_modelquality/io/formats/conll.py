@@ -19,7 +19,7 @@ from ...table.coding import objects
 from ...table.column import Column, RowLocator
 from ...table.lists import SPAN_TAG, are_span_tags
 from ...table.table import SAMPLE_ROWS, ColumnTable, Table
-from .files import Format, empty_file, open_text
+from .files import Format, empty_file, open_text, refuse_nul_bytes
 
 _DOCUMENT = "-DOCSTART-"
 _BOUNDARIES = (_DOCUMENT, "-X-")
@@ -76,6 +76,7 @@ def read_conll(path: Path, name: str, written: Format) -> Table:
     if not last:
         raise empty_file(name)
     origin = RowLocator(name, "line", 1, np.array(lines))
+    refuse_nul_bytes(line, origin.place(number))
     columns = [
         Column(role, objects([tags[a:b] for a, b in pairwise([*starts, len(tags)])]), origin)
         for role, tags in _roles(before if width > 1 else [], last, name, written)
@@ -117,8 +118,9 @@ def _count_words(cells: Sequence[str]) -> int:
 
 
 def _is_token(fields: Sequence[str]) -> bool:
-    """A comment starts with #, and so does the line of a hashtag, which ends with its tag."""
-    is_comment = fields[0].startswith("#") and not SPAN_TAG.fullmatch(fields[-1])
+    """A comment starts with #. So does a hashtag, which has tags, and is no `# key = value`."""
+    tags = fields[-1:] if fields[0] == "#" else fields[-2:]
+    is_comment = fields[0][0] == "#" and ("=" in fields or not any(map(SPAN_TAG.fullmatch, tags)))
     return not is_comment and fields[0] not in _BOUNDARIES
 
 

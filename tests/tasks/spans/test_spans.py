@@ -194,6 +194,7 @@ WRITTEN = {
     "more blank lines": "\n" + PLAIN.replace("\n\n", "\n \t\n\n") + "\n\n",
     "documents": "\ufeff-DOCSTART- -X- O O\n\n" + PLAIN.replace("\n\n", "\n-DOCSTART-\n"),
     "comments": "# id = 1\n" + PLAIN.replace("\n\n", "\n\n# newdoc id\n"),
+    "comments that end like tags": "# id = S-1\n" + PLAIN.replace("\n\n", "\n\n# text = So am I\n"),
     "hashtags": conll(TRUTH, TAGGED, word="#"),
     "a space in a token": conll(TRUTH, TAGGED, sep="\t").replace("word", "New York", 1),
     "a token that is a space": PLAIN.replace("word", "\u00a0", 1),
@@ -247,6 +248,14 @@ def test_conll_files_of_different_text_are_refused(tmp_path, was, now, token):
 def test_conll_errors_name_the_line(tmp_path):
     assert "line 12: this line has 2 fields" in refusal(read_conll, tmp_path, PLAIN[:-9] + "I O")
     assert "line 6: token 2" in refusal(read_conll, tmp_path, PLAIN.replace("B-ORG\n", "ORG\n"))
+
+
+def test_a_hashtag_whose_prediction_is_no_tag_is_no_comment(tmp_path):
+    assert "line 1: token 1" in refusal(read_conll, tmp_path, "#oslo B-LOC PAD\n" + PLAIN)
+
+
+def test_conll_that_ends_in_zeros_is_cut_short(tmp_path):
+    assert "line 12: there are NUL bytes" in refusal(read_conll, tmp_path, PLAIN[:-1] + "\0" * 99)
 
 
 def test_conll_documents_are_a_column(tmp_path):

@@ -277,6 +277,8 @@ class Scores(Record):
 def score_values(given: Input, title: str, noun: str = "score") -> Array:
     """A row for each score, from one column of lists or from columns of numbers."""
     columns = [column.numbers(noun) for column in given.columns]
+    if not columns[0].size:
+        raise InputError(f"{title}: every row has an empty list. Give each row its {noun}.")
     if len(columns) == 1:
         return columns[0].T if columns[0].ndim == 2 else columns[0][None]
     if any(column.ndim > 1 for column in columns):

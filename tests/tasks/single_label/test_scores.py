@@ -29,6 +29,7 @@ def accuracy(y, y_score, **options):
         (SCORE, {"y_pred": Y, "y_confidence": [0.9, 0.9]}, "not both"),
         ({0: SCORE, 1: [0.5]}, {}, "same length"),
         ({0: MATRIX, 1: SCORE}, {}, "one column of lists"),
+        ([[], []], {}, "empty list"),
     ],
 )
 def test_unusable_scores_are_refused(scores, options, cause):

@@ -82,7 +82,7 @@ def _large_array(text: str, origin: RowLocator, written: Format) -> Table | None
     pieces = [piece.replace(b"\n", b" ").replace(b"\0", b"\n") for piece in joined]
     lines = (bytes(record).decode().replace("\n", " ") for record in records[:SAMPLE_ROWS])
     head = RecordTable(_records_of_lines(lines, origin)[1], origin)
-    return BulkRecords(head, lambda: pieces, None, written)
+    return BulkRecords(head, pieces.copy, None, written)
 
 
 def _table_of(text: str, origin: RowLocator) -> Table:

@@ -1,6 +1,7 @@
 """JSON and JSON Lines, small and large."""
 
 import json
+import pickle
 import tracemalloc
 
 import pytest
@@ -75,6 +76,12 @@ def test_a_late_value_of_another_type_is_unchanged(project, monkeypatch, late):
     rows = [{"x": 2**53 + 1}] * 1500 + [{"x": late}]
     names = open_file(project.write("p.jsonl", lines(rows)), Format()).column("x").names()
     assert names.decoded()[-2:].tolist() == [str(2**53 + 1), str(late)]
+
+
+def test_a_large_array_survives_pickling(project, monkeypatch):
+    monkeypatch.setattr(files, "SMALL_FILE", 0)
+    path = project.write("p.json", json.dumps([{"label": 1, "pred": 1}, {"label": 0, "pred": 1}]))
+    assert mq.measure(pickle.loads(pickle.dumps(mq.read_predictions(path))), "accuracy") == 0.5
 
 
 def test_a_key_that_first_occurs_late_is_a_column(project, monkeypatch):

@@ -87,6 +87,15 @@ def cited(what: str, rows: Rows, places: Array) -> Evidence:
         yield Footnote(f"{what}: {rows.cite(places[:ROWS_CITED])}")
 
 
+def is_too_good(finding: Finding) -> bool:
+    """Whether it is past the limit on its better side, which no wrong row is to blame for."""
+    check, metric = finding.check, finding.statistic.metric
+    limit = check.max if metric.higher_is_better else check.min
+    if limit is None or check.value is None or metric.higher_is_better is None:
+        return False
+    return metric.direction * (check.value - limit) > 0
+
+
 def largest(values: Array, count: int) -> Array:
     """The places of so many values, of those above 0."""
     order = np.argsort(-values, kind="stable")[:count]

@@ -27,7 +27,8 @@ def digits_for(check: Check) -> int:
     numbers = [check.value, *limits]
     if check.metric in _COUNTS and all(n is None or n == round(n) for n in numbers):
         return 0
-    digits = decimals_for(*numbers, check.baseline)
+    numbers.append(check.baseline)
+    digits = min(decimals_for(*numbers), decimals_for(*numbers, check.tolerance))
     for limit in (check.min, check.max):  # A limit of 0.9995 must not print as 1.000.
         exact = (d for d in range(digits, digits + 3) if limit and round(limit, d) == limit)
         digits = next(exact, digits)

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from cases import failure
+from records import check
 
 import pytest_modelquality as mq
 from pytest_modelquality.cli.main import main
+from pytest_modelquality.reports.phrases import cells
 
 ROW = np.arange(600)
 
@@ -39,7 +41,48 @@ def test_rows_that_are_fine_are_not_blamed():
     assert failure(mq.assert_mean, items, min=0.9).endswith("lower it most: id b")
     preds = prices(np.array([0.5, 9, -20, -0.2]), ids=list("abcd"))
     assert failure(mq.assert_within, preds, abs=1, min=0.9).endswith("errors: ids c, b")
-    assert failure(mq.assert_bias, preds, min=-1).endswith("errors: ids c, d")
+    assert failure(mq.assert_bias, preds, min=-1).endswith("errors: id c")
+
+
+@pytest.mark.parametrize("gate", [mq.assert_max_error, mq.assert_mae, mq.assert_rmse])
+def test_rows_within_a_limit_on_errors_are_not_blamed(gate):
+    preds = prices(np.array([4, 9, -20, -0.2]), ids=list("abcd"))
+    assert failure(gate, preds, max=5).endswith("errors: ids c, b")
+
+
+def test_rmsle_blames_the_rows_that_are_furthest_off_for_their_size():
+    preds = mq.Predictions([10, 1e6], [200, 1.01e6], task="regression", ids=["cheap", "dear"])
+    assert failure(mq.assert_rmsle, preds, max=0.2).endswith("errors: id cheap")
+
+
+def test_wrong_rows_are_not_blamed_for_a_limit_that_mending_them_would_not_meet():
+    ids, ends = [f"row-{n}" for n in range(4)], {"low": [0] * 4, "high": [3500] * 4}
+    labels = mq.Predictions([0, 1, 1, 1], [0, 0, 1, 1], ids=ids)
+    numbers = prices(np.ones(4), ids=ids, columns=ends)
+    assert "row-" not in failure(mq.assert_support, labels, min=5)
+    assert "row-" not in failure(mq.assert_recall, labels, cls=1, max=0.5)
+    assert "row-" not in failure(mq.assert_mae, numbers, min=2)
+    assert "row-" not in failure(mq.assert_coverage, numbers, lower="low", upper="high", max=0.5)
+
+
+def test_a_sentence_about_one_slice_names_it():
+    shops, errors = {"shop": ROW % 2}, 10.0 + ROW % 2
+    text = failure(mq.assert_mae, prices(errors, columns=shops), max=5, by="shop")
+    assert "The bias (prediction less truth) in shop=1 is 11.000" in text
+    items = mq.Predictions.from_values({"ms": errors}, columns=shops)
+    assert "Across 300 items in shop=1, ms" in failure(mq.assert_mean, items, max=5, by="shop")
+
+
+def test_a_class_in_which_no_row_changed_is_not_listed_as_changed():
+    truth = ROW % 3
+    old, new = (mq.Predictions(truth, pred) for pred in (truth, np.where(truth == 2, 0, truth)))
+    table = failure(mq.assert_no_regression, new, old).partition("rows that changed:")[2]
+    assert re.findall(r"^  (\d) ", table, re.MULTILINE) == ["2"]
+
+
+def test_a_small_bias_is_written_like_its_large_tolerance():
+    row = cells(check("bias", value=76.344, baseline=95.43, min=None, tolerance=25053.953))
+    assert (row.value, row.limit) == ("95 -> 76", "drop <= 25,054 or noise")
 
 
 def test_rows_that_were_only_overtaken_did_not_break():

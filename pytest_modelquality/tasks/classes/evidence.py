@@ -16,7 +16,7 @@ from ...base.wording import amount, counted, number, printable, whole_name
 from ...core.dataset import Sides, Tallies
 from ...core.pair import Pair
 from ...core.rows import Rows
-from ...evidence import Evidence, by_kind, cited, led_by, sides_of, table_of
+from ...evidence import Evidence, by_kind, cited, is_too_good, led_by, sides_of, table_of
 from ...gates.findings import Finding
 from ...gates.limits import clears
 from .. import task
@@ -88,7 +88,8 @@ class Explainer(task.Explainer):
             sentences[0] = f"{check.title}: {sentences[0]}"
         focus = led_by(self.focus(statistic, part), _classes_of(failed))
         yield from (*sentences, *self.overview(part, focus, title), *tables)
-        if isinstance(part, Rows) and part.origin.unit and not statistic.metric.needs_scores:
+        are_to_blame = statistic.metric.reads_answers and not is_too_good(failed[0])
+        if are_to_blame and isinstance(part, Rows) and part.origin.unit:
             yield from _first_of(self.wrong_rows(statistic, part, focus), statistic, part)
 
     def explain_drop(self, failed: Sequence[Finding], pair: Pair) -> Evidence:
@@ -130,7 +131,7 @@ def weakest_members(statistic: ClassifierStatistic, part: Tallies) -> list[tuple
 
 def of_the_weakest(statistic: ClassifierStatistic, part: Tallies) -> Iterator[str]:
     def described(cls: int, value: float) -> str:
-        text = f"{whole_name(statistic.classes.names[cls])} {number(value)}"
+        text = f"{whole_name(statistic.classes.names[cls])} at {number(value)}"
         if not isinstance(statistic, CountsStatistic):
             return text
         counts = statistic.tally(part).counts.of(cls)

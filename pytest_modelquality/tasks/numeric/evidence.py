@@ -14,13 +14,13 @@ from ...core.dataset import Tallies
 from ...core.pair import Pair
 from ...core.rows import Rows
 from ...core.statistic import Statistic
-from ...evidence import Evidence, Pictures, Scene, Side, place_of, sides_of
+from ...evidence import Evidence, Pictures, Scene, Side, is_too_good, place_of, sides_of
 from ...gates.findings import Finding
 from ..means.statistic import MeanStatistic
 from ..means.tallies import CountOf, MeanOf, each_row, with_weight
 from ..means.task import moved_rows, worst_rows
 from ..means.values import Term
-from .metrics import ABSOLUTE_ERROR, ERROR, PREDICTION, TRUTH, bias, coverage, has_its_own_loss
+from .metrics import ABSOLUTE_ERROR, ERROR, PREDICTION, TRUTH, coverage, has_its_own_loss
 
 _PARTS = 10
 _BINS = 24
@@ -35,32 +35,33 @@ def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
         yield from worst_rows(part, ~Term.of(np.isfinite, statistic.term), "undefined first in")
         return
     yield from _by_tenth({"": part}, statistic, place_of(check))
-    if statistic.metric is coverage:
-        yield _outside(statistic, part)
-        yield from worst_rows(part, 1 - statistic.term, "outside first in")
-    else:
-        yield _bias(part)
-        yield from worst_rows(part, _blame(check, statistic), "largest errors")
+    is_coverage = statistic.metric is coverage
+    yield _outside(statistic, part) if is_coverage else _bias(part, place_of(check))
+    if not is_too_good(failed[0]):
+        loss, limit = _blame(check, statistic)
+        title = "outside first in" if is_coverage else "largest errors"
+        yield from worst_rows(part, loss, title, above=limit)
 
 
-def _blame(check: Check, statistic: MeanStatistic) -> Term:
-    """Above 0 only in the rows that work against the limit."""
-    if statistic.metric is bias:
-        is_too_low = check.min is not None and (check.value or 0) < check.min
-        return -ERROR if is_too_low else ERROR
-    if statistic.metric.is_share_of_rows:  # Every miss is as bad as another, so sizes rank them.
-        return Term.of(np.where, statistic.term, 0, ABSOLUTE_ERROR)
-    return _loss_of(statistic) if statistic.metric.direction < 0 else ABSOLUTE_ERROR
-
-
-def _loss_of(statistic: Statistic) -> Term:
-    return statistic.loss if has_its_own_loss(statistic) else ABSOLUTE_ERROR
+def _blame(check: Check, statistic: MeanStatistic) -> tuple[Term, float]:
+    """A loss, and what it is above only in the rows that work against the limit."""
+    metric, term = statistic.metric, statistic.term
+    if metric is coverage:
+        return 1 - term, 0
+    if metric.is_share_of_rows:  # Every miss is as bad as another, so sizes rank them.
+        return Term.of(np.where, term, 0, ABSOLUTE_ERROR), 0
+    if metric.divisor:
+        return ABSOLUTE_ERROR, 0
+    if check.min is not None and (check.max is None or (check.value or 0) < check.min):
+        return -term, -check.min
+    return Term.of(np.sqrt, term) if metric.finish is math.sqrt else term, check.max or 0
 
 
 def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:
     statistic = failed[0].statistic
     sides, where = sides_of(failed[0], pair, statistic)
-    moved = moved_rows(sides.new, _loss_of(statistic), "row", where)
+    loss = statistic.loss if has_its_own_loss(statistic) else ABSOLUTE_ERROR
+    moved = moved_rows(sides.new, loss, "row", where)
     yield from _by_tenth({"old ": sides.old, "new ": sides.new}, statistic, where)
     if statistic.metric is coverage:
         yield f"{moved} {_outside(statistic, sides.new)}"
@@ -96,10 +97,10 @@ def _outside(statistic: Statistic, data: Tallies) -> str:
     return f"{below:,} of {data.size:,} true values are below their interval, and {above:,} above."
 
 
-def _bias(data: Tallies) -> str:
+def _bias(data: Tallies, where: str = "") -> str:
     high, low = data.tally(CountOf(ERROR > 0)), data.tally(CountOf(ERROR < 0))
     return (
-        f"The bias (prediction less truth) is {number(data.tally(MeanOf(ERROR)))}: "
+        f"The bias (prediction less truth){where} is {number(data.tally(MeanOf(ERROR)))}: "
         f"{high:,} of {data.size:,} predictions are too high, and {low:,} too low."
     )
 

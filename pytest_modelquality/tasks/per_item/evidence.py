@@ -36,7 +36,8 @@ def explain_limit(failed: Sequence[Finding], part: Tallies) -> Evidence:
         pull, limit = statistic.excess(limit), 0
     blamed, limit = (pull, limit) if is_too_high else (-pull, -limit)
     title = f"items that {'raise' if is_too_high else 'lower'} it most"
-    yield f"Over {counted(part.size, 'item')}, {printable(check.cls)} {_extent(statistic, part)}."
+    items = counted(part.size, "item") + place_of(check)
+    yield f"Across {items}, {printable(check.cls)} {_extent(statistic, part)}."
     yield from _spread(statistic.value, {"items": part}, place_of(check))
     yield from worst_rows(part, blamed, title, above=limit)
 

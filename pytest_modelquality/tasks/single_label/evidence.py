@@ -184,7 +184,8 @@ def _changed_rows(focus: Sequence[int], sides: Sides, where: str) -> Evidence:
     def row_of(cls: int) -> list[str]:
         return [_name(new, cls), *map(amount, (new.rows[cls], broken[cls], fixed[cls]))]
 
-    listed, header = led_by(focus, changed), ["class", "rows", "broken", "fixed"]
+    listed = led_by((cls for cls in focus if cls in changed), changed)
+    header = ["class", "rows", "broken", "fixed"]
     yield worst_table(f"rows that changed{where}", header, listed, row_of, _CLASSES_LISTED)
     yield change_matrix(old, new, classes_to_show(new, focus or listed[:1]), focus, where)
 

@@ -62,8 +62,6 @@ class LabelsExplainer(Explainer):
         )
 
     def wrong_rows(self, statistic: ClassifierStatistic, rows: Rows, focus: Sequence[int]) -> Wrong:
-        if not statistic.metric.needs_predictions:
-            return
         tagging, label, name = rows.tally(TaggingOf()), statistic.cls, statistic.class_name
         if label is None:
             yield f"rows with a wrong {tagging.truth.mark}", np.flatnonzero(tagging.errors)

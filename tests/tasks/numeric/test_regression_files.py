@@ -82,7 +82,7 @@ def test_a_failure_shows_the_tenths_the_bias_and_the_worst_lines(read_text):
     text = failure(mq.assert_mae, read_text(f"target,pred\n{rows}", task="regression"), max=1)
     assert "is 2.450: 20 of 20 predictions are too high" in text
     assert "16.00 to 17.00 2 15.50 15.50" in " ".join(text.split())
-    assert "largest errors: lines 19, 2," in text
+    assert text.endswith("largest errors: line 19")
 
 
 def test_from_init_to_a_blocked_run(project):

@@ -50,8 +50,8 @@ def says(preds, name, **keywords):
             "macro_f1",
             {"min": 0.8},
             [
-                "The weakest classes: C 0.571 (8 of 10 found), B 0.644 (65 of 90 found), "
-                "A 0.960 (850 of 900 found).",
+                "The weakest classes: C at 0.571 (8 of 10 found), B at 0.644 (65 of 90 found), "
+                "A at 0.960 (850 of 900 found).",
                 "> C 0 2 8 | 10 0.800 0.444 0.571",
                 "accuracy 0.923 (always predicting A: 0.900) macro_f1 0.725",
             ],

@@ -49,16 +49,17 @@ def sizes(monkeypatch):
     ("options", "most"),
     [({"task": "regression"}, 4), ({"task": "per_item", "values": {"y_pred": "higher"}}, 2)],
 )
-def test_a_comparison_does_not_join_again_for_each_term(lazy, sizes, options, most):
+@pytest.mark.parametrize("weights", [{}, {"sample_weight": np.linspace(1, 2, 500)}])
+def test_a_comparison_does_not_join_again_for_each_term(lazy, sizes, options, most, weights):
     truth, error = np.random.default_rng(0).normal(size=(2, 500))
-    frame = pd.DataFrame({"id": range(500), "y_true": truth})
+    frame = pd.DataFrame({"id": range(500), "y_true": truth, **weights})
     new, old = (
         mq.read_predictions(lazy(frame.assign(y_pred=y_pred)), trust_ids=True, **options)
         for y_pred in (truth + error, truth + 1.001 * error)
     )
     sizes.clear()
     mq.assert_no_regression(new, old)
-    assert len(sizes) <= most
+    assert len(sizes) <= most + (bool(weights) and "values" in options)  # One compares weights.
 
 
 def test_rows_are_never_collected_and_twenty_gates_are_not_twenty_scans(lazy, sizes):

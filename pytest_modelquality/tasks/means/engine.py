@@ -1,11 +1,10 @@
 """Columns of numbers in an engine: terms are summed by a group-by, and no row is collected."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 import narwhals as nw
 import numpy as np
@@ -122,16 +121,10 @@ class EngineValues(EngineDataset):
         return data.remembering(survey.rows(values))
 
     def tally_in(self, spec: TallySpec[T], by: By, key: SliceKey) -> T:
-        if isinstance(spec, tallies.RowsWithWeight):
-            name = self.roles.name("sample_weight")
-            view = self.filtered(self.table.numbers(name) > 0) if name else self
-            return cast(T, view if view.size < self.size else self)
-        if not isinstance(spec, tallies.TermTally):
-            return self.rows_by(by).split(by)[key].tally(spec)
         with np.errstate(all="ignore"):
-            return cast(T, self._summary(spec, by, key))
+            return cast(T, self._answer(spec, by, key))
 
-    def _summary(self, spec: tallies.TermTally[Any], by: By, key: SliceKey) -> object:
+    def _answer(self, spec: TallySpec[Any], by: By, key: SliceKey) -> object:
         match spec:
             case tallies.CountOf(term):
                 return self._sums(term, by, key).count
@@ -148,10 +141,22 @@ class EngineValues(EngineDataset):
                 return self._centred(term, by, key, self.has_groups).moments()
             case tallies.RowsWith(term):
                 return self.filtered(self._formula(term).expression != 0)
-        raise self.table.error(
-            "an exact median or percentile needs every row, and rows are never collected from an "
-            "engine. Gate a mean or a share, such as mae or within, or read the rows into memory."
-        )
+            case tallies.RowsWithWeight():
+                return self.cached(spec, self._with_weight)
+            case tallies.TermTally():
+                raise self.table.error(
+                    "an exact median or percentile needs every row, and rows are never collected "
+                    "from an engine. Gate a mean or a share, such as mae or within, or read the "
+                    "rows into memory."
+                )
+        return self.rows_by(by).split(by)[key].tally(spec)
+
+    def _with_weight(self) -> Self:
+        name = self.roles.name("sample_weight")
+        if not name or self.survey.range_of(name, "weight")[0] > 0:
+            return self
+        view = self.filtered(self.table.numbers(name) > 0)
+        return view if view.size < self.size else self
 
     def _centred(self, term: Term, by: By, key: SliceKey, keep_groups: bool = False) -> Sums:
         """Values that are large and close together are summed again, from a centre among them."""
@@ -192,12 +197,10 @@ class EngineValues(EngineDataset):
             query |= _sums_query(name, weight, float(centre))
         counted = self.count(query, by, keep_groups)
         entries = counted.rows(self.output)
-        totals: dict[str, dict[str, Array]] = defaultdict(dict)
-        for total, values in counted.totals.items():
-            name, _, kind = total.partition("_")
-            totals[name][kind] = values
         for name, formula in terms.items():
-            self.scope.counts[formula.key, by, keep_groups, centre] = entries, totals[name]
+            own = (total for total in counted.totals if total.startswith(f"{name}_"))
+            totals = {total.removeprefix(f"{name}_"): counted.totals[total] for total in own}
+            self.scope.counts[formula.key, by, keep_groups, centre] = entries, totals
         return entries
 
     def _formulas(self, terms: Iterable[Term]) -> list[Formula]:

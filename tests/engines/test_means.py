@@ -149,3 +149,9 @@ def test_a_blank_among_an_items_repeats_is_a_disagreement(lazy):
     frame = pd.DataFrame({**tries, "ok": [0, 0, 1, 1]})
     for evals in read_both(lazy, frame, "per_item", values="ok", repeats="epoch"):
         assert mq.measure(evals.where(zone="EU"), "mean") == 1
+
+
+def test_rows_without_weight_do_not_make_enough_for_a_bound(lazy):
+    frame = prices().assign(sample_weight=(ROWS % 25 == 1) * 1.0)
+    for preds in read_both(lazy, frame):
+        assert "it has 8 rows" in refusal(mq.interval, preds, "mae")

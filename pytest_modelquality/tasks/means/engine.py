@@ -51,6 +51,7 @@ def _sums_query(name: str, weight: nw.Expr | None, centre: float) -> GroupBy:
         pull = offset * weight
         sums = {"undefined": undefined * weight, "pulls": pull, "squares": pull * offset}
         sums |= {"weighted_pulls": pull * weight, "squared_pulls": pull * pull}
+        sums["units"] = flag(weight > 0)
     sums["true"] = flag(term != 0)
     sums = {f"{name}_{total}": values for total, values in sums.items()}
     return GroupBy({}, {f"{name}_lowest": value}, {f"{name}_highest": value}, sums)
@@ -88,7 +89,7 @@ class Sums:
             self.mean,
             self.lowest,
             self.highest,
-            units=mass.rows,
+            units=int(sums.get("units", mass.rows)),
             weight=self._weight,
             heaviest=mass.heaviest_rows.max(),
             squared_weights=squared_weights,

@@ -13,13 +13,14 @@ from ..table.row_order import IdPairs, Names, Span
 from .engine import Engine, Frame
 from .table import TEXT, EngineTable, flag
 
-_MAY_BE_UNTIDY = r"^[^!-~]|[^!-~]$|^\+|\.0*$"
+_MAY_BE_UNTIDY = r"^[^!-~]|[^!-~]$|^\+|\.0*$| 00:00:00$"
+_PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + INVISIBLE
 _MANY_IDS = 1_000_000
 _BITS = 48  # A sum of 48 such bits is exact in a float.
 
 
 def id_key(table: EngineTable, name: str, as_text: bool = False) -> nw.Expr:
-    """Ids as labels compare: without outer spaces, and with 1.0 and +1 as 1."""
+    """Ids as labels compare: without outer spaces, 1.0 and +1 as 1, and midnight as its day."""
     ids, kind = table.raw(name), table.type_of(name)
     if kind.is_integer() and not as_text:
         return ids
@@ -29,7 +30,14 @@ def id_key(table: EngineTable, name: str, as_text: bool = False) -> nw.Expr:
         ids = nw.when(ids.is_finite()).then(ids)
         whole = nw.when(ids.abs() < 2.0**62).then(ids).cast(nw.Int64)
         return nw.when(whole == ids).then(whole.cast(nw.String)).otherwise(ids.cast(nw.String))
-    text = ids.cast(nw.String).str.strip_chars().str.strip_chars(INVISIBLE).str.strip_chars()
+    if isinstance(kind, nw.Datetime):  # DuckDB and Spark spell every instant in one zone anyway.
+        if kind.time_zone and table.frame.implementation.value in ("polars", "dask"):
+            ids = ids.dt.convert_time_zone("UTC")
+        text = ids.cast(nw.String).str.replace_all(r"\+00(?::00)?$", "")
+        short = text.str.replace_all(r"\.?0+$", "")
+        text = nw.when(text.str.contains(r"\.\d+$")).then(short).otherwise(text)
+        return text.str.replace_all(" 00:00:00$", "")
+    text = ids.cast(nw.String).str.strip_chars(_PADDING).str.replace_all(" 00:00:00$", "")
     is_whole = text.str.contains(r"^[+-]?(?:0|[1-9][0-9]*)(?:\.0*)?$")
     return nw.when(is_whole).then(text.str.replace_all(r"^\+|\.0*$", "")).otherwise(text)
 

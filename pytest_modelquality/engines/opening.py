@@ -254,4 +254,5 @@ def _connection() -> Any:
     }
     connection = duckdb.connect(config=settings)
     connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+    connection.execute("SET TimeZone = 'UTC'")
     return connection

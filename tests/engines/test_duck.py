@@ -61,3 +61,16 @@ def test_each_file_keeps_its_own_decimal_mark(project):
 def test_a_null_in_an_enum_is_blank():
     rows = "SELECT 'a' AS label, unnest(['a', NULL, 'b'])::ENUM('a', 'b') AS pred"
     assert "blank" in refusal(mq.read_predictions, duckdb.sql(rows))
+
+
+def test_times_with_a_zone_join_in_utc_on_any_machine(project, monkeypatch):
+    times = pd.date_range("2026-01-01", periods=30, freq="10h")
+    frame = two_classes(30).assign(id=times)
+    frame.to_csv(project.root / "was.csv", index=False)
+    frame.assign(id=times.tz_localize("UTC")).to_parquet(project.root / "now.parquet")
+    project.write("modelquality.yaml", """
+        predictions: {path: now.parquet, engine: duckdb}
+        gates: [{metric: no_regression, baseline: was.csv}]
+    """)  # fmt: skip
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
+    assert "1 passed" in project.pytest().stdout

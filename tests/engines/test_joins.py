@@ -115,7 +115,7 @@ def test_a_copy_of_a_run_is_no_other_run(lazy, task):
 
 
 @pytest.mark.parametrize(
-    "spelt", ["{}", " {}", "{}\t", "\ufeff{}", "{}\u200b", "+{}", "{}.", "{}.00"]
+    "spelt", ["{}", " {}", "{}\t", "{}\xa0", "\ufeff{}", "{}\u200b", "+{}", "{}.", "{}.00"]
 )
 def test_one_untidy_id_still_joins(lazy, spelt):
     frame = pd.DataFrame({"id": list(map(str, range(40))), "label": [0, 1] * 20, "pred": 1})
@@ -124,3 +124,24 @@ def test_one_untidy_id_still_joins(lazy, spelt):
     assert passes(mq.assert_accuracy, mq.read_predictions(lazy(frame)), baseline=old, max_drop=0)
     frame.loc[0, "id"] = "39"
     assert "is repeated" in refusal(mq.read_predictions, lazy(frame))
+
+
+HOURS = pd.Series(pd.date_range("2026-01-01", periods=30, freq="10h"))
+DAYS = pd.Series(pd.date_range("2026-01-01", periods=30))
+TICKS = HOURS + pd.Timedelta("500ms")
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        (TICKS.dt.as_unit("ms"), TICKS.dt.as_unit("us")),
+        (HOURS, HOURS.astype(str)),
+        (DAYS, DAYS.dt.date),
+        (DAYS, DAYS.astype(str)),
+        (HOURS.dt.tz_localize("UTC"), HOURS.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")),
+    ],
+)
+def test_times_join_whatever_their_types(lazy, ids):
+    labels = pd.DataFrame({"id": ids[0], "label": np.arange(30) % 7})
+    answers = pd.DataFrame({"id": ids[1], "pred": labels.label})[::-1]
+    assert mq.measure(mq.read_predictions(lazy(answers), truth=lazy(labels)), "accuracy") == 1

@@ -44,9 +44,14 @@ class Sums(NamedTuple):
     square: Any
     tolerated: Any = 0
 
+    def is_hidden(self, whole: "Sums") -> Any:
+        """Whether what the other rows gained cancels over half of its rise."""
+        return whole.rise < self.rise / 2
+
     def odds(self, whole: "Sums") -> Any:
-        """The weight inside for each unit of weight outside."""
-        return self.weight / (whole.weight - self.weight)
+        """The weight inside for each unit outside. The noise of gains is not magnified by it."""
+        odds = self.weight / (whole.weight - self.weight)
+        return np.where(self.is_hidden(whole), np.minimum(odds, 1), odds)
 
     def excess(self, whole: "Sums") -> Any:
         """The rise beyond that of the other rows. If those got better, it earns nothing more."""
@@ -142,7 +147,9 @@ class SliceFinder(Record):
     def _merit(self, sums: Sums, z: Any, depth: int) -> Any:
         """What ranks the slices that clear the bar; and 0 for the others."""
         matters = (sums.rise > sums.tolerated) & (sums.rise >= self.least_rise)
-        fits = (sums.rows >= LEAST_ROWS) & (sums.rows <= self.most_rows * self.mass.size)
+        # Harm to most rows is the whole model's, unless the overall checks cannot see it.
+        is_a_part = (sums.rows <= self.most_rows * self.mass.size) | sums.is_hidden(self._whole)
+        fits = (sums.rows >= LEAST_ROWS) & is_a_part
         merit = sums.excess(self._whole) / np.sqrt(sums.weight) * _HANDICAP ** (depth - 1)
         return np.where((z > self._limit(depth)) & matters & fits, merit, 0)
 

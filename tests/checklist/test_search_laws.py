@@ -69,6 +69,23 @@ def test_the_slice_that_lost_its_skill_blocks_and_one_that_gained_does_not(task)
     assert blocked_shops(new, old) == ["b"]
 
 
+@every_task
+@pytest.mark.parametrize("fifths", [3, 4])
+def test_a_slice_of_most_rows_blocks_where_the_others_gains_hide_it(task, fifths):
+    is_large = np.arange(ROWS) % 5 < fifths
+    shops = np.where(is_large, "large", "small")
+    skills = np.where(is_large, 0.1, 4), 0.4
+    new, old = (task.read(task.model(skill, ROWS).assign(shop=shops)) for skill in skills)
+    assert blocked_shops(new, old) == ["large"]
+
+
+@every_task
+def test_a_fall_in_all_rows_is_blamed_on_no_slice(task):
+    shops = np.where(np.arange(ROWS) % 50, "large", "small")
+    new, old = (task.read(task.model(skill, ROWS).assign(shop=shops)) for skill in (0.3, 1.2))
+    assert mq.compare(new, old, scan="shop").slices.empty
+
+
 @pytest.mark.parametrize(
     ("models", "metric"),
     [

@@ -304,7 +304,8 @@ class Column(Record):
 
 def _as_written(cell: object) -> str:
     """Text keeps its spelling, since beside decimal commas 1.000 is not 1."""
-    return cell.strip() if isinstance(cell, str) else canonical(cell)
+    text = cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else cell
+    return text.strip() if isinstance(text, str) else canonical(text)
 
 
 def concatenate(parts: Sequence[Column], origin: RowLocator) -> Column:

@@ -146,3 +146,10 @@ def test_a_tripled_error_on_skewed_prices_is_plain_to_see(wildest):
     new, old = (grid.lines[0].counts for grid in grids)
     assert max(*new, *old) < 0.05 * len(prices)
     assert len(new) > 1.5 * len(old)
+
+
+def test_a_point_among_decimal_commas_is_refused_at_any_size(project, csv_reader):
+    rows = "".join(f"{n},5;{n},25\n" for n in range(2000))
+    path = project.write("p.csv", f"label;pred\n{rows}1,5;2.000\n3,5;4,5\n")
+    with pytest.raises(mq.InputError, match=r'line 2002: .*"2\.000"'):
+        mq.read_predictions(path, task="regression")

@@ -1,6 +1,7 @@
 """Good input gets the same values and verdicts every way in, and from a stored baseline."""
 
 import json
+import pickle
 import re
 from pathlib import Path
 
@@ -32,6 +33,13 @@ def test_every_task_has_a_row():
     known = re.search(r'"task": {[^}]*"enum": (\[[^]]*\])', schema)
     # Answers with no labels have no quality to check, and test_agreement.py has their tests.
     assert {task.name for task in TASKS} == set(json.loads(known[1])) - {"unlabelled"}
+
+
+@every_task
+def test_predictions_survive_pickling(task):
+    file = task.model(1).assign(sample_weight=WEIGHTS)
+    copy = pickle.loads(pickle.dumps(task.read(file)))
+    assert mq.measure(copy, task.metric) == pytest.approx(task.oracle(file, WEIGHTS))
 
 
 @every_way

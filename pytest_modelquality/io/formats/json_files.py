@@ -7,7 +7,7 @@ the pieces that Arrow does not take, and so shows Arrow the shape of the next.
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
@@ -57,15 +57,16 @@ def _has_lines(path: Path, written: Format) -> bool:
 
 
 def _read_lines(path: Path, origin: RowLocator, written: Format) -> Table:
-    def pieces() -> Iterator[bytes]:
-        with files.open_text(path, written) as stream:
-            yield from map(str.encode, files.pieces(stream))
-
     with files.open_text(path, written) as stream:
         lines, is_small = files.first_lines(stream)
     numbers, records = _records_of_lines(lines if is_small else lines[:SAMPLE_ROWS], origin)
     head = RecordTable(records, origin.numbered([numbers]))
-    return head if is_small else BulkRecords(head, pieces, path, written)
+    return head if is_small else BulkRecords(head, partial(_pieces, path, written), path, written)
+
+
+def _pieces(path: Path, written: Format) -> Iterator[bytes]:
+    with files.open_text(path, written) as stream:
+        yield from map(str.encode, files.pieces(stream))
 
 
 def _large_array(text: str, origin: RowLocator, written: Format) -> Table | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Annotated, Any, ClassVar, Self, TypeVar, cast
 
@@ -51,12 +51,13 @@ class Fetched(dict[str, Numbers]):
 
 
 def further_numbers(table: Table) -> Fetched:
-    def numbers(name: str) -> Array:
-        column = table.column(table.resolve(name, "this metric"), numeric=True)
-        refuse_durations(column)
-        return single_numbers(column, "number")
+    return Fetched(partial(_numbers_in, table))
 
-    return Fetched(numbers)
+
+def _numbers_in(table: Table, name: str) -> Array:
+    column = table.column(table.resolve(name, "this metric"), numeric=True)
+    refuse_durations(column)
+    return single_numbers(column, "number")
 
 
 class Values(Output):

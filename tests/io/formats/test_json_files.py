@@ -78,9 +78,10 @@ def test_a_late_value_of_another_type_is_unchanged(project, monkeypatch, late):
     assert names.decoded()[-2:].tolist() == [str(2**53 + 1), str(late)]
 
 
-def test_a_large_array_survives_pickling(project, monkeypatch):
+@pytest.mark.parametrize("dumps", [json.dumps, lines])
+def test_a_large_file_survives_pickling(project, monkeypatch, dumps):
     monkeypatch.setattr(files, "SMALL_FILE", 0)
-    path = project.write("p.json", json.dumps([{"label": 1, "pred": 1}, {"label": 0, "pred": 1}]))
+    path = project.write("p.json", dumps([{"label": 1, "pred": 1}, {"label": 0, "pred": 1}]))
     assert mq.measure(pickle.loads(pickle.dumps(mq.read_predictions(path))), "accuracy") == 0.5
 
 

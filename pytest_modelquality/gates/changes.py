@@ -20,6 +20,8 @@ from .rules import Allowance, Rule, exceeds
 
 _MARGIN = 0.5
 """In standard errors. Many reseeds land just over a tolerance, and ruined models far beyond it."""
+_HUGE_Z = 1000
+"""Beyond it the standard error may be only rounding, as when every row moved alike."""
 
 
 class Change(Record):
@@ -155,7 +157,8 @@ class PairedTest(Record):
             return "failed", f"{over}, and no paired test can excuse it"
         z = drop / self._error if self._error else math.inf
         digits = digits_to_separate(z, critical, 2)
-        test = f"z = {z:.{digits}f}, limit {critical:.{digits}f}"
+        size = f"> {_HUGE_Z:,}" if z > _HUGE_Z else f"= {z:.{digits}f}"
+        test = f"z {size}, limit {critical:.{digits}f}"
         if z > critical and not is_over(tolerance + self._margin * self._error):
             return "inconclusive", f"{over}, but by less than half a standard error"
         if z > critical:

@@ -20,7 +20,7 @@ from ..means.statistic import MeanStatistic
 from ..means.tallies import CountOf, MeanOf, each_row, with_weight
 from ..means.task import moved_rows, worst_rows
 from ..means.values import Term
-from .metrics import ABSOLUTE_ERROR, ERROR, PREDICTION, TRUTH, coverage, has_its_own_loss
+from .metrics import ABSOLUTE_ERROR, ERROR, PREDICTION, TRUTH, coverage, error_of, has_its_own_loss
 
 _PARTS = 10
 _BINS = 24
@@ -60,7 +60,7 @@ def _blame(check: Check, statistic: MeanStatistic) -> tuple[Term, float]:
 def explain_drop(failed: Sequence[Finding], pair: Pair) -> Evidence:
     statistic = failed[0].statistic
     sides, where = sides_of(failed[0], pair, statistic)
-    loss = statistic.loss if has_its_own_loss(statistic) else ABSOLUTE_ERROR
+    loss = statistic.loss if has_its_own_loss(statistic) else error_of(statistic)[1]
     moved = moved_rows(sides.new, loss, "row", where)
     yield from _by_tenth({"old ": sides.old, "new ": sides.new}, statistic, where)
     if statistic.metric is coverage:
@@ -84,16 +84,9 @@ def draw(scene: Scene) -> Pictures:
         yield from _by_tenth(sides, scene.gated)
 
 
-def _error_of(statistic: Statistic | None) -> tuple[str, Term]:
-    """Intervals can fail where the absolute errors did not move, so a metric shows its own."""
-    if has_its_own_loss(statistic):
-        return statistic.metric.name, statistic.term
-    return "mae", ABSOLUTE_ERROR
-
-
 def _outside(statistic: Statistic, data: Tallies) -> str:
     below = data.tally(CountOf(Term.further(statistic.parameters["lower"]) > TRUTH))
-    above = data.size - data.tally(CountOf(_error_of(statistic)[1])) - below
+    above = data.size - data.tally(CountOf(error_of(statistic)[1])) - below
     return f"{below:,} of {data.size:,} true values are below their interval, and {above:,} above."
 
 
@@ -113,7 +106,7 @@ def _by_tenth(
     if not models or not models[0].size:
         return
     truth, rows = each_row(models[0], TRUTH), []
-    name, error = _error_of(statistic)
+    name, error = error_of(statistic)
     own, digits = (_decimals(models[-1].tally(MeanOf(term))) for term in (error, ABSOLUTE_ERROR))
     for members in _tenths(truth):
         parts = [model.take(members) for model in models]
@@ -147,7 +140,7 @@ def _decimals(error: float) -> int:
 
 
 def _errors_by_tenth(scene: Scene, sides: Mapping[Side, Rows]) -> Chart:
-    name, error = _error_of(scene.gated)
+    name, error = error_of(scene.gated)
     truth = each_row(sides["model"], TRUTH)
     tenths, lines = _tenths(truth), []
     for side, rows in sides.items():

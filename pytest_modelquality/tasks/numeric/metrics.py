@@ -190,3 +190,12 @@ def has_its_own_loss(statistic: Statistic | None) -> TypeGuard[MeanStatistic]:
     if not isinstance(statistic, MeanStatistic) or statistic.metric.higher_is_better is None:
         return False
     return statistic.metric not in (mae, mse, rmse, rmsle, r2, wape, median_ae, max_error)
+
+
+def error_of(statistic: Statistic | None) -> tuple[str, Term]:
+    """What to show of each row. A metric may fail where the absolute errors did not move."""
+    if has_its_own_loss(statistic):
+        return statistic.metric.name, statistic.term
+    if isinstance(statistic, MeanStatistic) and statistic.metric is rmsle:
+        return "log error", Term.of(np.sqrt, statistic.term)
+    return "mae", ABSOLUTE_ERROR

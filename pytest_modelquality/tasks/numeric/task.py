@@ -27,7 +27,7 @@ from ..means.task import MeansTask, judged_with, own_row_loss
 from ..means.values import RELABELLED, Numbers, Values, further_numbers, refuse_durations, values_of
 from ..task import Keywords, Review, RowLoss, Suggestion, overruled
 from . import evidence, metrics
-from .metrics import ABSOLUTE_ERROR, COMPARED, PREDICTION, TRUTH, ErrorsMetric, has_its_own_loss
+from .metrics import COMPARED, PREDICTION, TRUTH, ErrorsMetric, error_of, has_its_own_loss
 
 if TYPE_CHECKING:
     from ...engines.dataset import EngineDataset
@@ -133,9 +133,11 @@ class Regression(MeansTask):
         return overruled(findings, others, _but_for_the_scale)
 
     def row_loss(self, rows: Rows, compared: Statistic) -> RowLoss:
-        if has_its_own_loss(compared) and compared.read(rows).defined:
-            return own_row_loss(rows, compared)
-        return RowLoss(each_row(rows, ABSOLUTE_ERROR), LOSS_TOLERANCE, "mae")
+        statistic = compared if compared.read(rows).defined else None
+        if has_its_own_loss(statistic):
+            return own_row_loss(rows, statistic)
+        name, error = error_of(statistic)
+        return RowLoss(each_row(rows, error), LOSS_TOLERANCE, name)
 
     def row_values(self, rows: Rows, entries: Array) -> tuple[Array, Array]:
         chosen = rows.take(entries)
@@ -144,7 +146,7 @@ class Regression(MeansTask):
     explainer = evidence
 
     def is_drawn(self, statistic: Statistic) -> bool:
-        return has_its_own_loss(statistic)
+        return error_of(statistic) != error_of(None)
 
     def survey(
         self, table: "EngineTable", matcher: ColumnMatcher, options: Keywords
@@ -163,7 +165,7 @@ class Regression(MeansTask):
         if not found.totals["missed"].any() and not roles.trust_rows:
             _refuse_perfect(table, found.mass.rows, table.sample(sources["y_true"]))
         usual = [RELABELLED, TRUTH, abs(TRUTH), abs(PREDICTION).before]
-        for term in ABSOLUTE_ERROR, metrics.SQUARED_ERROR, metrics.ERROR:
+        for term in metrics.ABSOLUTE_ERROR, metrics.SQUARED_ERROR, metrics.ERROR:
             usual += in_comparison(term)
         return EngineValues.of(found, roles, sources, Regressor, usual)
 

@@ -138,3 +138,17 @@ def test_a_truth_that_is_mostly_zero_must_keep_its_other_rows():
     cut = regression(claims[15:], claims[15:] + 1, ids=ids[15:])
     assert "15 are gone" in refusal(mq.assert_no_regression, cut, old, allow_removed="2%")
     mq.assert_no_regression(regression(claims + (ids < 5) / 2, claims + 1, ids=ids), old)
+
+
+def test_a_rise_in_rmsle_blames_the_rows_that_are_off_by_the_largest_factor():
+    y = np.geomspace(10, 1e6, 200)
+    new = y * np.where(np.arange(200) < 20, 20, 1.1)
+    result = mq.compare(regression(y, new), regression(y, y * 1.05), metrics=["rmsle"])
+    assert not result.passed
+    assert set(result.broken["row"][:20]) == set(range(20))
+
+
+def test_a_shift_of_every_row_alike_prints_no_z_that_is_only_rounding():
+    y = np.random.default_rng(0).uniform(1, 2, 200)
+    with pytest.raises(mq.GateFailed, match="z > 1,000, limit"):
+        mq.assert_bias(regression(y, y + 0.9), baseline=regression(y, y + 0.1))

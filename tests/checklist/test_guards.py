@@ -92,3 +92,16 @@ def test_a_baseline_of_another_task(task):
         text = refusal(mq.compare, task.read(task.model(1)), old)
         assert task.name in text
         assert "like with like" in text
+
+
+@every_task
+@pytest.mark.parametrize("last_cell", ["", ",stray"])
+def test_a_stored_row_that_lost_its_last_cell(task, last_cell, csv_reader, tmp_path):
+    """Read as a wrong answer, it would lower the bar."""
+    file, path = task.model(1), tmp_path / "baseline.csv"
+    preds = task.read(file.drop(columns=file.filter(like="score").columns))
+    mq.write_baseline(preds, path)
+    lines = path.read_text().splitlines()
+    lines[9] = lines[9].rpartition(",")[0] + last_cell
+    path.write_text("\n".join(lines) + "\n")
+    assert "damaged" in refusal(mq.compare, preds, path)

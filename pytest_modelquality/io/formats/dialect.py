@@ -106,6 +106,8 @@ class RecordReader:
         """The records that hold data, refusing a last one that stops short."""
         width = max((at for at, name in enumerate(header, 1) if name.strip()), default=0)
         for number, cells in data_records(records, header, self._origin, self._written):
+            if len(cells) < width and self._written.header_line:
+                raise InputError(f"line {number} has {counted(len(cells), 'value')} of {width}")
             if len(cells) < width and self._is_unended(number):
                 raise InputError(
                     f"{self._origin.place(number)}: the last row has "

@@ -51,7 +51,7 @@ class Format(ValueRecord):
     role: str = "y_pred"
     """What a file of one nameless column holds."""
     header_line: int | None = None
-    """Where the header is, if that is known."""
+    """Where the header is, in a file that this package wrote. Such a file has no short row."""
     widest_blank_row: float = 0
     """With up to so many columns, a row of blank cells is data. An empty line is one such cell."""
 

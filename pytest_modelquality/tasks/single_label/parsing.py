@@ -58,6 +58,12 @@ def encode(inputs: Inputs, options: Options, mass: Mass) -> tuple[RowOutput, Sco
     with_a_say = None if options.allow_invalid else predicted
     seen = identify_classes(truth, with_a_say, declared, mass.rows)
     classes = _completed(seen, scores, options.pos_label).with_pos_label(options.pos_label)
+    if options.is_stored and predicted:  # An invalid answer was stored as a blank.
+        for name, position in zip(
+            predicted.values, classes.find_all(predicted.values), strict=True
+        ):
+            if name and position is None:
+                raise predicted.error(name, "is none of its classes")
     prediction = predicted.encode(classes, options.allow_invalid) if predicted else None
     labels, source = truth.encode(classes), None
     if given := scores or confidence:

@@ -12,6 +12,7 @@ _PADDING = f"\0{INVISIBLE}"
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9][0-9]*))(?:\.0*)?")
 _SAVETXT = re.compile(r"[+-]?[0-9]\.[0-9]+[eE][+-][0-9]{2}")
 _DECIMAL_ZERO = re.compile(r"0E-[0-9]+")  # How Python and Java spell a decimal type's 0.0000000.
+_MIDNIGHT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00")
 _FRACTION = re.compile(r"[+-]?([0-9]*\.[0-9]+([eE][+-]?[0-9]+)?|[0-9]+[eE]-[0-9]+)")
 _GAP = re.compile(r"na|nan|null|n/a|<na>|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
 _DIGITS = re.compile(r"([0-9]{1,30})")
@@ -52,6 +53,8 @@ def _canonical_text(text: str) -> str:
             return whole[1].lstrip("+").replace("-0", "0")
         if _SAVETXT.fullmatch(text) and abs(value := float(text)) < 2**53 and value.is_integer():
             return str(int(value))
+    if ":" in text and (midnight := _MIDNIGHT.fullmatch(text)):
+        return midnight[1]
     return "0" if "E-" in text and _DECIMAL_ZERO.fullmatch(text) else text
 
 

@@ -153,3 +153,10 @@ def test_a_point_among_decimal_commas_is_refused_at_any_size(project, csv_reader
     path = project.write("p.csv", f"label;pred\n{rows}1,5;2.000\n3,5;4,5\n")
     with pytest.raises(mq.InputError, match=r'line 2002: .*"2\.000"'):
         mq.read_predictions(path, task="regression")
+
+
+def test_hourly_ids_pair_with_their_own_text_at_midnight_too(tmp_path):
+    hours = pd.date_range("2026-01-01", periods=48, freq="h")
+    frame = pd.DataFrame({"id": hours, "y_true": np.arange(48.0), "y_pred": np.arange(48.0) + 1})
+    frame[::-1].to_csv(path := tmp_path / "old.csv", index=False)
+    assert mq.compare(mq.read_predictions(frame, task="regression"), path).passed

@@ -136,7 +136,7 @@ def canonical_ids(column: Column) -> Array:
         return cells.astype(np.int64, copy=False)
     if cells.dtype.kind == "S":
         pieces = (cells[start : start + _PIECE] for start in range(0, len(cells), _PIECE))
-        if all(map(_are_canonical, pieces)):
+        if all(map(are_canonical, pieces)):
             return np.ascontiguousarray(cells)
     values = cells.tolist()
     if set(map(type, values)) == {str}:
@@ -146,7 +146,7 @@ def canonical_ids(column: Column) -> Array:
     return objects(list(map(canonical, values)))
 
 
-def _are_canonical(texts: Array) -> bool:
+def are_canonical(texts: Array) -> bool:
     """ASCII bytes are, unless they have spaces or may be a number such as 1.0 or +1."""
     letters = texts.tobytes()
     if not letters.isascii() or _has_any(letters, _SPACES):

@@ -22,6 +22,7 @@ from ...base.arrays import Array
 from ...table.arrow import cells_of
 from ...table.coding import SHORT_TEXT, Cells, Coded, GrowingCells, repeats
 from ...table.column import Column, RowLocator
+from ...table.ids import are_canonical
 from ...table.naming import as_number, canonical
 from ...table.table import SAMPLE_ROWS, ColumnTable, Table
 from .dialect import RecordReader, cells_of_line, read_head
@@ -164,6 +165,8 @@ def _may_hold(values: Any, names: set[str]) -> bool:
         return not names.isdisjoint(map(canonical, cells.values))
     if cells.dtype.kind == "f":
         return bool(np.isnan(cells).any()) or any(as_number(name) is not None for name in names)
+    if cells.dtype.kind == "S" and are_canonical(cells):
+        return any((cells == name.encode()).any() for name in names)
     return not names.isdisjoint(map(canonical, cells.tolist()))
 
 

@@ -81,6 +81,14 @@ def test_size_never_changes_what_text_means(tmp_path_factory, tail, piece):
     assert outcome(path, 0, piece) == outcome(path, 1 << 20, piece)
 
 
+@pytest.mark.parametrize("late", [",,", " ,\u00a0,", "id,label,pred", "id ,label,pred", "id,,"])
+def test_a_blank_row_or_a_header_is_found_where_no_column_repeats(tmp_path, late):
+    rows = [f"k{n},a{n},b{n}" for n in range(8000)]
+    rows.insert(7000, late)
+    (path := tmp_path / "p.csv").write_text("\n".join(["id,label,pred", *rows, ""]), "utf-8")
+    assert outcome(path, 0, 50_000) == outcome(path, 1 << 20, 50_000)
+
+
 def test_a_small_file_of_many_rows_is_held_whole(tmp_path):
     rows = "".join(f"{n % 2},1,{n % 600}\n" for n in range(30_000))
     (path := tmp_path / "p.csv").write_text(f"label,pred,shop\n{rows}")

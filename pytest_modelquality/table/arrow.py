@@ -1,9 +1,10 @@
-"""Arrow arrays as cells, with every null and every bit of an integer kept.
+"""Arrow arrays as cells and back, with every null and every bit of an integer kept.
 
-The buffers are read directly: pyarrow's `to_numpy` imports pandas, rounds integers that have a
-null among them, and reads a dictionary's null as its last entry.
+The buffers are used directly. pyarrow's own conversions import pandas; and `to_numpy` rounds
+integers that have a null among them, and reads a dictionary's null as its last entry.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,24 @@ def cells_of(values: Any) -> Cells:
     return join_cells(list(map(_cells, chunks)))
 
 
+def array_of(cells: Array) -> Any:
+    """Numbers; or bytes of one width, as text."""
+    from pyarrow import compute
+
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(cells, cells.dtype.newbyteorder("=")))]
+    if cells.dtype.kind != "S":
+        return pa.Array.from_buffers(pa.from_numpy_dtype(cells.dtype), len(cells), buffers)
+    padded = pa.Array.from_buffers(pa.binary(cells.itemsize), len(cells), buffers)
+    return compute.ascii_rtrim(padded.cast(pa.large_string(), safe=False), "\0")
+
+
+def array_of_texts(texts: Iterable[str]) -> Any:
+    encoded = list(map(str.encode, texts))
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
+
+
 def is_text(kind: Any) -> bool:
     return bool(types.is_string(kind) or types.is_large_string(kind))
 
@@ -46,10 +65,7 @@ def split_texts(texts: Array, sep: str) -> tuple[Coded, Array]:
     """The pieces of some bytes of one width, end to end, and how many each has."""
     from pyarrow import compute
 
-    buffers = [None, pa.py_buffer(np.ascontiguousarray(texts))]
-    padded = pa.Array.from_buffers(pa.binary(texts.itemsize), len(texts), buffers)
-    trimmed = compute.ascii_rtrim(padded.cast(pa.large_string(), safe=False), "\0")
-    lists = compute.split_pattern(trimmed.cast(pa.large_binary()), sep)
+    lists = compute.split_pattern(array_of(texts).cast(pa.large_binary()), sep)
     pieces = _coded(lists.values.dictionary_encode())
     names = [piece.decode(errors="backslashreplace") for piece in pieces.values]
     return Coded(pieces.codes, names), np.diff(_offsets(lists))

@@ -244,13 +244,14 @@ def test_a_damaged_file_raises_nothing_but_input_errors(tmp_path, monkeypatch, n
     assert refused
 
 
-def test_reading_never_imports_pandas(tmp_path):
-    rows = np.arange(30_000)
+def test_reading_and_storing_never_import_pandas(tmp_path):
+    rows = np.arange(70_000)
     table = pa.table(
         {
             "id": rows.astype(str),
             "label": np.array(["a", "b"])[rows % 2],
             "pred": ["a"] * len(rows),
+            "p_a": 0.5 + rows % 3 / 4,
             "at": pa.array(rows % 3, pa.timestamp("ns", "UTC")),
         }
     )
@@ -260,12 +261,13 @@ def test_reading_never_imports_pandas(tmp_path):
         )
     for ending in ("csv", "jsonl"):
         SHARD_WRITERS[ending](
-            table.set_column(3, "at", pa.array(["x" * 40] * len(rows))), tmp_path / f"p.{ending}"
+            table.set_column(4, "at", pa.array(["x" * 40] * len(rows))), tmp_path / f"p.{ending}"
         )
     program = """
 import sys, pytest_modelquality as mq
 for path in sys.argv[1:]:
-    mq.assert_accuracy(mq.read_predictions(path), by="at", min=0.4)
+    mq.assert_accuracy(preds := mq.read_predictions(path), by="at", min=0.4)
+    mq.write_baseline(preds, f"{path}.stored.csv")
 assert "pandas" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", program, *tmp_path.iterdir()]).returncode == 0

@@ -19,7 +19,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ...base.arrays import Array
-from ...table.arrow import cells_of
+from ...table.arrow import array_of, array_of_texts, cells_of
 from ...table.coding import SHORT_TEXT, Cells, Coded, GrowingCells, repeats
 from ...table.column import Column, RowLocator
 from ...table.ids import are_canonical
@@ -210,7 +210,7 @@ def unquoted_csv(columns: Sequence[Cells], rows_at_once: int) -> list[bytes] | N
     """The rows as the csv module writes them, in pieces; or None if a cell needs quotes."""
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
     texts = {
-        at: pa.array(cells.values, pa.large_string()).take(cells.codes)
+        at: array_of_texts(cells.values).take(array_of(cells.codes))
         for at, cells in enumerate(columns)
         if isinstance(cells, Coded)
     }
@@ -233,13 +233,10 @@ def unquoted_csv(columns: Sequence[Cells], rows_at_once: int) -> list[bytes] | N
 def _as_written(cells: Array) -> Any:
     from pyarrow import compute
 
-    if cells.dtype.kind in "iu":
-        return cells
-    if cells.dtype.kind == "S":
-        padded = pa.array(cells, pa.binary(cells.itemsize)).cast(pa.string())
-        return compute.ascii_rtrim(padded, "\0")
+    if cells.dtype.kind in "iuS":
+        return array_of(cells)
     # Arrow spells a fraction of ordinary size as Python does, but not 1.0 or 1e-05.
     is_odd = ~((abs(cells) > 1e-3) & (abs(cells) < 1e9)) | (cells == np.floor(cells))
-    odd = pa.array(map(str, cells[is_odd].tolist()), pa.large_string())
-    spelt = pa.array(cells.astype(float)).cast(pa.large_string())
-    return compute.replace_with_mask(spelt, pa.array(is_odd), odd)
+    odd = array_of_texts(map(str, cells[is_odd].tolist()))
+    spelt = array_of(cells.astype(float)).cast(pa.large_string())
+    return compute.replace_with_mask(spelt, array_of(is_odd.view(np.int8)).cast(pa.bool_()), odd)

@@ -44,7 +44,7 @@ _SIGNS = "=+\\-@\uff1d\uff0b\uff0d\uff20"
 _BREAK, _START = "[;\t\r\n]", f'"*[{_SIGNS}]'
 _FORMULA = re.compile(f"(?:^|(?<={_BREAK})){_START}")
 _AFTER_BREAK = re.compile(_BREAK + _START)  # Much quicker on a whole column.
-_PLAIN_BYTES = f"{string.ascii_letters}{string.digits}-_.:/\0".encode()
+_PLAIN_BYTES = f"{string.ascii_letters}{string.digits}-_.:/ \0".encode()
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
 

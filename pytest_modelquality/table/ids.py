@@ -13,16 +13,13 @@ from ..base.records import Record
 from ..base.wording import printable, private, quoted
 from .coding import objects
 from .column import Column, RowLocator
-from .naming import canonical
+from .naming import canonical, canonical_bytes, canonical_texts
 
-_SPACES = b"\t\n\v\f\r\x1c\x1d\x1e\x1f "
-_HIDE_NUMBERS = bytes.maketrans(b"0123456789+-.eE", bytes(15))
-_PIECE = 50_000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Ids(Record):
-    """One array for each id column: integers, ASCII bytes, or canonical strings."""
+    """One array for each id column: integers, or canonical names as UTF-8 bytes or as strings."""
 
     parts: Sequence[Array]
 
@@ -135,25 +132,8 @@ def canonical_ids(column: Column) -> Array:
     if cells.dtype.kind in "iu" and cells.max(initial=0) < 2**63:
         return cells.astype(np.int64, copy=False)
     if cells.dtype.kind == "S":
-        pieces = (cells[start : start + _PIECE] for start in range(0, len(cells), _PIECE))
-        if all(map(are_canonical, pieces)):
-            return np.ascontiguousarray(cells)
-    values = cells.tolist()
-    if set(map(type, values)) == {str}:
-        text = "".join(values)
-        if text.isascii() and not _has_any(text.encode(), _SPACES + b"+.\0"):
-            return objects(values)
-    return objects(list(map(canonical, values)))
-
-
-def are_canonical(texts: Array) -> bool:
-    """ASCII bytes are, unless they have spaces or may be a number such as 1.0 or +1."""
-    letters = texts.tobytes()
-    if not letters.isascii() or _has_any(letters, _SPACES):
-        return False
-    if not _has_any(letters, b"+."):
-        return True
-    return bool((np.frombuffer(letters.translate(_HIDE_NUMBERS), texts.dtype) != b"").all())
+        return canonical_bytes(cells)
+    return objects(canonical_texts(cells.tolist()))
 
 
 def _refuse_blanks(ids: Array, column: Column) -> None:
@@ -177,10 +157,6 @@ def _refuse_rounded(column: Column, cells: Array) -> None:
             f"the id in {column.title} is a float too large to be exact, so it may have been "
             "rounded. Keep ids as integers or text from where they are made, or pass ids=False.",
         )
-
-
-def _has_any(text: bytes, marks: bytes) -> bool:
-    return any(mark in text for mark in marks)
 
 
 def _as_strings(part: Array) -> Array:

@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from datetime import UTC, datetime
+from typing import Any, AnyStr
 
 import numpy as np
+
+from ..base.arrays import Array
 
 INVISIBLE = "\ufeff\u200b"
 _PADDING = f"\0{INVISIBLE}"
@@ -16,6 +19,13 @@ _MIDNIGHT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00")
 _FRACTION = re.compile(r"[+-]?([0-9]*\.[0-9]+([eE][+-]?[0-9]+)?|[0-9]+[eE]-[0-9]+)")
 _GAP = re.compile(r"na|nan|null|n/a|<na>|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
 _DIGITS = re.compile(r"([0-9]{1,30})")
+_SPACES = b"\t\n\v\f\r\x1c\x1d\x1e\x1f "
+_WIDE_SPACES = (
+    "\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    f"\u2028\u2029\u202f\u205f\u3000{INVISIBLE}"
+)
+_HIDE_NUMBERS = bytes.maketrans(b"0123456789+-.eE", bytes(15))
+_PIECE = 50_000
 
 THOUSANDS_MARKS = (",", ".", " ", "'")
 NEAR_TWINS = "differ only in letter case, width or a final period."
@@ -56,6 +66,50 @@ def _canonical_text(text: str) -> str:
     if ":" in text and (midnight := _MIDNIGHT.fullmatch(text)):
         return midnight[1]
     return "0" if "E-" in text and _DECIMAL_ZERO.fullmatch(text) else text
+
+
+def canonical_texts(values: list[Any]) -> list[str]:
+    """`canonical` for each value, unless one look at them all shows that they are names already."""
+    if set(map(type, values)) == {str}:
+        text = "".join(values)
+        if text.isascii() and not _has_any(text.encode(), _SPACES + b"+.\0"):
+            return values
+    return list(map(canonical, values))
+
+
+def canonical_bytes(texts: Array) -> Array:
+    """`canonical` for bytes of one width, with no string for those that are names already."""
+    may_change = np.zeros(len(texts), bool)
+    for start in range(0, len(texts), _PIECE):
+        may_change[start : start + _PIECE] = _may_change(texts[start : start + _PIECE])
+    if not may_change.any():
+        return np.ascontiguousarray(texts)
+    names = np.array([canonical(text).encode() for text in texts[may_change].tolist()])
+    texts = texts.astype(np.result_type(texts, names))
+    texts[may_change] = names
+    return texts
+
+
+def _may_change(texts: Array) -> Array:
+    """Those with odd letters or a space at an end; and midnights, and numbers such as 1.0."""
+    letters, found = texts.tobytes(), np.zeros(len(texts), bool)
+    if not letters.isascii() and _has_odd_letters(letters.decode(errors="replace")):
+        found |= np.frombuffer(letters, np.uint8).reshape(len(texts), -1).max(axis=1) > 127
+    if _has_any(letters, _SPACES):
+        found |= np.char.strip(texts, b"\0" + _SPACES) != texts
+        found |= np.char.endswith(texts, b" 00:00:00")
+    if _has_any(letters, b"+."):
+        found |= np.frombuffer(letters.translate(_HIDE_NUMBERS), texts.dtype) == b""
+    return found
+
+
+def _has_odd_letters(text: str) -> bool:
+    """Bytes that were no text, spaces beyond ASCII, or accents that are not yet composed."""
+    return _has_any(text, f"\ufffd{_WIDE_SPACES}") or not unicodedata.is_normalized("NFC", text)
+
+
+def _has_any(text: AnyStr, marks: AnyStr) -> bool:
+    return any(mark in text for mark in marks)
 
 
 def loose(name: str) -> str:

@@ -1,12 +1,11 @@
 """Large delimited files, which Arrow parses a piece at a time, copies to Parquet, and writes.
 
-Arrow takes a piece as it is if each line is one full row. Any other piece is first tidied by the
-rules for small files, so that a file's size never changes what it means.
+Arrow takes a piece as it is if each line, or each well-quoted record, is one full row. Any other
+piece is first tidied by the rules for small files, so a file's size never changes what it means.
 """
 
 import csv
 import io
-import re
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -22,12 +21,12 @@ from ...base.arrays import Array
 from ...table.arrow import array_of, array_of_texts, cells_of
 from ...table.coding import SHORT_TEXT, Cells, Coded, GrowingCells, repeats
 from ...table.column import Column, RowLocator
-from ...table.ids import are_canonical
-from ...table.naming import as_number, canonical
+from ...table.naming import as_number, canonical, canonical_bytes
 from ...table.table import SAMPLE_ROWS, ColumnTable, Table
-from .dialect import RecordReader, cells_of_line, read_head
+from .dialect import RecordReader, read_head
 from .files import Format, LargeFile, open_text, parsed_ahead, pieces
 from .grid import Grid, NumberedRow
+from .layout import Layout, layout_of
 
 _SLICE_COLUMNS_KEPT = 16
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
@@ -86,36 +85,34 @@ class BulkFile(LargeFile):
             for line, _ in reader.records(stream):
                 if line == self._head.header_line:
                     break
-            parsed = parsed_ahead(pieces(stream), partial(self._plain, types=types))
+            parsed = parsed_ahead(pieces(stream, '"'), partial(self._plain, types=types))
             for text, plain in parsed:
                 if plain:
-                    table, self.last_row = plain
-                    first = reader.lines_read + 1
-                    reader.lines_read += len(table)
-                    yield range(first, first + len(table)), table
+                    table, layout = plain
+                    yield layout.lines_from(reader.lines_read + 1), table
+                    reader.lines_read += layout.lines
+                    self.last_row = layout.last_row
                     continue
                 records = reader.records(io.StringIO(text, newline=""), (t for t, _ in parsed))
                 lines, table = self._tidied(reader.rows(records, self._header), types)
                 if lines:
                     yield lines, table
 
-    def _plain(self, text: str, types: Types) -> tuple[Any, list[str]] | None:
-        """The rows and the cells of the last one; or None if the text needs tidying."""
-        # Arrow lets a quote stay open at the end.
-        last_row = cells_of_line(text[text.rfind("\n", 0, -1) + 1 :], self._sep)
-        if not last_row or self._head.written.thousands or _needs_tidying(text, self._sep):
-            return None
+    def _plain(self, text: str, types: Types) -> tuple[Any, Layout] | None:
+        """The rows and where they lie; or None if the text needs tidying."""
         content = text.encode()
+        if self._head.written.thousands or not (layout := layout_of(content, self._sep)):
+            return None
         try:
             table = self._parse(content, self._sep, range(len(self._header)), types)
         except pa.ArrowInvalid:
             return None
-        if len(table) != 1 + np.count_nonzero(np.frombuffer(content, np.uint8)[:-1] == ord("\n")):
+        if len(table) != layout.records:
             return None
         cheapest_first = sorted(types, key=lambda at: types[at] == pa.string())
         if all(_may_hold(table[str(at)], {"", self._header[at]}) for at in cheapest_first):
             return None  # A blank row, or the header again.
-        return table, last_row
+        return table, layout
 
     def _tidied(self, rows: Iterable[NumberedRow], types: Types) -> tuple[Sequence[int], Any]:
         lines, tidy = array("q"), io.StringIO()
@@ -149,23 +146,14 @@ class BulkFile(LargeFile):
         )
 
 
-def _needs_tidying(text: str, sep: str) -> bool:
-    """Whether the text has a form that Arrow would read otherwise than the csv module does."""
-    if sep == " " or not sep.isascii() or "\0" in text:
-        return True
-    if '"' not in text:
-        return False
-    spaced_quote = ' "' in text and re.search(rf'(?:^|[\n{re.escape(sep)}]) +"', text)
-    return '\\"' in text or bool(spaced_quote)
-
-
 def _may_hold(values: Any, names: set[str]) -> bool:
     cells = cells_of(values)
     if isinstance(cells, Coded):
         return not names.isdisjoint(map(canonical, cells.values))
     if cells.dtype.kind == "f":
         return bool(np.isnan(cells).any()) or any(as_number(name) is not None for name in names)
-    if cells.dtype.kind == "S" and are_canonical(cells):
+    if cells.dtype.kind == "S":
+        cells = canonical_bytes(cells)
         return any((cells == name.encode()).any() for name in names)
     return not names.isdisjoint(map(canonical, cells.tolist()))
 

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
 from zipfile import BadZipFile, ZipFile
@@ -36,6 +37,7 @@ _Parsed = TypeVar("_Parsed")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _PACKED_AT_ONCE = 1 << 13
 _HEAD = 1 << 18
+_LINES_TO_CLOSE = 1000
 
 
 class Format(ValueRecord):
@@ -97,11 +99,20 @@ def first_lines(stream: IO[str]) -> tuple[list[str], bool]:
     return lines, sum(map(len, lines)) <= SMALL_FILE
 
 
-def pieces(stream: IO[str]) -> Iterator[str]:
-    """The rest of a text, some whole lines at a time."""
+def pieces(stream: IO[str], quote: str | None = None) -> Iterator[str]:
+    """The rest of a text, some whole lines at a time. An open `quote` has some lines to close."""
     while piece := stream.read(PIECE):
         piece += stream.readline()
+        if quote and quote in piece and piece.count(quote) % 2:
+            piece += "".join(_until_closed(islice(stream, _LINES_TO_CLOSE), quote))
         yield piece + stream.readline() if piece.endswith("\r") else piece  # \r\r\n stays whole.
+
+
+def _until_closed(lines: Iterable[str], quote: str) -> Iterator[str]:
+    for line in lines:
+        yield line
+        if line.count(quote) % 2:
+            return
 
 
 def parsed_ahead(

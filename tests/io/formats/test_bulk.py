@@ -1,5 +1,7 @@
 """Large delimited files, whose head shows nothing of what comes later."""
 
+from random import Random
+
 import pytest
 from cases import failure, refusal
 from hypothesis import given, settings
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 
 import pytest_modelquality as mq
 from pytest_modelquality.io.formats import files
+from pytest_modelquality.io.formats.bulk import BulkFile
 from pytest_modelquality.io.formats.files import Format
 from pytest_modelquality.io.sources import open_file
 
@@ -56,12 +59,12 @@ def test_a_large_file_that_is_cut_short_is_refused(tmp_path):
     assert "line 140002: the last row has 3" in refusal(mq.read_predictions, tmp_path / "p.csv")
 
 
-def outcome(path, small, piece):
+def outcome(path, small, piece, sep=","):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(files, "SMALL_FILE", small)
         patch.setattr(files, "PIECE", piece)
         try:
-            table = open_file(path, Format(sep=","))
+            table = open_file(path, Format(sep=sep))
             columns = [table.column(name) for name in table.names]
         except mq.InputError:
             return "refused"
@@ -79,6 +82,35 @@ def test_size_never_changes_what_text_means(tmp_path_factory, tail, piece):
     path = tmp_path_factory.getbasetemp() / "odd.csv"
     path.write_bytes(("label,pred\n" + ("a" * 700 + ",b\n") * 101 + "".join(tail)).encode())
     assert outcome(path, 0, piece) == outcome(path, 1 << 20, piece)
+
+
+CELLS = ["a", '"a"', '"a\nb"', '"\r\n\n"', '"a, ""b""\n"', '"a\tb\nc\td"', '""']
+SPOILT_CELLS = ['5"', ' "a"', '"a\nb"c', '"a\rb"', '"a', '"a\\"\n"']
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_size_never_changes_what_values_of_several_lines_mean(tmp_path, seed):
+    random = Random(seed)
+    sep, end = random.choice(",,\t"), random.choice(["\n", "\r\n"])
+    cells = [*random.choices(CELLS, k=60 - seed % 3), *random.sample(SPOILT_CELLS, seed % 3)]
+    random.shuffle(cells)
+    rows = [
+        ("label", "pred"),
+        *[("a" * 700, "b")] * 101,
+        *zip(cells[::2], cells[1::2], strict=True),
+    ]
+    path = tmp_path / "p.csv"
+    path.write_bytes((end.join(map(sep.join, rows)) + random.choice(["", end])).encode())
+    whole = outcome(path, 1 << 20, 1, sep)
+    assert [outcome(path, 0, piece, sep) for piece in (1, 40, 99_999)] == [whole] * 3
+
+
+def test_values_of_several_lines_need_no_tidying(tmp_path, monkeypatch):
+    monkeypatch.delattr(BulkFile, "_tidied")
+    rows = "".join(f'"Text {n}, ""quoted"",\non\nthree lines",a,a\n' for n in range(60_000))
+    (path := tmp_path / "p.csv").write_text(f"text,label,pred\n{rows}last,b,a\n")
+    preds = mq.read_predictions(path)
+    assert "missed rows of b: line 180002" in failure(mq.assert_recall, preds, cls="b", min=1)
 
 
 @pytest.mark.parametrize("late", [",,", " ,\u00a0,", "id,label,pred", "id ,label,pred", "id,,"])

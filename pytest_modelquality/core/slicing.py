@@ -15,7 +15,7 @@ from ..base.records import ValueRecord
 from ..base.results import Condition
 from ..base.wording import listing, named, printable, quoted, suggestion
 from ..table.coding import Coded
-from ..table.column import Column
+from ..table.column import IN_ONE_UNIT, Column
 from ..table.naming import TRUTH_VALUES, as_number, canonical, may_be_gap, natural_order
 from ..table.table import Table
 
@@ -36,13 +36,11 @@ class Axis(ValueRecord):
             keys = list(map(natural_order, slices.values))
             order = sorted(range(len(keys)), key=keys.__getitem__)
             return Coded(slices.recoded(np.argsort(order)), [slices.values[at] for at in order])
-        column = table.column(self.column, numeric=True)
-        numbers = column.floats()
-        if numbers is None or numbers.ndim > 1:
-            raise InputError(
-                f"{column.subject} does not hold one number in each row, so it cannot be cut into "
-                "bands. Name it without edges to slice by its values."
-            )
+        numbers = _numbers(
+            table.column(self.column, numeric=True),
+            "cannot be cut into bands",
+            "Name it without edges to slice by its values.",
+        )
         bands = np.searchsorted(np.array(self.edges, numbers.dtype), numbers, "right")
         bands[np.isnan(numbers)] = len(self.edges) + 1
         return Coded(bands, [*self._band_names(), ""])
@@ -121,14 +119,19 @@ class Range(ValueRecord):
     def values_of(self, column: Column) -> Array:
         if self.is_of_times:
             return _times(column)
-        numbers = column.floats()
-        is_duration = column.head(1).array.dtype.kind == "m"
-        if numbers is None or numbers.ndim > 1 or is_duration:
-            raise InputError(
-                f"{column.subject} does not hold one number in each row, so it has no range "
-                f"{self.name}. For a column of dates, give dates such as 2026-03-31."
-            )
+        remedy = "For a column of dates, give dates such as 2026-03-31."
+        return _numbers(column, f"has no range {self.name}", remedy)
+
+
+def _numbers(column: Column, problem: str, remedy: str) -> Array:
+    """Of a column that is held against the user's own numbers. A blank is NaN."""
+    if column.holds_durations():
+        remedy = IN_ONE_UNIT
+    elif (numbers := column.floats()) is not None and numbers.ndim == 1:
         return numbers
+    raise InputError(
+        f"{column.subject} does not hold one number in each row, so it {problem}. {remedy}"
+    )
 
 
 def _end(text: str, key: str, column: str) -> Any:

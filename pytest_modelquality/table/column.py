@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +22,7 @@ _ROWS_JUDGED = 100_000
 _LISTS_JUDGED = 100
 _LISTS = list, tuple, np.ndarray
 _CURRENCY_OR_PERCENT = re.compile("[$€£¥₹%]")
+IN_ONE_UNIT = "Give durations as numbers in one unit, such as seconds."
 ONE_NUMBER = (
     "Reduce each list to one number, such as its mean; or give each item a row of its own, and "
     "name the rows that belong together in groups=."
@@ -213,8 +215,17 @@ class Column(Record):
                 return False
         return found
 
+    def holds_durations(self) -> bool:
+        """As a float, a duration is a count of whichever unit its library chose."""
+        return isinstance(self._first, timedelta | np.timedelta64)
+
+    def refuse_durations(self) -> None:
+        if self.holds_durations():
+            raise InputError(f"{self.subject} holds durations. {IN_ONE_UNIT}")
+
     def numbers(self, noun: str) -> Array:
         """Finite floats: one for each row, or a row of them if the cells are lists."""
+        self.refuse_durations()
         values = self.floats()
         if values is None:
             raise self.not_a_number(noun)

@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from cases import refusal
 
@@ -110,6 +111,17 @@ def test_refusals(sources, ranges, cause):
 def test_a_duration_has_no_unit():
     preds = mq.read_predictions(ROWS.assign(wait=TIMES - TIMES[0]), task="regression")
     assert "has no range" in refusal(preds.where, wait={"min": 3})
+
+
+@pytest.mark.parametrize("unit", ["ms", "ns"])
+def test_a_duration_has_no_bands_and_is_no_cost_or_weight(unit):
+    wait = np.array([500, 9000] * 10, "m8[ms]").astype(f"m8[{unit}]")
+    rows = pd.DataFrame({"label": [1, 1, 0, 0] * 5, "pred": [0, 1, 0, 0] * 5, "wait": wait})
+    for frame in rows, pl.from_pandas(rows):
+        preds = mq.read_predictions(frame)
+        assert "in one unit" in refusal(mq.assert_accuracy, preds, by={"wait": [1]}, min=0.7)
+        assert "in one unit" in refusal(mq.measure, preds, "expected_cost", fn="wait", fp=1)
+        assert "in one unit" in refusal(mq.read_predictions, frame, sample_weight="wait")
 
 
 def test_a_file_and_the_name_of_its_view(tmp_path):

@@ -15,7 +15,6 @@ from ...base.errors import InputError
 from ...core.dataset import Dataset, Output, Tallies
 from ...core.inputs import single_numbers
 from ...core.pair import RENEW, Strata
-from ...table.column import Column
 from ...table.naming import canonical
 from ...table.table import Table
 
@@ -56,7 +55,6 @@ def further_numbers(table: Table) -> Fetched:
 
 def _numbers_in(table: Table, name: str) -> Array:
     column = table.column(table.resolve(name, "this metric"), numeric=True)
-    refuse_durations(column)
     return single_numbers(column, "number")
 
 
@@ -183,14 +181,6 @@ RELABELLED = Term("relabelled", lambda values: values.is_relabelled())
 
 def values_of(data: Tallies) -> Values:
     return cast(Values, data.output)
-
-
-def refuse_durations(column: Column) -> None:
-    """As a float, a duration is a count of whichever unit its library chose."""
-    if column.head(1).array.dtype.kind == "m":
-        raise InputError(
-            f"{column.subject} holds durations. Give them as numbers in one unit, such as seconds."
-        )
 
 
 def both_sides(shared: D, values: Values) -> tuple[D, D]:

@@ -24,7 +24,7 @@ from ...table.table import Table
 from ..means.statistic import Constants, SizeMetric
 from ..means.tallies import CountOf, MeanOf, MedianOf, each_row
 from ..means.task import MeansTask, judged_with, own_row_loss
-from ..means.values import RELABELLED, Numbers, Values, further_numbers, refuse_durations, values_of
+from ..means.values import RELABELLED, Numbers, Values, further_numbers, values_of
 from ..task import Keywords, Review, RowLoss, Suggestion, overruled
 from . import evidence, metrics
 from .metrics import COMPARED, PREDICTION, TRUTH, ErrorsMetric, error_of, has_its_own_loss
@@ -197,7 +197,6 @@ def _refuse_several_outputs(column: Column) -> None:
 
 def _numbers(column: Column, noun: str) -> Array:
     _refuse_several_outputs(column)
-    refuse_durations(column)
     return column.numbers(noun).astype(float, copy=False)
 
 

@@ -22,7 +22,7 @@ from ...table.ids import Ids
 from ...table.naming import TRUTH_VALUES, canonical, header_key
 from ...table.table import Table
 from ..means.tallies import CountOf
-from ..means.values import Numbers, Term, Values, further_numbers, refuse_durations
+from ..means.values import Numbers, Term, Values, further_numbers
 from ..task import Keywords
 
 D = TypeVar("D", bound=Dataset)
@@ -319,7 +319,7 @@ def _by_name(inputs: Inputs, options: Keywords) -> dict[str, Column]:
 
 def _numbers(column: Column, fill: float | None) -> tuple[Array, int]:
     """The values, and how many blanks were filled. True and false are 1 and 0, also as text."""
-    refuse_durations(column)
+    column.refuse_durations()
     numbers, blanks = column.floats(), 0
     if numbers is None and column.width is None:
         names = column.names()

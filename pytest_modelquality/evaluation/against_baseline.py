@@ -127,11 +127,12 @@ class Judge(Record):
         gate, task = self.gate, self.new.task
         if isinstance(gate, ComparisonGate):
             rules = task.rules(pair, gate.metrics and list(map(task.metric, gate.metrics)))
-            gate.check_fits(list(dict.fromkeys(rule.statistic.metric for rule in rules)))
-            return rules
-        unseen = {finding.statistic.key for finding in task.unseen(pair, gate.query)}
-        statistics = task.statistics(gate.query, pair.new)
-        return [task.rule(one, pair) for one in statistics if one.key not in unseen]
+        else:
+            unseen = {finding.statistic.key for finding in task.unseen(pair, gate.query)}
+            statistics = task.statistics(gate.query, pair.new)
+            rules = [task.rule(one, pair) for one in statistics if one.key not in unseen]
+        gate.check_fits(list(dict.fromkeys(rule.statistic.metric for rule in rules)))
+        return rules
 
 
 def pair_of(old: Subject, new: Subject) -> Pair:

@@ -17,7 +17,7 @@ from ..core.pair import Pair
 from ..evidence import Scene, figures_of, slice_values, with_exhibits
 from ..gates.findings import Finding, fail_if_all_skipped, trained, worst_first
 from ..gates.gate import ComparisonGate, Gate, is_agreement
-from ..gates.limits import limit_findings, passes_without_skill
+from ..gates.limits import limit_findings, passes_without_skill, refuse_a_bare_percentage
 from ..gates.slices import spread
 from ..io.formats.files import stamp
 from ..reports.free_text import may_be_free_text
@@ -100,6 +100,7 @@ class Evaluation:
     def _check_limits(self, gate: Gate) -> None:
         task, data, _ = self.subject
         statistics, parts = task.statistics(gate.query, data), gate.slicing.parts(data)
+        refuse_a_bare_percentage(gate, statistics[0], data)
         findings = worst_first(fail_if_all_skipped(list(limit_findings(gate, statistics, parts))))
         self._set(checks=[finding.check for finding in findings])
         values = {one.slice: one.value for one in self.outcome.checks if one.value is not None}

@@ -47,7 +47,7 @@ class DropLimits(Record, kw_only=True):
         return self.max_drop or self.tolerances.get(metric.name, self.tolerances.get(None))
 
     def check_fits(self, metrics: Sequence[Metric]) -> None:
-        """Refuse what could only be judged once the task had chosen the metrics."""
+        """Refuse what could only be judged once the task had suited the metrics to the rows."""
         names = list(dict.fromkeys(metric.name for metric in metrics))
         if unused := [name for name in self.tolerances if name and name not in names]:
             raise InputError(
@@ -129,7 +129,7 @@ class Gate(DropLimits):
             columns = frozenset(metric.columns_named(query.parameters).values())
             against = Against.of(baseline, allow_removed, allow_relabelled)
             gate = replace(gate, against=replace(against, columns=columns), **how)
-            gate._check_fits(gate.allowed(metric), checked)
+            gate.check_fits([metric])
             return gate
         unused = {"max_drop": max_drop, "tolerance": tolerance, "alpha": alpha}
         unused |= {"allow_removed": allow_removed, "allow_relabelled": allow_relabelled}
@@ -145,6 +145,10 @@ class Gate(DropLimits):
     @property
     def has_limits(self) -> bool:
         return self.min is not None or self.max is not None
+
+    def check_fits(self, metrics: Sequence[Metric]) -> None:
+        for metric in metrics:
+            self._check_fits(self.allowed(metric), self.slicing.checked(metric))
 
     def check_unit(self, metric: Metric) -> None:
         """Of the metric as it suits the data: 90% of a score that runs to 100 is not 0.9."""

@@ -27,17 +27,19 @@ _DUST = 1e-15  # What rounding leaves of a true 0, where a relative slack is non
 def limit_findings(gate: Gate, statistics: Sequence[Statistic], parts: Parts) -> Iterator[Finding]:
     for statistic in statistics[:1]:
         gate.check_unit(statistic.metric)
-        _refuse_a_bare_percentage(gate, statistic, parts)
     for finding in _findings(gate, statistics, parts):
         yield _with_chance(finding, gate, parts) if finding.check.key.reducer else finding
 
 
-def _refuse_a_bare_percentage(gate: Gate, statistic: Statistic, parts: Parts) -> None:
-    """Only the rows show that a ratio is a share, for which max=5 would pass any model."""
-    metric, limit = statistic.metric, gate.max or 0
-    is_open = metric.is_open_share and math.isinf(metric.range[1]) and not gate.slicing.reducer
+def refuse_a_bare_percentage(gate: Gate, statistic: Statistic, whole: Tallies) -> None:
+    """Only the rows show that a ratio is a share, for which max=5 would pass any model.
+
+    All of them are asked together, since a small slice of any model may be over 1.
+    """
+    metric, limit = gate.slicing.checked(statistic.metric), gate.max or 0
+    is_open = metric.is_open_share and math.isinf(metric.range[1])
     is_far = is_open and not gate.is_in_percent and limit > MOST_OF_A_SHARE
-    if is_far and not any(statistic.read(part).value >= 1 for part in parts.values()):
+    if is_far and not statistic.read(whole).value >= 1:
         open_share(limit, "max")
 
 

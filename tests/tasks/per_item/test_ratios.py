@@ -117,6 +117,29 @@ def test_a_bare_percentage_is_no_limit_for_a_share():
     assert passes(mq.assert_ratio, counts([1, 0], [1, 1], ranges=(0, 9)), max=5)
 
 
+@in_memory_and_an_engine
+@pytest.mark.parametrize("reduce", [None, "mean", "gap"])
+def test_nor_in_slices_of_which_one_is_all_wrong(lazy, reduce):
+    rows = speech(0.3).assign(speaker=np.arange(300) < 3)
+    rows.loc[rows.speaker, "errors"] = rows.words + 1
+    preds, sliced = read(rows, lazy), {"by": "speaker", "reduce": reduce}
+    assert 'Write "5%"' in refusal(mq.assert_ratio, preds, max=5, **sliced)
+    assert passes(mq.assert_ratio, preds, max="500%", **sliced)
+
+
+@in_memory_and_an_engine
+@pytest.mark.parametrize("keyword", ["max_drop", "tolerance"])
+def test_a_bare_percentage_is_no_drop_in_any_assertion(lazy, keyword):
+    old, new = (
+        read(speech(rate).eval("ok = errors < 3"), lazy, values={"ok": "higher"})
+        for rate in (0.1, 0.6)
+    )
+    assert 'Write "2%"' in refusal(mq.assert_ratio, new, baseline=old, **{keyword: 2})
+    assert "runs from 0 to 1" in refusal(mq.assert_mean, new, baseline=old, **{keyword: 2})
+    for assertion in mq.assert_ratio, mq.assert_mean:
+        assert not passes(assertion, new, baseline=old, **{keyword: "2%"})
+
+
 def test_no_direction_is_guessed():
     old, new = (read(speech(rate), better=None) for rate in (0.1, 0.2))
     assert "which way is better" in failure(mq.assert_no_regression, new, old)

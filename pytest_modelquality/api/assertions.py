@@ -192,8 +192,7 @@ def _are_one_output(new: Any, old: Any) -> bool:
     """Or two views of one, as when a runtime writes each result into the same buffer."""
     if isinstance(new, Predictions) and isinstance(old, Predictions):
         (_, now, ours), (_, was, theirs) = unwrap(new), unwrap(old)
-        overlap = ours.filters <= theirs.filters or theirs.filters <= ours.filters
-        return now.output is was.output and overlap
+        return now.output is was.output and ours.is_nested_with(theirs)
     if isinstance(new, np.ndarray) and isinstance(old, np.ndarray):
         return new.size > 0 and new.__array_interface__ == old.__array_interface__
     return new is old

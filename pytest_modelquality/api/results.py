@@ -156,7 +156,7 @@ def _against_champion(file: GateFile, champion: Any) -> Iterator[FileGate]:
 
     def opened(run: Any) -> Path | Predictions:
         if is_path(run):
-            if is_missing(path := located(run, Context.current().folder).absolute()):
+            if is_missing(path := located(run, Context.current().folder)):
                 raise InputError(f"The baseline {path_name(path)} does not exist. Check the path.")
             return path
         return run if isinstance(run, Predictions) else Predictions._of(file.predictions(run))

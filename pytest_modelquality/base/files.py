@@ -17,6 +17,8 @@ from .wording import cause, printable
 # Path("s3://b") keeps only one slash, and fsspec chains schemes with "::". One letter is a drive.
 _URL = re.compile(r"((?:\w+::)*[A-Za-z][\w+.-]+):[/\\]")
 _STARTED = time.time()
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+"""How a file starts that Git LFS has not fetched."""
 
 
 def located(path: str | os.PathLike[str], folder: Path | None = None) -> Path:

@@ -63,8 +63,7 @@ def _old_against_new(gate: FileGate, runs: Sequence[Subject], folder: Path) -> I
         for new in map(gate.view_of, runs):
             judge = Judge(gate.gate, new)
             pairs = [pair_of(load_baseline(old, new), new) for old in paths_of_runs(gate, folder)]
-            untold = [pair for pair in pairs if not pair.overlap.is_telling]
-            if objection := next(judge.objections(untold), None):
+            if objection := next(judge.objections_to_a_renewal(pairs), None):
                 raise objection
             for check in (finding.check for finding in judge.judge(pairs).findings):
                 if check.baseline is not None and check.value is not None:

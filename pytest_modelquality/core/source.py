@@ -44,6 +44,10 @@ class Source(Record):
     way_to_look: str = ""
     """How to see rows that are in no file, and that the user's code does not hold."""
 
+    def is_nested_with(self, other: "Source") -> bool:
+        """Whether `where` has narrowed one of the two in every way that it has the other."""
+        return self.filters <= other.filters or other.filters <= self.filters
+
     @property
     def title(self) -> str:
         """The name, and how the data is viewed."""

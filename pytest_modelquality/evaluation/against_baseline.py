@@ -14,7 +14,7 @@ from ..core.rows import Rows
 from ..gates.comparison import comparison_findings, comparison_notes, unseen_slices
 from ..gates.findings import Finding, trained, worst_first
 from ..gates.gate import Against, ComparisonGate, Gate, is_agreement
-from ..gates.rules import SLACK, Rule
+from ..gates.rules import Rule
 from ..search.searching import scan_findings
 from ..tasks.subject import Subject
 from ..tasks.task import Caveat, Review, Task
@@ -57,9 +57,12 @@ class Judge(Record):
 
     def objections(self, pairs: Sequence[Pair]) -> Iterator[InputError]:
         for overlap in (pair.overlap for pair in pairs):
-            removable = self.against.allow_removed.of_value(overlap.baseline_rows)
-            relabellable = self.against.allow_relabelled.of_value(overlap.shared)
-            yield from overlap.objections(removable * (1 + SLACK), relabellable * (1 + SLACK))
+            removable = self.against.removable(overlap.baseline_rows)
+            yield from overlap.objections(removable, self.against.relabellable(overlap.shared))
+
+    def objections_to_a_renewal(self, pairs: Sequence[Pair]) -> Iterator[InputError]:
+        """The test set may have moved then, as long as the shared rows speak for the others."""
+        return self.objections([pair for pair in pairs if not pair.overlap.is_telling])
 
     def judge(self, pairs: Sequence[Pair], runs: Sequence[Subject] = ()) -> BaselineChecks:
         gate, task, pair = self.gate, self.new.task, pairs[0]
@@ -105,8 +108,7 @@ class Judge(Record):
 
     def _refuse_added_rows(self, overlap: Overlap) -> None:
         """A test set outgrows its stored baseline. But of two outputs, either may lack rows."""
-        allowed = self.against.allow_removed.of_value(overlap.shared + overlap.added)
-        if overlap.added > allowed * (1 + SLACK):
+        if overlap.added > self.against.removable(overlap.shared + overlap.added):
             raise InputError(
                 f"The baseline lacks {counted(overlap.added, 'row')} of the candidate, which could "
                 "not be compared. Run both models on the same rows, or accept a few with "

@@ -155,7 +155,7 @@ def _is_the_candidate(old: Subject, new: Subject) -> bool:
     if not was.files or {file.stamp for file in was.files} != {file.stamp for file in now.files}:
         return False
     return was.is_stored_baseline or (
-        (was.filters <= now.filters or now.filters <= was.filters)
+        was.is_nested_with(now)
         and all(was.roles.get(r.keyword) == now.roles.get(r.keyword) for r in new.task.roles)
         and all(was.options.get(name) == now.options.get(name) for name in _CHANGE_PREDICTIONS)
     )

@@ -10,6 +10,7 @@ from ..base.results import Check, CheckKey, DataSummary, Outcome, Verdict
 from ..base.wording import counted
 from ..core.inputs import IDS
 from ..core.rows import Rows
+from ..evidence import ROWS_CITED
 from ..table.column import RowLocator
 from ..table.ids import Ids
 from ..tasks.subject import BasePredictions, unwrap
@@ -32,7 +33,7 @@ def evaluate_disjoint(train: Any, test: Any, context: Context) -> Outcome:
     if not count:
         return Outcome(data, [check])
     said = f"{len(leaked):,} of the {counted(len(held_out), 'test row')} are also training rows."
-    first = f"first leaked: {held_out.cite(leaked[:5].tolist(), origin)}"
+    first = f"first leaked: {held_out.cite(leaked[:ROWS_CITED].tolist(), origin)}"
     return Outcome(data, [check], [said], footnotes=[first])
 
 

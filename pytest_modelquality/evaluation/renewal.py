@@ -97,8 +97,7 @@ def _renewed(judge: Judge, earlier: dict[Path, Path], base: Before | None = None
         caveats, rows = [f"the old baseline could not be compared: {reason}"], ""
     else:
         checks = replace(checks, findings=list(_updated(checks.findings)))
-        untold = [pair for pair in pairs if not pair.overlap.is_telling]
-        refusals = dict.fromkeys(one.for_reports for one in judge.objections(untold))
+        refusals = dict.fromkeys(one.for_reports for one in judge.objections_to_a_renewal(pairs))
         caveats = [f"this would have been refused: {one}" for one in refusals]
         rows = pairs[0].overlap.changes()
     changed = [path for path, copy in earlier.items() if path != copy] or list(earlier)

@@ -11,7 +11,7 @@ from ..base.errors import InputError
 from ..base.records import Record
 from ..base.wording import name_list
 from ..core.metric import TEST_KEYWORDS, Metric, Query, find_metric, parameters_of
-from .rules import Allowance
+from .rules import SLACK, Allowance
 from .slices import Slicing
 
 USUAL_ALPHA = 0.05
@@ -32,6 +32,13 @@ class Against(Record):
     def of(cls, baseline: Any, allow_removed: Any, allow_relabelled: Any) -> "Against":
         runs, removed = runs_of(baseline), _rows_allowed(allow_removed, "allow_removed")
         return cls(runs, removed, _rows_allowed(allow_relabelled, "allow_relabelled"))
+
+    def removable(self, rows: int) -> float:
+        """How many of so many rows may be gone."""
+        return self.allow_removed.of_value(rows) * (1 + SLACK)
+
+    def relabellable(self, rows: int) -> float:
+        return self.allow_relabelled.of_value(rows) * (1 + SLACK)
 
 
 class DropLimits(Record, kw_only=True):

@@ -10,11 +10,10 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ..base.errors import InputError
-from ..base.files import install, is_same_text
+from ..base.files import LFS_POINTER, install, is_same_text
 from ..base.records import ValueRecord
 from ..base.wording import named, printable
 
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _LINK_MODE = "120000"
 _DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
 # Git sets these for a hook. They are for its working directory, and mislead git in any other.
@@ -78,7 +77,7 @@ class Repository(ValueRecord):
     def read(self, commit: str, path: Path) -> bytes:
         """What a checkout would write: line ends are converted, and Git LFS is asked."""
         content = self.blob(commit, path, "--filters")
-        if content.startswith(_LFS_POINTER):
+        if content.startswith(LFS_POINTER):
             raise InputError(
                 f"{printable(path.name, 200)} at {commit[:7]} is only a Git LFS pointer. Run "
                 f"`git lfs install` and `git lfs fetch origin {commit}`."

@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ..base.errors import InputError
-from ..base.files import shown
+from ..base.files import LFS_POINTER, path_name, shown
 from ..base.wording import listing, name_list, named, printable, suggestion
 from ..table.coding import Coded
 from ..table.column import Column, RowLocator, concatenate
@@ -46,7 +46,6 @@ READERS = {
     ".npy": "numpy_files.read_numpy",
 }
 
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _TEXT = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".jsonlines")
 # These formats keep the files of overwritten rows, and a log of which files still count.
@@ -70,7 +69,7 @@ def files_of(source: Path) -> list[Path]:
     if not files:
         beside = [path.name for path in base.iterdir()] if base == source.parent else []
         raise InputError(
-            f"No file is at {printable(shown(source), 200)}."
+            f"No file is at {path_name(source)}."
             f"{suggestion(source.name, beside, named)} "
             "Check the path, and that the step which writes the predictions has run."
         )
@@ -104,10 +103,10 @@ def partitions_of(source: Path, files: Sequence[Path]) -> list[dict[str, str]]:
 def reader_for(path: Path, written: Format) -> Callable[[Path, str, Format], Table]:
     name = shown(path)
     with reading(name), path.open("rb") as stream:
-        start = stream.read(len(_LFS_POINTER))
+        start = stream.read(len(LFS_POINTER))
     if not start:
         raise empty_file(name)
-    if start == _LFS_POINTER:
+    if start == LFS_POINTER:
         raise InputError(
             f"{printable(name, 200)} is a Git LFS pointer, not the file. Run `git lfs pull`; "
             "on GitHub Actions, check out with `lfs: true`."
@@ -210,7 +209,7 @@ def _refuse_second_visit(path: Path, seen: dict[Path, Path]) -> None:
     if first != path:
         raise _refusal(
             path,
-            f"and {printable(shown(first), 200)} are the same, through a link, so rows would "
+            f"and {path_name(first)} are the same, through a link, so rows would "
             "count twice. Remove the link",
         )
 
@@ -227,7 +226,7 @@ def _refuse_managed_table(shards: Sequence[Path]) -> None:
 
 
 def _refusal(path: Path, problem: str) -> InputError:
-    return InputError(f"{printable(shown(path), 200)} {problem}.")
+    return InputError(f"{path_name(path)} {problem}.")
 
 
 class Shards(Table):

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import get_args
 
 from ..base.errors import InputError
-from ..base.files import install, shown, writing
+from ..base.files import install, path_name, writing
 from ..base.records import ValueRecord
 from ..base.results import Run, RunVerdict
-from ..base.wording import printable
 from .json_report import json_report
 from .markdown import markdown_report
 
@@ -90,6 +89,6 @@ class ReportFile(ValueRecord):
         are_cut = (self._of_no_gates(one).startswith(opening) for one in get_args(RunVerdict))
         if not re.match(_OPENINGS[self.kind], opening) and not any(are_cut):
             raise InputError(
-                f"{printable(shown(self.path), 200)} is not an earlier {self.kind} report, and is "
+                f"{path_name(self.path)} is not an earlier {self.kind} report, and is "
                 "never overwritten. Choose another path, or remove the file yourself."
             )

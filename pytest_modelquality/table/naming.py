@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, AnyStr
 
@@ -120,6 +121,14 @@ def loose(name: str) -> str:
 def header_key(name: object) -> str:
     """What is left of a column's name without letter case, and with underscores for spaces."""
     return "_".join(canonical(name).casefold().split())
+
+
+def find_name(wanted: object, names: Sequence[str]) -> str | None:
+    """The name that a user means: the very one, or else the only one with its `header_key`."""
+    if (name := canonical(wanted)) in names:
+        return name
+    matches = [other for other in names if header_key(other) == header_key(name)]
+    return matches[0] if len(matches) == 1 else None
 
 
 def as_number(text: str) -> float | None:

@@ -9,7 +9,7 @@ from ..base.errors import InputError
 from ..base.wording import listing, name_list, named, printable, quoted, suggestion
 from .coding import Coded
 from .column import Column, RowLocator, TooManyValues
-from .naming import canonical, header_key
+from .naming import canonical, find_name
 
 MAX_SLICES = 100_000
 SAMPLE_ROWS = 1000
@@ -52,11 +52,9 @@ class Table(ABC):
 
     def resolve(self, wanted: object, keyword: str) -> str:
         """The exact name of the column that a user means."""
-        if (name := canonical(wanted)) in self.names:
-            return name
-        matches = [other for other in self.names if header_key(other) == header_key(name)]
-        if len(matches) == 1:
-            return matches[0]
+        if (found := find_name(wanted, self.names)) is not None:
+            return found
+        name = canonical(wanted)
         remedy = (
             f"The columns are {listing(self.names, 30)}.{suggestion(name, self.names)}"
             if self.names

@@ -184,14 +184,14 @@ def _distance(old: Array, new: Array) -> Array:
 
 def with_evidence(
     outcome: Outcome,
-    findings: Sequence[Finding],
+    failed: Sequence[Finding],
     gate: Gate,
     task: Task,
     pair: Pair,
     is_suspect: Callable[[str], bool],
 ) -> Outcome:
-    """Of the worst check, if it failed or would have. `is_suspect` tells free text from a class."""
-    worst = next((one for one in findings if one.check.failed or one.check.accepted), None)
+    """Of the first of the failures, worst first. `is_suspect` tells free text from a class."""
+    worst = next(iter(failed), None)
     if worst is None or not isinstance(rows := worst.part, Rows):
         return outcome
     output = cast(Agreement, rows.output)

@@ -17,7 +17,7 @@ from zipfile import BadZipFile, ZipFile
 
 from ...base.arguments import one_of
 from ...base.errors import InputError
-from ...base.files import shown
+from ...base.files import path_name
 from ...base.records import ValueRecord
 from ...base.wording import cause, counted, named, printable
 from ...table.column import Column, RowLocator
@@ -241,7 +241,7 @@ def open_bytes(path: Path) -> Any:
                 if len(names := _members(archive)) == 1:
                     return archive.open(names[0])
             raise InputError(
-                f"{printable(shown(path), 200)} holds {counted(len(names), 'file')}, and an "
+                f"{path_name(path)} holds {counted(len(names), 'file')}, and an "
                 "archive must hold one. Unpack it, and name the file or the folder."
             )
     return path.open("rb")

@@ -19,7 +19,7 @@ from ...core.rows import Rows
 from ...table.coding import Coded
 from ...table.column import Column
 from ...table.ids import Ids
-from ...table.naming import TRUTH_VALUES, canonical, header_key
+from ...table.naming import TRUTH_VALUES, canonical, find_name
 from ...table.table import Table
 from ..means.tallies import CountOf
 from ..means.values import Numbers, Term, Values, further_numbers
@@ -236,10 +236,9 @@ def counts_of(ratio: str) -> tuple[str, str]:
 
 
 def resolved(wanted: object, names: Sequence[str], keyword: str) -> str:
-    if (name := canonical(wanted)) in names:
-        return name
-    if len(alike := [one for one in names if header_key(one) == header_key(name)]) == 1:
-        return alike[0]
+    if (found := find_name(wanted, names)) is not None:
+        return found
+    name = canonical(wanted)
     raise InputError(
         f"There is no value {named(name)} for {keyword}. The values are {name_list(names)}."
         f"{suggestion(name, names, named)}"

@@ -18,7 +18,7 @@ from ...core.rows import Rows
 from ...core.source import Source
 from ...core.statistic import MIN_GROUPS, Statistic
 from ...gates.findings import Finding
-from ...gates.rules import LOSS_TOLERANCE, SLACK, Rule, Scale
+from ...gates.rules import LOSS_TOLERANCE, Rule, Scale
 from ...io.baselines import Stored, StoredFile
 from ...io.roles import ColumnMatcher, Filled, Peek, Roles
 from ..means.statistic import Constants, SizeMetric
@@ -311,9 +311,9 @@ def _refuse_emptied_items(statistic: RatioStatistic, review: Review) -> None:
     """An item of 0 over 0 counts for nothing, so it is as gone as a row that was removed."""
     assert review.gate.against
     for pair in review.pairs:
-        allowed = review.gate.against.allow_removed.of_value(pair.overlap.baseline_rows)
+        allowed = review.gate.against.removable(pair.overlap.baseline_rows)
         emptied = statistic.emptied(pair.new)
-        if emptied and emptied + pair.overlap.removed > allowed * (1 + SLACK):
+        if emptied and emptied + pair.overlap.removed > allowed:
             raise InputError(
                 f"In {counted(emptied, 'item')} that the baseline counted, "
                 f"{named(statistic.key.cls)} is now 0 over 0. Dropping hard items would hide a "

@@ -55,6 +55,7 @@ def test_a_report_that_was_cut_anywhere_is_replaced(tmp_path, kind):
     for length in range(400):
         file.path.write_text(whole[:length])
         file.write("new")
+        assert file.path.read_text() == "new"
 
 
 def test_a_reader_of_the_earlier_report_is_not_disturbed(tmp_path):
